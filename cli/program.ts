@@ -1,26 +1,26 @@
 import { Command, CommanderError } from 'commander';
 import { readPackageJson } from '../infra/package-files.ts';
 import { registerDuplicates } from './duplicates/commands.ts';
-import { registerInsight } from './insight/commands.ts';
+import { registerRecordCommands } from './arguments/records.ts';
 import { registerLocate } from './locate/commands.ts';
 import { registerReview } from './review/commands.ts';
 import { registerServe } from './serve/commands.ts';
-import { registerSetup } from './setup/commands.ts';
+import { registerInstallCommands } from './arguments/install.ts';
 import { registerReplay } from './replay/commands.ts';
 import type { Register, Terminal } from './terminal.ts';
 import { registerTriage } from './triage/commands.ts';
-import { registerUpkeep } from './upkeep/commands.ts';
+import { registerBacklogCommands } from './arguments/backlog.ts';
 
 const AREAS: Register[] = [
   registerTriage,
   registerLocate,
   registerReview,
   registerDuplicates,
-  registerUpkeep,
+  registerBacklogCommands,
   registerReplay,
-  registerInsight,
+  registerRecordCommands,
   registerServe,
-  registerSetup,
+  registerInstallCommands,
 ];
 
 /** Runs one command line and gives its exit code. */

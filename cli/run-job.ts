@@ -6,7 +6,7 @@ import { NEEDS_HUMAN, type Plan } from '../shared/core/plan.ts';
 import type { JobKind, JobTask } from '../shared/core/task.ts';
 import type { Usage } from '../shared/core/usage.ts';
 import type { Skip } from '../shared/job.ts';
-import { isSkip } from '../shared/runner/look.ts';
+import { isSkip } from '../shared/runner/read-item.ts';
 import { previewJob } from '../shared/runner/preview.ts';
 import { runJob, type RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';

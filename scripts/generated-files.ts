@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { configJsonSchemaText, configOptions, type ConfigOption } from '../cli/setup/config-options.ts';
+import { configJsonSchemaText, configOptions, type ConfigOption } from '../cli/config/options.ts';
 import { triageSchemaFile } from './triage-schema.ts';
 
 const SCHEMA = new URL('../schemas/repokeeper.json', import.meta.url);

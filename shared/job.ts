@@ -23,7 +23,7 @@ export interface Tools {
 }
 
 /** What a job knows before anything has been asked of GitHub. */
-export interface Glance<Result = unknown, Memory = unknown> {
+export interface TaskContext<Result = unknown, Memory = unknown> {
   task: JobTask;
   /** For reading only. */
   github: RepositoryClient;
@@ -38,7 +38,7 @@ export interface Glance<Result = unknown, Memory = unknown> {
   nowMs: number;
 }
 
-export interface ReadContext<Result = unknown, Memory = unknown> extends Glance<Result, Memory> {
+export interface ReadContext<Result = unknown, Memory = unknown> extends TaskContext<Result, Memory> {
   github: Repository;
   config: Config;
   /** The task's item alone, and with its timeline. Each is read at most once for each `read`; the runner reuses them. */
@@ -55,7 +55,7 @@ export interface Skip {
 
 export interface Job<Subject extends object = object, Result = unknown, Memory = unknown> {
   /** True ends the task before the repository and its configuration are read. Never asked when work is due. */
-  isQuiet?(glance: Glance<Result, Memory>): boolean | Promise<boolean>;
+  hasNothingToDo?(glance: TaskContext<Result, Memory>): boolean | Promise<boolean>;
   /** Plain data. Called before the lease is taken, and again before anything is written. */
   read(context: ReadContext<Result, Memory>): Promise<Subject | Skip>;
   /**
@@ -65,9 +65,9 @@ export interface Job<Subject extends object = object, Result = unknown, Memory =
   fingerprint(subject: Subject): unknown;
   decide(subject: Subject, tools: JobTools<Result, Memory>): Promise<Plan<Result, Memory>>;
   /** Once parked, only a command or `retry` frees it. Otherwise a new fingerprint does too. */
-  staysParked?: boolean;
+  retriesOnlyOnRequest?: boolean;
   /** Posts notes that stay useful after a failure, such as "the review did not complete". */
-  onParked?(subject: Subject, reason: string): Plan['effects'];
+  onGiveUp?(subject: Subject, reason: string): Plan['effects'];
 }
 
 /** Each job is loaded when first needed. */

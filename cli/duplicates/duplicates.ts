@@ -5,7 +5,7 @@ import type { Skip } from '../../shared/job.ts';
 import type { DuplicatesResult } from '../../shared/jobs/duplicates/find.ts';
 import { isSameThing } from '../../shared/jobs/duplicates/matches.ts';
 import { noticeText } from '../../shared/jobs/duplicates/messages.ts';
-import { isSkip } from '../../shared/runner/look.ts';
+import { isSkip } from '../../shared/runner/read-item.ts';
 import { describeEffects } from '../effects.ts';
 import { MAX_ITEM_FILE_BYTES, readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';

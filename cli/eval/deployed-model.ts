@@ -2,7 +2,7 @@ import { findSite, type Deployment } from '../../infra/deployment.ts';
 import { jobSettings, PLAIN_SETTINGS } from '../../infra/operator-settings.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import type { Environment } from '../../shared/core/ports.ts';
-import { withHost } from '../setup/host.ts';
+import { withHost } from '../deploy/host.ts';
 import type { Terminal } from '../terminal.ts';
 
 const KEYS = ['GEMINI_API_KEY', 'OPENAI_API_KEY'];

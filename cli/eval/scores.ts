@@ -1,7 +1,7 @@
 /** Adds up the measures of many cases, and shows them. */
 import type { Usage } from '../../shared/core/usage.ts';
 import { QUALITIES, type Quality } from '../../shared/jobs/triage/result.ts';
-import { formatDollars } from '../insight/format.ts';
+import { formatDollars } from '../format.ts';
 import { table } from '../output.ts';
 import { estimate, estimateChange, type Estimate, type Measures, type Share } from './statistics.ts';
 

@@ -15,7 +15,7 @@ import { REPLAY_CAUSE } from '../../shared/jobs/duplicates/job.ts';
 import { isSameThing } from '../../shared/jobs/duplicates/matches.ts';
 import type { ReviewResult } from '../../shared/jobs/review/result.ts';
 import type { TriagePlan } from '../../shared/jobs/triage/decide.ts';
-import { isSkip, look } from '../../shared/runner/look.ts';
+import { isSkip, readItem } from '../../shared/runner/read-item.ts';
 import { previewJob } from '../../shared/runner/preview.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import type { Connected } from '../connect.ts';
@@ -42,7 +42,7 @@ function withRunnersChecks(job: Job): Job {
   return {
     ...job,
     async read(context) {
-      const seen = await look(job, context);
+      const seen = await readItem(job, context);
       if (isSkip(seen)) return seen;
       if (!seen.subject) throw seen.failure;
       return seen.subject;

@@ -1,5 +1,5 @@
 import { scoreRows } from '../eval/scores.ts';
-import { writeReplayReport } from '../insight/report/write.ts';
+import { writeReplayReport } from '../report/write.ts';
 import type { Terminal } from '../terminal.ts';
 import type { ReplayedCase } from './case.ts';
 import type { Summary } from './summary.ts';

@@ -10,7 +10,7 @@ import {
 } from '../eval/measures.ts';
 import { confusionOf, describeConfusion, describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
 import { whether, type Measures } from '../eval/statistics.ts';
-import { oneLine } from '../insight/format.ts';
+import { oneLine } from '../format.ts';
 import type { ReplayedCase, ReplayedDuplicates } from './case.ts';
 
 function noticeMeasures({ isMarked, originals, noticed }: ReplayedDuplicates): Measures {

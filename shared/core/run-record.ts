@@ -6,7 +6,7 @@ import type { JobKind } from './task.ts';
 import { DAY_MS } from './time.ts';
 import type { Usage } from './usage.ts';
 
-export type Outcome =
+export type RunOutcome =
   | 'done'
   /** Nothing to do: the fingerprint is that of the last finished run, or the job does not apply. */
   | 'unchanged'
@@ -31,7 +31,7 @@ export interface RunRecord {
   firstSeenAtMs: number;
   startedAtMs: number;
   finishedAtMs: number;
-  outcome: Outcome;
+  outcome: RunOutcome;
   /** The plan's summary, or the error's message. */
   summary: string;
   /** Shadow mode: the plan was recorded and nothing was written. */

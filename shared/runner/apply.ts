@@ -4,7 +4,7 @@ import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { ensureEffect } from '../github/write-effect.ts';
 import type { ReadContext } from '../job.ts';
-import type { Work } from './context.ts';
+import type { RunContext } from './context.ts';
 import { dispatch } from './dispatch.ts';
 import type { Lease } from './lease.ts';
 import { changesAlreadyMade } from './recover-changes.ts';
@@ -50,7 +50,7 @@ export interface WriteState {
 
 /** Applies the saved plan from where the last try stopped, noting each step under the lease. */
 export async function applyWrites(
-  work: Work,
+  work: RunContext,
   lease: Lease,
   context: ReadContext,
   resumed: boolean,
@@ -104,7 +104,7 @@ export function followUpsOf(task: JobTask, effects: Effect[]) {
 }
 
 export async function enqueueFollowUps(
-  { services, task }: Work,
+  { services, task }: RunContext,
   followUps: EffectOf<'enqueue'>[],
 ): Promise<void> {
   await mapConcurrently(followUps, ENQUEUES_AT_ONCE, ({ job, number, cause, delaySeconds = 0 }) => {

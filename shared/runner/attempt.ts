@@ -7,18 +7,18 @@ import { maskSecrets } from '../core/secrets.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import type { Job } from '../job.ts';
 import { applyWrites, enqueueFollowUps, followUpsOf, writesOf, type WriteState } from './apply.ts';
-import { checkoutsFor, readContext, type Work } from './context.ts';
+import { checkoutsFor, readContext, type RunContext } from './context.ts';
 import type { Lease } from './lease.ts';
-import { isSkip, look, type Look } from './look.ts';
+import { isSkip, readItem, type ItemReading } from './read-item.ts';
 import type { Stages } from './stages.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
 export interface Attempt {
-  work: Work;
+  work: RunContext;
   job: Job;
   lease: Lease;
-  seen: Look;
+  seen: ItemReading;
   model: Model | undefined;
   stages: Stages;
   writes: WriteState;
@@ -65,7 +65,7 @@ async function decide({ work, job, lease, seen, model, stages }: Attempt): Promi
 async function lookAgain({ work, job, lease, seen }: Attempt) {
   const context = readContext(work, seen.context.github, seen.context.config, lease.record);
   if (!seen.subject) return context;
-  const latest = await look(job, context);
+  const latest = await readItem(job, context);
   if (!isSkip(latest) && !latest.subject) throw latest.failure;
   if (isSkip(latest) || latest.fingerprint !== seen.fingerprint)
     throw new SupersededError('The item changed while we decided.');
@@ -94,7 +94,7 @@ async function park(attempt: Attempt, reason: string): Promise<Plan> {
   const plan: Plan = { summary: reason, state: NEEDS_HUMAN, effects: [] };
   if (work.task.number !== WHOLE_REPOSITORY) {
     plan.effects.push({ type: 'labels', add: [seen.context.config.labels.needsHuman], remove: [] });
-    if (seen.subject) plan.effects.push(...(job.onParked?.(seen.subject, reason) ?? []));
+    if (seen.subject) plan.effects.push(...(job.onGiveUp?.(seen.subject, reason) ?? []));
   }
   try {
     return await carryOut(attempt, plan);

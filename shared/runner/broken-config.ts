@@ -10,7 +10,7 @@ import { readConversation } from '../github/conversation.ts';
 import type { Repository } from '../github/repository.ts';
 import { codeBlock } from '../github/safe-markdown.ts';
 import { ensureComment } from '../github/write-comment.ts';
-import type { Work } from './context.ts';
+import type { RunContext } from './context.ts';
 
 /** Which problem was reported on which item. Whoever writes it first does the reporting. */
 interface ConfigReport {
@@ -36,7 +36,11 @@ function reportText(error: ConfigError): string {
 }
 
 /** Says what is wrong once for each version of the problem, on the first item that it holds up. */
-export async function reportBrokenConfig(work: Work, github: Repository, error: ConfigError): Promise<void> {
+export async function reportBrokenConfig(
+  work: RunContext,
+  github: Repository,
+  error: ConfigError,
+): Promise<void> {
   const { services, task } = work;
   work.log.error({ problems: error.problems }, 'configuration is not valid');
   if (task.number === WHOLE_REPOSITORY) return;

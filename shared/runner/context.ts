@@ -12,12 +12,12 @@ import { repositoryClient } from '../github/client.ts';
 import { itemReader } from '../github/conversation.ts';
 import { readFile } from '../github/reads.ts';
 import type { Repository, RepositoryClient } from '../github/repository.ts';
-import type { Glance, ReadContext, Tools } from '../job.ts';
+import type { TaskContext, ReadContext, Tools } from '../job.ts';
 import { isRequested } from './rules.ts';
 import type { Services } from './services.ts';
 
 /** One task being worked on. */
-export interface Work {
+export interface RunContext {
   services: Services;
   task: JobTask;
   /** A person at the terminal asked for it. */
@@ -26,7 +26,7 @@ export interface Work {
   log: Log;
 }
 
-export async function clientFor({ services, task, signal }: Work): Promise<RepositoryClient> {
+export async function clientFor({ services, task, signal }: RunContext): Promise<RepositoryClient> {
   const { botLogin } = await services.github.identity();
   return repositoryClient(services.github.api(task.installationId, signal), task.repository, botLogin);
 }
@@ -41,7 +41,11 @@ export async function readConfig(github: RepositoryClient): Promise<Config> {
   return lastParsed.config;
 }
 
-export function glanceAt(work: Work, github: RepositoryClient, record: ItemRecord | undefined): Glance {
+export function taskContext(
+  work: RunContext,
+  github: RepositoryClient,
+  record: ItemRecord | undefined,
+): TaskContext {
   const { services, task } = work;
   return {
     task,
@@ -57,12 +61,12 @@ export function glanceAt(work: Work, github: RepositoryClient, record: ItemRecor
 
 /** A fresh look: nothing that an earlier context read is reused. */
 export function readContext(
-  work: Work,
+  work: RunContext,
   github: Repository,
   config: Config,
   record: ItemRecord | undefined,
 ): ReadContext {
-  const glance = glanceAt(work, github, record);
+  const glance = taskContext(work, github, record);
   const reader = itemReader(github, work.task.number);
   async function conversation() {
     const read = await reader.conversation();
@@ -81,7 +85,10 @@ export function readContext(
   return { ...glance, previous, item: reader.item, conversation, github, config };
 }
 
-export function checkoutsFor({ services, task, signal }: Work, repository: Repository): Tools['checkout'] {
+export function checkoutsFor(
+  { services, task, signal }: RunContext,
+  repository: Repository,
+): Tools['checkout'] {
   const checkouts = new Map<string | undefined, Promise<Checkout>>();
   return (commit) => {
     const checkout =

@@ -5,7 +5,7 @@ import type { Conversation } from '../core/subject.ts';
 import type { ReadContext } from '../job.ts';
 
 /** Notes reversals in a timeline that the job reads anyway. A failure here is not the job's. */
-export function notingFeedback(context: ReadContext, log: Log): ReadContext {
+export function recordingFeedback(context: ReadContext, log: Log): ReadContext {
   async function readAndNote(): Promise<Conversation> {
     const conversation = await context.conversation();
     const reversals = reversalsIn(conversation, context.config.labels);

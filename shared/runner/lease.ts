@@ -8,11 +8,11 @@ import type { Store } from '../core/ports.ts';
 import { THIS_PROCESS } from '../core/process-name.ts';
 import type { JobKind, JobTask } from '../core/task.ts';
 import { SECOND_MS, type Clock } from '../core/time.ts';
-import { claimOutcome, isLeased, owesWork, settled, type Bid } from './rules.ts';
+import { claimOutcome, isLeased, hasPendingWork, withoutPendingWork, type ClaimRequest } from './rules.ts';
 
 const MAX_RACES = 8;
 
-interface Keeper {
+interface StoreAndClock {
   store: Store;
   clock: Clock;
 }
@@ -51,7 +51,7 @@ export async function readSnapshot(store: Store, task: JobTask): Promise<Snapsho
 }
 
 async function write(
-  { store, clock }: Keeper,
+  { store, clock }: StoreAndClock,
   over: Snapshot,
   changed: ItemRecord,
 ): Promise<Snapshot | undefined> {
@@ -74,8 +74,8 @@ export function withJob(
 }
 
 /** Changes a job's part of the record without the lease, unless a worker on that job holds it. */
-export async function amendJob(
-  { store, clock }: Keeper,
+export async function updateJobRecord(
+  { store, clock }: StoreAndClock,
   task: JobTask,
   change: (job: JobRecord) => JobRecord,
 ): Promise<void> {
@@ -87,24 +87,31 @@ export async function amendJob(
 }
 
 /** Clears what a job seemed to owe, so the sweep stops enqueueing it. A record that moved meanwhile is left alone. */
-export async function settleJob(keeper: Keeper, snapshot: Snapshot, kind: JobKind): Promise<void> {
-  const nowMs = keeper.clock.now();
+export async function clearPendingWork(
+  services: StoreAndClock,
+  snapshot: Snapshot,
+  kind: JobKind,
+): Promise<void> {
+  const nowMs = services.clock.now();
   const { record } = snapshot;
-  if (!owesWork(record.jobs[kind] ?? {}, nowMs) || isLeased(record, nowMs)) return;
-  await write(keeper, snapshot, { ...withJob(record, kind, (job) => settled(job, nowMs)), lease: undefined });
+  if (!hasPendingWork(record.jobs[kind] ?? {}, nowMs) || isLeased(record, nowMs)) return;
+  await write(services, snapshot, {
+    ...withJob(record, kind, (job) => withoutPendingWork(job, nowMs)),
+    lease: undefined,
+  });
 }
 
 /** One attempt's hold on an item. Every write carries its token, so a worker that outlived it can change nothing. */
 export class Lease {
-  readonly #keeper: Keeper;
+  readonly #services: StoreAndClock;
   readonly #task: JobTask;
   readonly #token: string;
   #snapshot: Snapshot;
   /** Stages finish side by side; their writes take turns. */
   readonly #inTurn = oneAtATime();
 
-  constructor(keeper: Keeper, task: JobTask, token: string, snapshot: Snapshot) {
-    this.#keeper = keeper;
+  constructor(services: StoreAndClock, task: JobTask, token: string, snapshot: Snapshot) {
+    this.#services = services;
     this.#task = task;
     this.#token = token;
     this.#snapshot = snapshot;
@@ -121,7 +128,7 @@ export class Lease {
   }
 
   async #reload(): Promise<void> {
-    const snapshot = await readSnapshot(this.#keeper.store, this.#task);
+    const snapshot = await readSnapshot(this.#services.store, this.#task);
     if (snapshot.record.lease?.token !== this.#token) throw new LeaseLostError();
     this.#snapshot = snapshot;
   }
@@ -129,7 +136,7 @@ export class Lease {
   /** Throws unless the lease is ours, and will be for as long as a request can take. */
   async confirm(): Promise<void> {
     await this.#reload();
-    if (!isLeased(this.record, this.#keeper.clock.now() + GITHUB_REQUEST_SECONDS * SECOND_MS))
+    if (!isLeased(this.record, this.#services.clock.now() + GITHUB_REQUEST_SECONDS * SECOND_MS))
       throw new LeaseLostError();
   }
 
@@ -137,7 +144,7 @@ export class Lease {
   update(change: (record: ItemRecord) => ItemRecord): Promise<void> {
     return this.#inTurn(async () => {
       for (let race = 0; race < MAX_RACES; race++) {
-        const written = await write(this.#keeper, this.#snapshot, change(this.record));
+        const written = await write(this.#services, this.#snapshot, change(this.record));
         if (written) return void (this.#snapshot = written);
         await this.#reload();
       }
@@ -163,26 +170,26 @@ export type Claim = { outcome: 'unchanged' } | { outcome: 'claim' | 'exhausted';
 
 /** Takes the lease and counts the attempt in one write. Throws a `DeferredError` when the item is busy. */
 export async function claim(
-  keeper: Keeper,
+  services: StoreAndClock,
   task: JobTask,
   seen: Snapshot,
-  bid: Bid,
+  request: ClaimRequest,
   title: string,
 ): Promise<Claim> {
   const token = `${THIS_PROCESS}/${randomUUID()}`;
   let snapshot = seen;
   for (let race = 0; race < MAX_RACES; race++) {
-    const nowMs = keeper.clock.now();
-    const outcome = claimOutcome(snapshot.record, bid, nowMs);
+    const nowMs = services.clock.now();
+    const outcome = claimOutcome(snapshot.record, request, nowMs);
     if (outcome === 'busy') break;
     if (outcome === 'unchanged') {
-      await settleJob(keeper, snapshot, task.job);
+      await clearPendingWork(services, snapshot, task.job);
       return { outcome };
     }
     const expiresAtMs = nowMs + LEASE_SECONDS * SECOND_MS;
     const claimed = withJob(snapshot.record, task.job, (job) => {
-      const earlier = job.attempt?.fingerprint === bid.fingerprint ? job.attempt : undefined;
-      const attempt = earlier ?? { fingerprint: bid.fingerprint, count: 0, stages: {}, applied: 0 };
+      const earlier = job.attempt?.fingerprint === request.fingerprint ? job.attempt : undefined;
+      const attempt = earlier ?? { fingerprint: request.fingerprint, count: 0, stages: {}, applied: 0 };
       // Due when the lease ends: that is how the sweep finds the work of a worker that died.
       return {
         ...job,
@@ -194,16 +201,16 @@ export async function claim(
     const { installationId, repository } = task;
     const lease = { token, job: task.job, expiresAtMs };
     snapshot =
-      (await write(keeper, snapshot, {
+      (await write(services, snapshot, {
         ...claimed,
         installationId,
         repository,
         title: title || claimed.title,
         lease,
-      })) ?? (await readSnapshot(keeper.store, task));
+      })) ?? (await readSnapshot(services.store, task));
     // The token decides, not the write's answer: a client that retried may have lost to its own first try.
     if (snapshot.record.lease?.token === token)
-      return { outcome, lease: new Lease(keeper, task, token, snapshot) };
+      return { outcome, lease: new Lease(services, task, token, snapshot) };
   }
   throw new DeferredError('busy', 'Another worker holds the item.');
 }

@@ -9,7 +9,7 @@ import { NO_USAGE, type Usage } from '../core/usage.ts';
 import { openRepository } from '../github/client.ts';
 import type { ReadContext, Skip } from '../job.ts';
 import { checkoutsFor, clientFor, readConfig, readContext } from './context.ts';
-import { isSkip } from './look.ts';
+import { isSkip } from './read-item.ts';
 import type { Services } from './services.ts';
 import { createStages } from './stages.ts';
 

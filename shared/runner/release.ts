@@ -6,7 +6,7 @@ import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { followUpsOf } from './apply.ts';
 import { withJob } from './lease.ts';
-import { settled } from './rules.ts';
+import { withoutPendingWork } from './rules.ts';
 
 /** The queue gets this long to deliver a task before the sweep takes it for lost. */
 export const SWEEP_GRACE_MS = 10 * MINUTE_MS;
@@ -30,7 +30,10 @@ export function afterPlan(
           shadowMemory: undefined,
         }
       : { shadowMemory: plan.memory ?? job.shadowMemory };
-    return settled({ ...job, ...decided, summary: plan.summary, finished, wakeAtMs: plan.wakeAtMs }, nowMs);
+    return withoutPendingWork(
+      { ...job, ...decided, summary: plan.summary, finished, wakeAtMs: plan.wakeAtMs },
+      nowMs,
+    );
   });
   // Marked as owed before they are enqueued, so that a crash in between loses nothing.
   for (const { job: kind, delaySeconds = 0 } of followUpsOf(task, plan.effects).own) {
@@ -58,5 +61,5 @@ export function afterSupersession(job: JobRecord, nowMs: number): JobRecord {
 }
 
 export function afterGone(job: JobRecord, reason: string, nowMs: number): JobRecord {
-  return settled({ ...job, summary: reason, wakeAtMs: undefined }, nowMs);
+  return withoutPendingWork({ ...job, summary: reason, wakeAtMs: undefined }, nowMs);
 }

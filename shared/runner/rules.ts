@@ -15,40 +15,42 @@ export function isRequested(record: ItemRecord | undefined, job: JobKind): boole
   return record?.requests?.[job] !== record?.jobs[job]?.finished?.request;
 }
 
-export interface Bid {
+export interface ClaimRequest {
   job: JobKind;
   fingerprint: string;
   /** Run even though the last finished run had this fingerprint. */
   forced: boolean;
-  staysParked: boolean;
+  retriesOnlyOnRequest: boolean;
   /** The fingerprint that had last finished when the subject was read. */
   finishedAtRead: string | undefined;
 }
 
 export type ClaimOutcome = 'busy' | 'unchanged' | 'claim' | 'exhausted';
 
-export function claimOutcome(record: ItemRecord, bid: Bid, nowMs: number): ClaimOutcome {
+export function claimOutcome(record: ItemRecord, request: ClaimRequest, nowMs: number): ClaimOutcome {
   // Asked first: the holder may be on its last attempt and still succeed.
   if (isLeased(record, nowMs)) return 'busy';
-  const { state, finished, attempt } = record.jobs[bid.job] ?? {};
-  if (!bid.forced) {
-    if (finished?.fingerprint === bid.fingerprint) return 'unchanged';
-    if (state === NEEDS_HUMAN && bid.staysParked) return 'unchanged';
+  const { state, finished, attempt } = record.jobs[request.job] ?? {};
+  if (!request.forced) {
+    if (finished?.fingerprint === request.fingerprint) return 'unchanged';
+    if (state === NEEDS_HUMAN && request.retriesOnlyOnRequest) return 'unchanged';
   }
   // Another run finished after our read, so it may know more than we do.
-  if (finished?.fingerprint !== bid.finishedAtRead)
-    return finished?.fingerprint === bid.fingerprint ? 'unchanged' : 'busy';
-  return attempt?.fingerprint === bid.fingerprint && attempt.count >= MAX_ATTEMPTS ? 'exhausted' : 'claim';
+  if (finished?.fingerprint !== request.finishedAtRead)
+    return finished?.fingerprint === request.fingerprint ? 'unchanged' : 'busy';
+  return attempt?.fingerprint === request.fingerprint && attempt.count >= MAX_ATTEMPTS
+    ? 'exhausted'
+    : 'claim';
 }
 
 /** The job with nothing owed but its own wish to be woken. */
-export function settled(job: JobRecord, nowMs: number): JobRecord {
+export function withoutPendingWork(job: JobRecord, nowMs: number): JobRecord {
   const wakeAtMs = job.wakeAtMs !== undefined && job.wakeAtMs > nowMs ? job.wakeAtMs : undefined;
   return { ...job, attempt: undefined, deferred: undefined, wakeAtMs, dueAtMs: wakeAtMs };
 }
 
-export function owesWork(job: JobRecord, nowMs: number): boolean {
-  return job.attempt !== undefined || job.dueAtMs !== settled(job, nowMs).dueAtMs;
+export function hasPendingWork(job: JobRecord, nowMs: number): boolean {
+  return job.attempt !== undefined || job.dueAtMs !== withoutPendingWork(job, nowMs).dueAtMs;
 }
 
 const LONGEST_BACK_OFF_MS = { busy: MINUTE_MS, other: 30 * MINUTE_MS };

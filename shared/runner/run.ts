@@ -12,14 +12,21 @@ import type { Repository } from '../github/repository.ts';
 import type { Job } from '../job.ts';
 import { makeAttempt, reasonOf, type Attempt } from './attempt.ts';
 import { reportBrokenConfig } from './broken-config.ts';
-import { conclude, type RunReport } from './conclude.ts';
-import { clientFor, glanceAt, readConfig, readContext, type Work } from './context.ts';
-import { notingFeedback } from './feedback.ts';
-import { amendJob, claim, readSnapshot, settleJob, type Lease, type Snapshot } from './lease.ts';
-import { isSkip, look, type Look } from './look.ts';
+import { finishAttempt, type RunReport } from './finish.ts';
+import { clientFor, taskContext, readConfig, readContext, type RunContext } from './context.ts';
+import { recordingFeedback } from './feedback.ts';
+import {
+  updateJobRecord,
+  claim,
+  readSnapshot,
+  clearPendingWork,
+  type Lease,
+  type Snapshot,
+} from './lease.ts';
+import { isSkip, readItem, type ItemReading } from './read-item.ts';
 import { afterDeferral, afterGone } from './release.ts';
-import { notePosts, respectReserve } from './reserve.ts';
-import { ageOf, deferralDelayMs, isLeased, owesWork } from './rules.ts';
+import { countPosts, deferIfQuotaLow } from './quota.ts';
+import { ageOf, deferralDelayMs, isLeased, hasPendingWork } from './rules.ts';
 import { servesRepository, type Services } from './services.ts';
 import { createStages } from './stages.ts';
 
@@ -30,7 +37,7 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
 }
 
 /** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
-async function configOrPause(work: Work, github: Repository): Promise<Config> {
+async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
   try {
     return await readConfig(github);
   } catch (error) {
@@ -40,10 +47,10 @@ async function configOrPause(work: Work, github: Repository): Promise<Config> {
 }
 
 async function runUnderLease(
-  parent: Work,
+  parent: RunContext,
   job: Job,
   lease: Lease,
-  seen: Look,
+  seen: ItemReading,
   exhausted: boolean,
 ): Promise<RunReport> {
   const work = { ...parent, log: parent.log.child({ attempt: lease.attempt.count }) };
@@ -66,16 +73,16 @@ async function runUnderLease(
   );
   await model?.close();
   const { count } = lease.attempt;
-  return { ...(await conclude(attempt, result)), attempt: count };
+  return { ...(await finishAttempt(attempt, result)), attempt: count };
 }
 
-async function readAndRun(work: Work, snapshot: Snapshot): Promise<RunReport> {
+async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunReport> {
   const { services } = work;
   const record = snapshot.revision === undefined ? undefined : snapshot.record;
   const job = await services.jobs[work.task.job]();
-  const glance = glanceAt(work, await clientFor(work), record);
+  const glance = taskContext(work, await clientFor(work), record);
   const skip = async (reason: string) => {
-    await settleJob(services, snapshot, work.task.job);
+    await clearPendingWork(services, snapshot, work.task.job);
     return report('unchanged', reason);
   };
 
@@ -84,10 +91,10 @@ async function readAndRun(work: Work, snapshot: Snapshot): Promise<RunReport> {
   if (isLeased(record, glance.nowMs)) throw new DeferredError('busy', 'Another worker holds the item.');
   if (!glance.forced) {
     const { previous } = glance;
-    if (job.staysParked && previous.state === NEEDS_HUMAN) return skip('It waits for a person.');
-    if (!owesWork(previous, glance.nowMs) && (await job.isQuiet?.(glance)))
+    if (job.retriesOnlyOnRequest && previous.state === NEEDS_HUMAN) return skip('It waits for a person.');
+    if (!hasPendingWork(previous, glance.nowMs) && (await job.hasNothingToDo?.(glance)))
       return skip('Nothing has happened.');
-    await respectReserve(work);
+    await deferIfQuotaLow(work);
   }
 
   const github = await openRepository(glance.github, work.task.repositoryId);
@@ -95,27 +102,27 @@ async function readAndRun(work: Work, snapshot: Snapshot): Promise<RunReport> {
     return skip('It has moved to an owner that is not allowed.');
   const current = { ...work, task: { ...work.task, repository: github.fullName } };
   const context = readContext(current, github, await configOrPause(current, github), record);
-  const seen = await look(job, notingFeedback(context, work.log));
+  const seen = await readItem(job, recordingFeedback(context, work.log));
   if (isSkip(seen)) return skip(seen.skip);
 
-  const bid = {
+  const request = {
     job: work.task.job,
     fingerprint: seen.fingerprint,
     forced: glance.forced,
-    staysParked: job.staysParked ?? false,
+    retriesOnlyOnRequest: job.retriesOnlyOnRequest ?? false,
     finishedAtRead: glance.previous.finished?.fingerprint,
   };
-  const claimed = await claim(services, current.task, snapshot, bid, seen.title);
+  const claimed = await claim(services, current.task, snapshot, request, seen.title);
   if (claimed.outcome === 'unchanged') return report('unchanged', 'Nothing has changed since the last run.');
   return runUnderLease(current, job, claimed.lease, seen, claimed.outcome === 'exhausted');
 }
 
 /** An ending with no lease in hand. The record is amended, so that the sweep and `status` know of it. */
-async function endWithoutLease({ services, task }: Work, error: unknown): Promise<RunReport> {
+async function endWithoutLease({ services, task }: RunContext, error: unknown): Promise<RunReport> {
   const nowMs = services.clock.now();
   const summary = reasonOf(error);
   if (error instanceof GoneError) {
-    await amendJob(services, task, (job) => afterGone(job, summary, nowMs));
+    await updateJobRecord(services, task, (job) => afterGone(job, summary, nowMs));
     return report('gone', summary);
   }
   // What fails before the item is even read, such as a missing permission, is wrong for the whole repository.
@@ -126,7 +133,7 @@ async function endWithoutLease({ services, task }: Work, error: unknown): Promis
     const retryAtMs = willCopy(deferral, task, nowMs)
       ? nowMs + deferralDelayMs(deferral, task, nowMs)
       : nowMs;
-    await amendJob(services, task, (job) => afterDeferral(job, deferral.reason, retryAtMs));
+    await updateJobRecord(services, task, (job) => afterDeferral(job, deferral.reason, retryAtMs));
   }
   return { ...report('deferred', summary), deferral };
 }
@@ -136,7 +143,10 @@ function willCopy({ reason }: DeferredError, task: JobTask, nowMs: number): bool
   return reason !== 'configuration' && ageOf(task, nowMs) < MAX_TASK_AGE_MS;
 }
 
-function logOutcome({ log }: Work, { outcome, summary, usage, runId, attempt, deferral }: RunReport): void {
+function logOutcome(
+  { log }: RunContext,
+  { outcome, summary, usage, runId, attempt, deferral }: RunReport,
+): void {
   const fields = {
     stage: 'release',
     outcome,
@@ -173,7 +183,7 @@ export async function runJob(services: Services, task: JobTask, { forced = false
     }
     logOutcome(work, ended);
     // The work is done, and a count that is one short is no reason to report it as failed.
-    await notePosts(work, ended.changes).catch((error: unknown) =>
+    await countPosts(work, ended.changes).catch((error: unknown) =>
       log.warn({ reason: reasonOf(error) }, 'could not count the posts'),
     );
     return ended;

@@ -14,7 +14,7 @@ import { maskSecrets } from '../../shared/core/secrets.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
 import { safeMarkdown } from '../../shared/github/safe-markdown.ts';
 import { fence } from '../../shared/model/fence.ts';
-import { sampleRun, storeRuns } from '../cli/insight/sample-runs.ts';
+import { sampleRun, storeRuns } from '../cli/sample-runs.ts';
 import { median } from './measure.ts';
 
 const ROUNDS = 3;

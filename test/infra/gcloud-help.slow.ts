@@ -1,6 +1,6 @@
 /** The real gcloud, asked only for its help, which it has offline. */
 import { expect, test } from 'vitest';
-import { checkDeployed } from '../../cli/setup/doctor.ts';
+import { checkDeployed } from '../../cli/doctor/doctor.ts';
 import { COMMANDS } from '../../infra/commands.ts';
 import { destroy } from '../../infra/destroy.ts';
 import { Gcloud } from '../../infra/gcloud.ts';

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import * as grpc from '@grpc/grpc-js';
 import { fromJSON } from '@grpc/proto-loader';
 import { expect, onTestFinished, test } from 'vitest';
-import { authClientFor } from '../../cli/setup/host.ts';
+import { authClientFor } from '../../cli/deploy/host.ts';
 import { DATABASE } from '../../infra/names.ts';
 import { packagePath, readPackageJson } from '../../infra/package-files.ts';
 import type { CollectionName, Query } from '../../shared/core/ports.ts';

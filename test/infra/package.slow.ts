@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { authClientFor } from '../../cli/setup/host.ts';
+import { authClientFor } from '../../cli/deploy/host.ts';
 import { DATABASE } from '../../infra/names.ts';
 import { packagePath } from '../../infra/package-files.ts';
 import { stageFunctions, withCompiledCode } from '../../infra/upload.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { overflowMeter } from '../../shared/runner/overflow.ts';
-import { notePosts } from '../../shared/runner/reserve.ts';
+import { countPosts } from '../../shared/runner/quota.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import { startApp } from '../support/app.ts';
 import { runFlood, type Flood } from '../support/flood.ts';
@@ -45,7 +45,7 @@ test("a flood leaves the hour's last comments to other repositories, and goes on
   const task = app.task('triage', first);
   const { changes } = await runJob(services, task);
   const work = { services, task, forced: false, log: services.log, signal: new AbortController().signal };
-  await notePosts(work, Array.from({ length: 399 }, () => changes).flat());
+  await countPosts(work, Array.from({ length: 399 }, () => changes).flat());
 
   await app.queue.enqueue({ ...app.task('triage', flooding), queue: 'overflow' });
   await app.queue.enqueue(app.task('triage', ordinary));

@@ -23,7 +23,7 @@ export const greet = ({ title }: Subject): Plan => ({
 export async function startGreeter(decide: Decide = greet, options: AppOptions = {}) {
   const decided: string[] = [];
   const job: Job<Subject> = {
-    staysParked: true,
+    retriesOnlyOnRequest: true,
     read: async (context) => ({ title: (await context.item()).title }),
     fingerprint: (subject) => subject,
     async decide(subject, tools) {

@@ -8,7 +8,7 @@ import { startApp, type AppOptions } from '../support/app.ts';
 /** An app whose repository jobs only note that they were reached, and when. */
 async function startListening(options: AppOptions = {}) {
   const reached: (JobTask & { atMs: number })[] = [];
-  const listener = { isQuiet: ({ task, nowMs }) => reached.push({ ...task, atMs: nowMs }) > 0 } as Job;
+  const listener = { hasNothingToDo: ({ task, nowMs }) => reached.push({ ...task, atMs: nowMs }) > 0 } as Job;
   const app = await startApp({
     ...options,
     jobs: { sweep: async () => listener, 'stale-scan': async () => listener },

@@ -42,7 +42,7 @@ const MAX_TASKS_A_DRAIN = 50_000;
 
 function jobTable({ jobs, only }: AppOptions): JobTable {
   const idle = async () => ({
-    isQuiet: () => true,
+    hasNothingToDo: () => true,
     read: async () => ({ skip: 'Not under test.' }),
     fingerprint: () => 0,
     decide: () => Promise.reject(new Error('Never reached.')),

@@ -51,7 +51,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
   fingerprint: ({ requests }) => requests.map(({ commentId, commands }) => [commentId, commands]),
 
   // Our closing comment promised a way back, so a refusal must not be silent.
-  onParked: ({ item }, reason) =>
+  onGiveUp: ({ item }, reason) =>
     item.isPullRequest && !item.isOpen && /\b422 to PATCH\b/.test(reason)
       ? [{ type: 'comment', key: 'command/not-reopened', body: NOT_REOPENED, mode: 'once' }]
       : [],

@@ -20,7 +20,7 @@ import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import { readConversation } from '../../github/conversation.ts';
 import type { RepositoryClient } from '../../github/repository.ts';
-import type { Glance, Job, ReadContext } from '../../job.ts';
+import type { TaskContext, Job, ReadContext } from '../../job.ts';
 
 /** The last look is a few days before the run's log expires. */
 const AGES_IN_DAYS = [1, 3, 7, 21, 45, RUN_LOG_DAYS - 5];
@@ -36,14 +36,14 @@ interface Position {
   after?: Page['after'];
 }
 
-type FeedbackGlance = Glance<undefined, Position>;
+type FeedbackContext = TaskContext<undefined, Position>;
 
-function positionOf({ previous: { memory }, nowMs }: FeedbackGlance): Position {
+function positionOf({ previous: { memory }, nowMs }: FeedbackContext): Position {
   return memory?.day === dayOf(nowMs) ? memory : { day: dayOf(nowMs), index: 0 };
 }
 
 async function nextRuns(
-  { store, task }: FeedbackGlance,
+  { store, task }: FeedbackContext,
   from: Position,
 ): Promise<{ runs: RunRecord[]; next: Position }> {
   const runs: RunRecord[] = [];
@@ -96,7 +96,7 @@ async function readReversals(
 }
 
 export const feedbackJob: Job<Position, undefined, Position> = {
-  isQuiet: async (glance) => (await nextRuns(glance, positionOf(glance))).runs.length === 0,
+  hasNothingToDo: async (context) => (await nextRuns(context, positionOf(context))).runs.length === 0,
 
   read: async (context) => positionOf(context),
 

@@ -143,7 +143,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
     };
   },
 
-  onParked: ({ ledger, pull, repositoryUrl }) => [
+  onGiveUp: ({ ledger, pull, repositoryUrl }) => [
     {
       type: 'comment',
       key: SUMMARY_KEY,

@@ -3,7 +3,7 @@ import { parseNoticeKey } from '../../core/marker.ts';
 import { hasName, wasClosedByUs, type Conversation } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
 import { withThreadReplies } from '../../github/timelines.ts';
-import type { Glance, Job } from '../../job.ts';
+import type { TaskContext, Job } from '../../job.ts';
 import { assess, type Assessment } from './assess.ts';
 
 /** The cause of the steps that the daily scan hands out. Only these may warn or close, which keeps its cap. */
@@ -26,7 +26,7 @@ function closingNotices(record: ItemRecord | undefined): string[] {
   );
 }
 
-function mayBeMarked({ record, previous }: Glance<StaleResult, StaleMemory>): boolean {
+function mayBeMarked({ record, previous }: TaskContext<StaleResult, StaleMemory>): boolean {
   return closingNotices(record).some((key) => !previous.memory?.lapsed.includes(key));
 }
 
@@ -36,7 +36,8 @@ function hasLanded({ action, key }: StaleResult, conversation: Conversation): bo
 }
 
 export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
-  isQuiet: (glance) => ![SCAN_CAUSE, UNMARK_CAUSE].includes(glance.task.cause) && !mayBeMarked(glance),
+  hasNothingToDo: (context) =>
+    ![SCAN_CAUSE, UNMARK_CAUSE].includes(context.task.cause) && !mayBeMarked(context),
 
   async read(context) {
     const { config, github, nowMs, record, previous, task, forced } = context;

@@ -96,7 +96,7 @@ function walkOf({ state, memory }: JobRecord<ScanResult, ScanMemory>): Walk | un
 
 export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanResult, ScanMemory> = {
   // The scheduler may deliver twice, and a second run would double the cap.
-  isQuiet: ({ previous, nowMs }) => previous.memory?.lastDay === dayOf(nowMs),
+  hasNothingToDo: ({ previous, nowMs }) => previous.memory?.lastDay === dayOf(nowMs),
 
   async read({ config, previous, nowMs }) {
     const day = dayOf(nowMs);

@@ -5,7 +5,7 @@ import { readServedSince } from '../../core/served-since.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { readPulse, type Pulse } from '../../github/lists.ts';
-import type { Glance, Job } from '../../job.ts';
+import type { TaskContext, Job } from '../../job.ts';
 import { findDue, findPage, withoutRepeats, type Cursor } from './find.ts';
 import type { Owed } from './missed.ts';
 
@@ -26,7 +26,7 @@ interface SweepMemory {
   runs: number;
 }
 
-type SweepGlance = Glance<SweepResult, SweepMemory>;
+type SweepContext = TaskContext<SweepResult, SweepMemory>;
 
 const MAX_DUE_RECORDS = 40;
 /** A task stops after the page on which it passes this much work, or after this many pages. */
@@ -41,7 +41,7 @@ const PAGE_GAP_MS = 30 * SECOND_MS;
 /** GitHub's lists can show a change late. */
 const OVERLAP_MS = MINUTE_MS;
 
-async function nothingHappened({ github, store, task, previous: { memory }, nowMs, hasModel }: SweepGlance) {
+async function nothingHappened({ github, store, task, previous: { memory }, nowMs, hasModel }: SweepContext) {
   if (!memory || memory.walk || hasModel !== memory.hadModel) return false;
   if ((await findDue(store, task.repositoryId, nowMs, 2)).length > 0) return false;
   return (await readPulse(github, memory.pulse)).digest === memory.pulse.digest;
@@ -49,7 +49,7 @@ async function nothingHappened({ github, store, task, previous: { memory }, nowM
 
 export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, SweepMemory> = {
   // In shadow mode the configuration has to be read, to notice the switch to live.
-  isQuiet: (glance) => glance.previous.memory?.wasLive === true && nothingHappened(glance),
+  hasNothingToDo: (context) => context.previous.memory?.wasLive === true && nothingHappened(context),
 
   async read(context) {
     const { config, previous, task, nowMs } = context;

@@ -2,7 +2,7 @@
 import type { Effect } from '../../core/effect.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import { isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
-import type { Glance, Tools } from '../../job.ts';
+import type { TaskContext, Tools } from '../../job.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import {
   ANALYSIS_KEY,
@@ -40,7 +40,7 @@ export interface TriageMemory {
 export type TriagePlan = Plan<TriageResult, TriageMemory>;
 
 /** An issue from a file has no past. */
-export type Past = Partial<Pick<Glance<TriageResult, TriageMemory>, 'record' | 'previous' | 'forced'>>;
+export type Past = Partial<Pick<TaskContext<TriageResult, TriageMemory>, 'record' | 'previous' | 'forced'>>;
 
 function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
   const { readyForCode, feature } = config.labels;

@@ -63,7 +63,7 @@ function labelChoicesIn({ events }: Conversation, config: Config): string[] {
 }
 
 export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
-  staysParked: true,
+  retriesOnlyOnRequest: true,
 
   async read(context) {
     const { config, github, forced } = context;
@@ -96,5 +96,5 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
   decide: (subject, tools) =>
     decideTriage(subject, tools, { readTemplates: () => readTemplates(tools.github) }),
 
-  onParked: ({ whenParked }) => whenParked,
+  onGiveUp: ({ whenParked }) => whenParked,
 };

@@ -1,0 +1,57 @@
+import { Option } from 'commander';
+import { isoTime, positiveInteger } from '../options.ts';
+import type { Register } from '../terminal.ts';
+import type { StaleOptions } from '../stale/stale.ts';
+import type { SweepOptions } from '../sweep.ts';
+import type { UndoOptions } from '../undo.ts';
+
+export const registerBacklogCommands: Register = ({ program, terminal }) => {
+  program
+    .command('sweep')
+    .description('find work that was missed, or work through a backlog')
+    .argument('<repository>', 'owner/name')
+    .option('--since <date>', 'reach back to items opened on this date', isoTime)
+    .option('--limit <jobs>', 'the most jobs in this run', positiveInteger, 50)
+    .option('--apply', 'run the jobs, and write to GitHub')
+    .option('--project <id>', "use a deployment's records, not this machine's")
+    .option('--json', 'print one JSON value')
+    .action(async (repository: string, options: SweepOptions) => {
+      await (await import('../sweep.ts')).sweep(terminal, repository, options);
+    });
+
+  program
+    .command('stale')
+    .description('show what is due a warning or a close, and what waits on maintainers')
+    .argument('[repository]', 'owner/name')
+    .option('--from <file>', "read [{issue, timeline}] in GitHub's REST shapes instead")
+    .option('--now <date>', 'judge as on this date', isoTime)
+    .option('--config <file>', "use this configuration instead of the repository's")
+    .addOption(new Option('--apply', 'warn, close and unmark on GitHub').conflicts(['from', 'now', 'config']))
+    .option('--project <id>', "use a deployment's records, not this machine's")
+    .option('--json', 'print one JSON value')
+    .action(async (repository: string | undefined, options: StaleOptions) => {
+      await (await import('../stale/stale.ts')).stale(terminal, repository, options);
+    });
+
+  program
+    .command('undo')
+    .description("take back a run's labels, comments and closes")
+    .argument('[run]', "a run's id")
+    .option('--since <time>', 'every run from this time on', isoTime)
+    .option('--repository <owner/name>', 'only runs in this repository')
+    .addOption(
+      new Option('--job <job>', 'only runs of this job').choices([
+        'triage',
+        'review',
+        'duplicates',
+        'stale',
+        'commands',
+      ]),
+    )
+    .option('--apply', 'write to GitHub')
+    .option('--project <id>', "use a deployment's records, not this machine's")
+    .option('--json', 'print one JSON value')
+    .action(async (run: string | undefined, options: UndoOptions) => {
+      await (await import('../undo.ts')).undo(terminal, run, options);
+    });
+};

@@ -1,0 +1,36 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../shared/core/time.ts';
+
+const COUNT = new Intl.NumberFormat('en-US');
+
+export function formatCount(count: number): string {
+  return COUNT.format(count);
+}
+
+/** A single decision often costs less than a cent. */
+export function formatDollars(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+}
+
+export function formatDuration(durationMs: number): string {
+  if (durationMs < SECOND_MS) return `${Math.max(0, Math.round(durationMs))} ms`;
+  if (durationMs < 10 * SECOND_MS) return `${(durationMs / SECOND_MS).toFixed(1)} s`;
+  if (durationMs < 2 * MINUTE_MS) return `${Math.round(durationMs / SECOND_MS)} s`;
+  if (durationMs < 2 * HOUR_MS) return `${Math.round(durationMs / MINUTE_MS)} min`;
+  if (durationMs < 2 * DAY_MS) return `${Math.round(durationMs / HOUR_MS)} h`;
+  return `${Math.round(durationMs / DAY_MS)} days`;
+}
+
+/** In UTC, as `2027-01-31 09:00`. */
+export function formatTime(timeMs: number): string {
+  return new Date(timeMs).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+export function formatItem({ repository, number }: { repository: string; number: number }): string {
+  return number > 0 ? `${repository}#${number}` : repository;
+}
+
+/** Keeps a stranger's text from posing as further lines of ours. */
+export function oneLine(text: string, maxCharacters = Infinity): string {
+  const line = text.replace(/\s+/g, ' ').trim();
+  return line.length > maxCharacters ? `${line.slice(0, maxCharacters - 1).replace(/\p{Cs}$/u, '')}…` : line;
+}

@@ -1,0 +1,17 @@
+import type { JobTask } from '../shared/core/task.ts';
+import type { RunReport } from '../shared/runner/run.ts';
+import { EXIT } from './failure.ts';
+import { print } from './output.ts';
+import type { Terminal } from './terminal.ts';
+
+/** One item's trouble is reported and the batch goes on. What would hit every item, such as a spent budget, ends it. */
+export function noteOutcome(
+  terminal: Terminal,
+  { number, job }: JobTask,
+  { outcome, summary, deferral }: RunReport,
+): void {
+  if (deferral && deferral.reason !== 'busy') throw deferral;
+  if (outcome === 'done' || outcome === 'unchanged') return;
+  print(terminal.stderr, `#${number} ${job}: ${summary}`);
+  terminal.exitCode ??= outcome === 'needs-human' || outcome === 'gone' ? EXIT.needsPerson : EXIT.tryAgain;
+}

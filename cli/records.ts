@@ -1,0 +1,113 @@
+/** What the item records say about the present: who waits for whom. */
+import { listDocuments, readDocument } from '../shared/core/documents.ts';
+import { InputError } from '../shared/core/errors.ts';
+import { DUE_TAG, itemId, ITEMS, type ItemRecord, type JobRecord } from '../shared/core/item-record.ts';
+import { NEEDS_HUMAN } from '../shared/core/plan.ts';
+import type { Store } from '../shared/core/ports.ts';
+import { RUNS } from '../shared/core/run-record.ts';
+import { sameName } from '../shared/core/subject.ts';
+import type { JobKind } from '../shared/core/task.ts';
+import type { ScanResult } from '../shared/jobs/stale/scan-job.ts';
+import { isRequested } from '../shared/runner/rules.ts';
+import { parseItemReference } from './item-reference.ts';
+
+export interface ListedItem {
+  repository: string;
+  /** 0 for a job on the whole repository. */
+  number: number;
+  title: string;
+  reason: string;
+  job?: JobKind;
+  sinceMs?: number;
+}
+
+/** Every record that owes work or waits for a person, and the rest as far back as `sinceMs`. */
+export async function readRecords(store: Store, sinceMs: number, repository?: string): Promise<ItemRecord[]> {
+  const records = new Map<string, ItemRecord>();
+  for (const query of [{ tag: 'settled', fromMs: sinceMs }, { tag: NEEDS_HUMAN }, { tag: DUE_TAG }]) {
+    for await (const record of listDocuments(store, ITEMS, query)) {
+      if (repository === undefined || sameName(record.repository, repository)) {
+        records.set(itemId(record.repositoryId, record.number), withoutBulk(record));
+      }
+    }
+  }
+  return [...records.values()];
+}
+
+/** Specs and findings are most of a record, and a listing needs none of them. */
+function withoutBulk(record: ItemRecord): ItemRecord {
+  const jobs = jobsOf(record).map(([kind, job]) => {
+    const result = kind === 'stale-scan' ? job.result : undefined;
+    return [kind, { ...job, result, memory: undefined, attempt: undefined }];
+  });
+  return { ...record, jobs: Object.fromEntries(jobs) as ItemRecord['jobs'] };
+}
+
+export function jobsOf({ jobs }: ItemRecord): [JobKind, JobRecord][] {
+  return Object.entries(jobs) as [JobKind, JobRecord][];
+}
+
+/** A parked job that someone has asked to run again no longer waits for a person. */
+export function isParked(record: ItemRecord, job: JobKind): boolean {
+  return record.jobs[job]?.state === NEEDS_HUMAN && !isRequested(record, job);
+}
+
+const longestFirst = (first: ListedItem, second: ListedItem) => (first.sinceMs ?? 0) - (second.sinceMs ?? 0);
+
+export function needingPerson(records: ItemRecord[]): ListedItem[] {
+  const parked = records.flatMap((record) =>
+    jobsOf(record)
+      .filter(([job]) => isParked(record, job))
+      .map(([job, { summary = '', finished }]) => {
+        const { repository, number, title } = record;
+        return { repository, number, title, job, reason: summary, sinceMs: finished?.atMs };
+      }),
+  );
+  return parked.sort(longestFirst);
+}
+
+/** From each repository's last daily stale run, which counts them all and keeps the longest. */
+export function waitingOnMaintainers(records: ItemRecord[]): { count: number; items: ListedItem[] } {
+  const scans = records.flatMap(({ repository, jobs }) => {
+    const scan = jobs['stale-scan']?.result as ScanResult | undefined;
+    return scan ? { repository, scan } : [];
+  });
+  const items = scans.flatMap(({ repository, scan }) =>
+    scan.waiting.map(({ number, title, reason, sinceMs }) => ({
+      repository,
+      number,
+      title,
+      reason,
+      sinceMs,
+    })),
+  );
+  return {
+    count: scans.reduce((sum, { scan }) => sum + scan.waitingCount, 0),
+    items: items.sort(longestFirst),
+  };
+}
+
+/** Records are kept by id. Finding one by name without asking GitHub means that no token is needed. */
+export async function findRecord(store: Store, argument: string): Promise<ItemRecord> {
+  const reference = parseItemReference(argument);
+  if (!reference)
+    throw new InputError(`"${argument}" is not an item. Write it as owner/name#N, or give its address.`);
+  const { repository, number } = reference;
+  let repositoryId: number | undefined;
+  // The newest wins, since a name can pass from one repository to another.
+  for await (const run of listDocuments(store, RUNS, { tag: String(number) })) {
+    if (sameName(run.repository, repository)) repositoryId = run.repositoryId;
+  }
+  if (repositoryId === undefined) {
+    for await (const record of listDocuments(store, ITEMS, {})) {
+      if (!sameName(record.repository, repository)) continue;
+      repositoryId = record.repositoryId;
+      if (record.number === number) break;
+    }
+  }
+  const record = repositoryId && (await readDocument(store, ITEMS, itemId(repositoryId, number)));
+  if (record) return record;
+  throw new InputError(
+    `There is no record of ${repository}#${number}. A dry run leaves none, and a deployment's are read with --project.`,
+  );
+}

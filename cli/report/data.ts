@@ -1,0 +1,88 @@
+/** Everything that the page shows, as plain data. A period and a replay both end up here. */
+import { describeActions } from '../../shared/core/explain.ts';
+import { findingsFixedBy, isAction } from '../../shared/core/feedback.ts';
+import { hasFinished, type RunOutcome, type RunRecord } from '../../shared/core/run-record.ts';
+import type { JobKind } from '../../shared/core/task.ts';
+import { oneLine } from '../format.ts';
+import type { ListedItem } from '../records.ts';
+
+const MAX_TEXT_CHARACTERS = 300;
+
+export interface ReportRun {
+  repository: string;
+  number: number;
+  title: string;
+  job: JobKind;
+  atMs: number;
+  /** False for a run that failed, was put off, or undid another. */
+  isDecision: boolean;
+  verdict: string;
+  summary: string;
+  actions: string[];
+  isShadow: boolean;
+  /** Whether it counts towards the reversal rate. */
+  isJudged: boolean;
+  reversals: string[];
+  findingsFixed: number;
+  /** From the item's opening to this run's answer. Set on runs that answered an opening. */
+  responseMs?: number;
+  turns: number;
+  dollars: number;
+}
+
+export interface Score {
+  label: string;
+  value: string;
+  note?: string;
+}
+
+export interface ReportData {
+  /** The repository, or a phrase for several. */
+  subject: string;
+  serverUrl: string;
+  fromMs: number;
+  toMs: number;
+  madeAtMs: number;
+  /** Oldest first. */
+  runs: ReportRun[];
+  needsPerson: ListedItem[];
+  waiting: { count: number; items: ListedItem[] };
+  /** Set for a replay, in which nothing was written and history stands in for feedback. */
+  replay?: { scores: Score[]; wouldHaveClosed: ListedItem[] };
+}
+
+const OUTCOME_WORDS: Partial<Record<RunOutcome, string>> = { deferred: 'put off', done: 'no verdict' };
+
+function verdictOf(run: RunRecord): string {
+  const { cause, outcome, plan } = run;
+  if (cause === 'undo') return 'undo';
+  const decided = hasFinished(run) ? plan?.verdict : undefined;
+  const verdict = (decided ?? OUTCOME_WORDS[outcome] ?? outcome).toLowerCase().replace(/[_-]/g, ' ');
+  return verdict === 'ok' ? 'OK' : verdict;
+}
+
+export function toReportRun(run: RunRecord, isReplay = false): ReportRun {
+  const { repository, number, job, cause, usage } = run;
+  const isDecision = hasFinished(run) && cause !== 'undo';
+  const actions = describeActions(run);
+  const isAnswer = isDecision && actions.length > 0 && (isReplay || cause.endsWith('.opened'));
+  return {
+    repository,
+    number,
+    title: oneLine(run.title, MAX_TEXT_CHARACTERS),
+    job,
+    atMs: run.startedAtMs,
+    isDecision,
+    verdict: verdictOf(run),
+    // The verdict has its own column.
+    summary: oneLine(run.summary, MAX_TEXT_CHARACTERS).replace(`${run.plan?.verdict}: `, ''),
+    actions,
+    isShadow: run.shadow && !isReplay,
+    isJudged: isReplay ? isDecision : isAction(run),
+    reversals: run.reversals ?? [],
+    findingsFixed: run.shadow ? 0 : findingsFixedBy(run),
+    responseMs: isAnswer ? run.finishedAtMs - (isReplay ? run.startedAtMs : run.firstSeenAtMs) : undefined,
+    turns: usage.turns,
+    dollars: usage.dollars,
+  };
+}

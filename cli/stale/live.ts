@@ -1,0 +1,93 @@
+/** The part of `stale` that talks to GitHub. A run on a file never loads it. */
+import type { Config } from '../../shared/config/schema.ts';
+import { InputError, PermanentError } from '../../shared/core/errors.ts';
+import { sameName, type Conversation } from '../../shared/core/subject.ts';
+import { readLabelNames } from '../../shared/github/reads.ts';
+import type { Repository } from '../../shared/github/repository.ts';
+import { wasToldToIgnore } from '../../shared/jobs/commands/ignored.ts';
+import type { Finding } from '../../shared/jobs/stale/cap.ts';
+import { SCAN_CAUSE, UNMARK_CAUSE } from '../../shared/jobs/stale/job.ts';
+import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
+import { surveyPage } from '../../shared/jobs/stale/survey.ts';
+import { readConfig } from '../../shared/runner/context.ts';
+import { runJob } from '../../shared/runner/run.ts';
+import type { Services } from '../../shared/runner/services.ts';
+import { connect, requireCredentials } from '../connect.ts';
+import { withInstallationServices } from '../installation.ts';
+import { progressBar } from '../output.ts';
+import { withoutQueue } from '../run-job.ts';
+import type { Terminal } from '../terminal.ts';
+import { noteOutcome } from '../outcome.ts';
+
+interface Survey {
+  config: Config | undefined;
+  now?: number;
+  project?: string;
+  apply?: boolean;
+  checkLabels(check: LabelCheck): void;
+  select(findings: Finding[], config: Config): Finding[];
+}
+
+/** Warnings posted under another name than the one we look for would be posted again and again. */
+async function requireOwnName({ settings }: Services, { api, botLogin }: Repository): Promise<void> {
+  if (!settings.token || !settings.botLogin) return;
+  const holder = await api.request('GET /user').then(
+    ({ data }) => data.login,
+    (error: unknown) => {
+      // An installation's token may not ask who it is.
+      if (error instanceof PermanentError) return botLogin;
+      throw error;
+    },
+  );
+  if (!sameName(holder, botLogin)) {
+    throw new InputError(
+      `GITHUB_TOKEN writes as ${holder}, not as ${botLogin}. Use the App's credentials, or unset REPOKEEPER_BOT_LOGIN.`,
+    );
+  }
+}
+
+export function surveyRepository(terminal: Terminal, repository: string, survey: Survey): Promise<Finding[]> {
+  return withInstallationServices(terminal, survey, async (services) => {
+    if (survey.apply) requireCredentials(services);
+    const connected = await connect(services, repository);
+    const { github } = connected;
+    if (survey.apply) await requireOwnName(services, github);
+    const [config, labels] = await Promise.all([survey.config ?? readConfig(github), readLabelNames(github)]);
+    survey.checkLabels(checkExemptLabels(config, labels));
+
+    const context = {
+      github,
+      store: services.store,
+      config,
+      nowMs: survey.now ?? services.clock.now(),
+      isIgnored: (conversation: Conversation) => wasToldToIgnore(github, conversation),
+    };
+    const found: Finding[] = [];
+    let link: string | undefined;
+    do {
+      const page = await surveyPage(context, link);
+      found.push(...page.rows);
+      link = page.next;
+    } while (link);
+    const findings = survey.select(found, config);
+    if (!survey.apply) return findings;
+
+    const steps = findings.filter(
+      ({ action }) => action === 'warn' || action === 'close' || action === 'unmark',
+    );
+    const advance = progressBar(terminal, 'Applying', steps.length);
+    for (const step of steps) {
+      const task = connected.task('stale', step.number, step.action === 'unmark' ? UNMARK_CAUSE : SCAN_CAUSE);
+      const report = await runJob(withoutQueue(services), task);
+      noteOutcome(terminal, task, report);
+      // The job read the item again, so what it did is what is reported.
+      const done = report.changes.length > 0 && (report.plan?.result as Finding | undefined);
+      step.action = done ? done.action : 'none';
+      step.reason = done
+        ? done.reason
+        : `${config.mode === 'shadow' ? 'shadow mode: ' : ''}${report.summary}`;
+      advance();
+    }
+    return findings;
+  });
+}

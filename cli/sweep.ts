@@ -1,0 +1,133 @@
+import { readServedSince } from '../shared/core/served-since.ts';
+import { WHOLE_REPOSITORY, type JobKind } from '../shared/core/task.ts';
+import { DAY_MS, dayOf } from '../shared/core/time.ts';
+import { findDue, findPage, withoutRepeats, type Cursor } from '../shared/jobs/sweep/find.ts';
+import type { Owed } from '../shared/jobs/sweep/missed.ts';
+import { readConfig } from '../shared/runner/context.ts';
+import { runJob, type RunReport } from '../shared/runner/run.ts';
+import type { Services } from '../shared/runner/services.ts';
+import { connect, requireCredentials, type Connected } from './connect.ts';
+import { describeCost } from './estimate.ts';
+import { withInstallationServices } from './installation.ts';
+import { print, printJson, progressBar, table } from './output.ts';
+import { withoutQueue } from './run-job.ts';
+import type { Terminal } from './terminal.ts';
+import { noteOutcome } from './outcome.ts';
+
+export interface SweepOptions {
+  since?: number;
+  limit: number;
+  project?: string;
+  apply?: boolean;
+  json?: boolean;
+}
+
+type Row = Omit<Owed, 'isNew'> & Partial<Pick<RunReport, 'outcome' | 'summary'>>;
+
+/** A token has no installation to reach back to. */
+const TOKEN_REACH_MS = 7 * DAY_MS;
+
+async function installedAt(
+  { github: { app } }: Services,
+  { installationId }: Connected,
+): Promise<number | undefined> {
+  const answer = await app?.request('GET /app/installations/{installation_id}', {
+    installation_id: installationId,
+  });
+  return answer && Date.parse(answer.data.created_at);
+}
+
+/** New work first, the oldest item first. */
+async function findAll(
+  terminal: Terminal,
+  services: Services,
+  connected: Connected,
+  options: SweepOptions,
+): Promise<Owed[]> {
+  const { store, clock, model } = services;
+  const { github } = connected;
+  const nowMs = clock.now();
+  const [config, servedSinceMs] = await Promise.all([readConfig(github), readServedSince(store, github.id)]);
+  const sinceMs =
+    options.since ?? servedSinceMs ?? (await installedAt(services, connected)) ?? nowMs - TOKEN_REACH_MS;
+  print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);
+
+  const finder = {
+    github,
+    store,
+    config,
+    hasModel: model !== undefined,
+    openedSinceMs: sinceMs,
+    // A store that has never served the repository cannot tell which commands were answered.
+    servedSinceMs: servedSinceMs ?? nowMs,
+  };
+  const found = await findDue(store, github.id, nowMs, options.limit);
+  for (let cursor: Cursor | undefined = { list: 'items', changedSinceMs: sinceMs }; cursor;) {
+    const { owed, next } = await findPage(finder, cursor);
+    found.push(...owed);
+    cursor = next;
+  }
+  return withoutRepeats(found)
+    .filter(({ number }) => number !== WHOLE_REPOSITORY)
+    .sort((first, second) => Number(second.isNew) - Number(first.isNew) || first.number - second.number);
+}
+
+/** A job with nothing to do does not count against the limit, or the same ones would fill every run. */
+async function runAll(
+  terminal: Terminal,
+  services: Services,
+  connected: Connected,
+  owed: Owed[],
+  limit: number,
+): Promise<Row[]> {
+  const run = async (job: JobKind, number: number) => {
+    const task = connected.task(job, number, 'sweep');
+    const report = await runJob(withoutQueue(services), task);
+    noteOutcome(terminal, task, report);
+    return report;
+  };
+  const total = Math.min(limit, owed.length);
+  const advance = progressBar(terminal, 'Working', total);
+  const rows: Row[] = [];
+  for (const [index, { number, job, reason }] of owed.entries()) {
+    if (rows.length === limit) break;
+    const { outcome, summary, plan } = await run(job, number);
+    for (const effect of outcome === 'done' && plan ? plan.effects : []) {
+      if (effect.type === 'enqueue' && effect.number === number && !effect.delaySeconds)
+        await run(effect.job, number);
+    }
+    const isNeededToFinishTheBar = owed.length - index <= total - rows.length;
+    if (outcome === 'unchanged' && !isNeededToFinishTheBar) continue;
+    rows.push({ number, job, reason, outcome, summary });
+    advance();
+  }
+  return rows;
+}
+
+export function sweep(terminal: Terminal, repository: string, options: SweepOptions): Promise<void> {
+  return withInstallationServices(terminal, options, async (services) => {
+    if (options.apply) requireCredentials(services);
+    const connected = await connect(services, repository);
+    const owed = await findAll(terminal, services, connected, options);
+    const chosen = owed.slice(0, options.limit);
+    if (owed.length > 0) {
+      const left =
+        owed.length > chosen.length ? ` of ${owed.length}; raise --limit or run again for the rest` : '';
+      const paid = chosen.flatMap(({ job, isNew }) => (isNew ? job : []));
+      print(
+        terminal.stderr,
+        `${chosen.length} ${chosen.length === 1 ? 'job' : 'jobs'}${left}. ${describeCost(terminal.env, paid)}`,
+      );
+    }
+    const rows: Row[] = options.apply
+      ? await runAll(terminal, services, connected, owed, options.limit)
+      : chosen.map(({ number, job, reason }) => ({ number, job, reason }));
+    if (options.json) return printJson(terminal, rows);
+    const lines = table(
+      rows.map(({ number, job, reason, summary }) => [`#${number}`, job, summary ?? reason]),
+    );
+    if (rows.length === 0) lines.push('Nothing was missed.');
+    else if (!options.apply) lines.push('Nothing was written. Add --apply to run these.');
+    print(terminal.stdout, lines.join('\n'));
+  });
+}

@@ -1,0 +1,141 @@
+/** Works out how to take back what some runs changed on one item. */
+import type { Config } from '../shared/config/schema.ts';
+import type { Change, GitHubEffect } from '../shared/core/effect.ts';
+import { marker } from '../shared/core/marker.ts';
+import type { RunRecord } from '../shared/core/run-record.ts';
+import {
+  hasName,
+  isPerson,
+  lastLabelEvent,
+  type Conversation,
+  type ItemEvent,
+} from '../shared/core/subject.ts';
+import { MINUTE_MS } from '../shared/core/time.ts';
+
+/** Has either an effect, or the reason why the change stays. */
+export interface Reversal {
+  what: string;
+  effect?: GitHubEffect;
+  left?: string;
+}
+
+/** GitHub's clock and ours can differ. */
+const CLOCK_SLACK_MS = MINUTE_MS;
+
+/** Changes with the same target add up to one. */
+function targetOf(change: Change): string {
+  if ('label' in change) return `label ${change.label.toLowerCase()}`;
+  if (change.type === 'closed' || change.type === 'reopened') return 'state';
+  if ('key' in change && 'commentId' in change) return `comment ${change.commentId}`;
+  return JSON.stringify(change);
+}
+
+interface History {
+  /** It tells what there was before. */
+  first: Change;
+  wasEdited: boolean;
+  untilMs: number;
+}
+
+function touchedSince(last: ItemEvent | undefined, { untilMs }: History): string | undefined {
+  if (last?.actor?.isBot && !last.actor.isUs)
+    return `${last.actor.login} changed it last; if that is Repokeeper, set REPOKEEPER_BOT_LOGIN`;
+  if (!last?.actor?.isUs) return `${last?.actor?.login ?? 'someone'} has changed it since`;
+  return last.atMs > untilMs ? 'it has been changed again since' : undefined;
+}
+
+function reverse(history: History, conversation: Conversation, config: Config): Reversal | undefined {
+  const { first: change, wasEdited, untilMs } = history;
+  const { item, events } = conversation;
+  const unless = (left: string | undefined, what: string, effect: GitHubEffect) =>
+    left ? { what, left } : { what, effect };
+
+  switch (change.type) {
+    case 'label-added': {
+      const { label } = change;
+      if (!hasName(item.labels, label)) return undefined;
+      const left = touchedSince(lastLabelEvent(conversation, label), history);
+      return unless(left, `remove the label "${label}"`, { type: 'labels', add: [], remove: [label] });
+    }
+    case 'label-removed': {
+      const { label } = change;
+      if (hasName(item.labels, label)) return undefined;
+      const isMark = hasName([config.labels.stale, config.labels.autoClose], label);
+      const left = isMark
+        ? 'a mark for closing is never put back'
+        : touchedSince(lastLabelEvent(conversation, label), history);
+      return unless(left, `put back the label "${label}"`, { type: 'labels', add: [label], remove: [] });
+    }
+    case 'closed': {
+      if (item.isOpen) return undefined;
+      return unless(
+        touchedSince(
+          events.findLast(({ kind }) => kind === 'closed'),
+          history,
+        ),
+        'reopen',
+        { type: 'reopen' },
+      );
+    }
+    case 'comment-posted':
+    case 'comment-edited': {
+      const { commentId, key } = change;
+      const index = events.findIndex(({ kind, id }) => kind === 'commented' && id === commentId);
+      const comment = events[index];
+      if (!comment) return undefined;
+      const isEditedSince = comment.editedAtMs !== undefined && (!wasEdited || comment.editedAtMs > untilMs);
+      const edited = isEditedSince ? 'it has been edited since' : touchedSince(comment, history);
+      if (change.type === 'comment-edited') {
+        if (comment.body === change.previousBody) return undefined;
+        const body = change.previousBody.replace(`\n\n${marker(key)}`, '');
+        return unless(edited, `restore comment ${commentId}`, { type: 'comment', key, body, mode: 'edit' });
+      }
+      const reply = events.slice(index).find(({ kind, actor }) => kind === 'commented' && isPerson(actor));
+      const left = edited ?? (reply && `${reply.actor?.login} has replied since`);
+      return unless(left, `delete comment ${commentId}`, { type: 'delete-comment', commentId });
+    }
+    case 'review-posted': {
+      const { reviewId } = change;
+      const blocks = events.some(
+        ({ id, reviewState }) => id === reviewId && reviewState === 'changes_requested',
+      );
+      const effect = {
+        type: 'dismiss-review',
+        reviewId,
+        message: 'A maintainer has withdrawn this review.',
+      } as const;
+      return unless(
+        blocks ? undefined : 'GitHub cannot delete a review',
+        `withdraw review ${reviewId}`,
+        effect,
+      );
+    }
+    case 'assigned':
+      if (!hasName(item.assignees, change.login)) return undefined;
+      return { what: `unassign ${change.login}`, left: 'they may have begun the work' };
+    case 'reopened':
+      return item.isOpen ? { what: 'close again', left: 'nothing is closed without a notice' } : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** `runs` come oldest first. The reversals come newest first, so an item is open again before its notices go. */
+export function planUndo(
+  runs: Pick<RunRecord, 'changes' | 'finishedAtMs'>[],
+  conversation: Conversation,
+  config: Config,
+): Reversal[] {
+  const histories = new Map<string, History>();
+  for (const { changes, finishedAtMs } of runs) {
+    for (const change of changes) {
+      const { first = change, wasEdited = false } = histories.get(targetOf(change)) ?? {};
+      histories.set(targetOf(change), {
+        first,
+        wasEdited: wasEdited || change.type === 'comment-edited',
+        untilMs: finishedAtMs + CLOCK_SLACK_MS,
+      });
+    }
+  }
+  return [...histories.values()].reverse().flatMap((history) => reverse(history, conversation, config) ?? []);
+}

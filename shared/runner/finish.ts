@@ -1,0 +1,130 @@
+/** Ends an attempt: sorts its result into an outcome, logs the run and releases the lease. */
+import { randomBytes } from 'node:crypto';
+import { encode } from '../core/documents.ts';
+import type { Change } from '../core/effect.ts';
+import { DeferredError, GoneError, SupersededError } from '../core/errors.ts';
+import type { ItemRecord, JobRecord } from '../core/item-record.ts';
+import { LISTING_LAG_MS } from '../core/limits.ts';
+import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
+import { RUNS, type RunOutcome, type RunRecord } from '../core/run-record.ts';
+import { WHOLE_REPOSITORY } from '../core/task.ts';
+import { NO_USAGE, type Usage } from '../core/usage.ts';
+import { enqueueFollowUps, followUpsOf } from './apply.ts';
+import { reasonOf, type Attempt } from './attempt.ts';
+import { LeaseLostError, withJob } from './lease.ts';
+import { afterDeferral, afterFailure, afterGone, afterPlan, afterSupersession, refunded } from './release.ts';
+import { deferralDelayMs } from './rules.ts';
+
+export interface RunReport {
+  outcome: RunOutcome;
+  summary: string;
+  plan?: Plan;
+  usage: Usage;
+  changes: Change[];
+  runId?: string;
+  attempt?: number;
+  /** Set when the work was put off. */
+  deferral?: DeferredError;
+}
+
+export type AttemptResult = { plan: Plan } | { error: unknown };
+
+interface Ending extends Pick<RunReport, 'outcome' | 'summary' | 'plan' | 'deferral'> {
+  release: (record: ItemRecord) => ItemRecord;
+}
+
+function endingOf({ work, seen, lease }: Attempt, result: AttemptResult, nowMs: number): Ending {
+  const { task } = work;
+  if ('plan' in result) {
+    const { plan } = result;
+    const { config, record, hasModel } = seen.context;
+    const request = record?.requests?.[task.job];
+    const finished = {
+      fingerprint: seen.fingerprint,
+      request,
+      atMs: nowMs,
+      shadow: config.mode === 'shadow',
+      hadModel: hasModel,
+      text: seen.text,
+    };
+    const outcome = plan.state === NEEDS_HUMAN ? 'needs-human' : 'done';
+    return { outcome, summary: plan.summary, plan, release: (held) => afterPlan(held, task, plan, finished) };
+  }
+  const { error } = result;
+  const summary = reasonOf(error);
+  const ending = (outcome: RunOutcome, change: (job: JobRecord) => JobRecord): Ending => ({
+    outcome,
+    summary,
+    plan: lease.attempt.plan,
+    release: (held) => withJob(held, task.job, change),
+  });
+  if (error instanceof DeferredError) {
+    const retryAtMs = nowMs + deferralDelayMs(error, task, nowMs);
+    return {
+      ...ending('deferred', (job) => afterDeferral(refunded(job), error.reason, retryAtMs)),
+      deferral: error,
+    };
+  }
+  if (error instanceof SupersededError) return ending('superseded', (job) => afterSupersession(job, nowMs));
+  if (error instanceof GoneError) return ending('gone', (job) => afterGone(job, summary, nowMs));
+  return ending('failed', (job) => afterFailure(job, summary, nowMs));
+}
+
+function isWorthLogging({ number, outcome, plan, changes, usage }: RunRecord): boolean {
+  if (changes.length > 0 || usage.turns > 0) return true;
+  if (outcome !== 'done') return outcome !== 'deferred' && outcome !== 'superseded';
+  return number !== WHOLE_REPOSITORY && (plan?.result !== undefined || Boolean(plan?.effects.length));
+}
+
+function runRecord(
+  { work, lease, seen, model, stages }: Attempt,
+  { outcome, summary, plan }: Ending,
+  finishedAtMs: number,
+): RunRecord {
+  const { installationId, repositoryId, repository, number, job, cause, firstSeenAt } = work.task;
+  return {
+    id: randomBytes(8).toString('hex'),
+    installationId,
+    repositoryId,
+    repository,
+    number,
+    title: lease.record.title,
+    job,
+    cause,
+    attempt: lease.attempt.count,
+    firstSeenAtMs: Date.parse(firstSeenAt),
+    startedAtMs: seen.context.nowMs,
+    finishedAtMs,
+    outcome,
+    summary,
+    shadow: seen.context.config.mode === 'shadow',
+    plan: plan && ({ ...plan, memory: undefined } as Plan),
+    changes: lease.record.unlogged ?? [],
+    usage: model?.usage() ?? NO_USAGE,
+    stageMs: stages.stageMs,
+  };
+}
+
+export async function finishAttempt(attempt: Attempt, result: AttemptResult): Promise<RunReport> {
+  const { work, lease, writes } = attempt;
+  const { store, clock, queue } = work.services;
+  const nowMs = clock.now();
+  const { release, ...ending } = endingOf(attempt, result, nowMs);
+  const run = runRecord(attempt, { ...ending, release }, nowMs);
+  const isLogged = isWorthLogging(run);
+  if (isLogged) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
+  if ('error' in result && result.error instanceof LeaseLostError) throw result.error;
+
+  const mustSettle =
+    writes.inDoubt &&
+    ['deferred', 'failed'].includes(ending.outcome) &&
+    ending.deferral?.reason !== 'rate-limit';
+  const lingering = mustSettle
+    ? { token: '', job: work.task.job, expiresAtMs: nowMs + LISTING_LAG_MS }
+    : undefined;
+  await lease.update((record) => ({ ...release(record), lease: lingering, unlogged: undefined }));
+
+  if ('plan' in result) await enqueueFollowUps(work, followUpsOf(work.task, result.plan.effects).own);
+  if (ending.outcome === 'superseded') await queue.enqueue({ ...work.task, next: undefined });
+  return { ...ending, usage: run.usage, changes: run.changes, runId: isLogged ? run.id : undefined };
+}

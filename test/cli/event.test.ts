@@ -1,0 +1,197 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { packagePath } from '../../infra/package-files.ts';
+import { DAY_MS } from '../../shared/core/time.ts';
+import { routerFor } from '../../shared/runner/route.ts';
+import { abandonedPull } from '../jobs/stale/scenes.ts';
+import { runCli, scratchFolder } from '../support/cli.ts';
+import { FakeGitHub, type WebhookEvent } from '../support/github/index.ts';
+import { startOpenAiServer, type Script } from '../support/model/index.ts';
+import { BUG_REPORT, qualityAnswer, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
+
+const workflowText = readFileSync(packagePath('examples/workflow.yml'), 'utf8');
+const workflow = parse(workflowText) as {
+  on: Record<string, { types?: string[] }>;
+  jobs: { repokeeper: { steps: { run?: string; uses?: string; env?: object }[] } };
+};
+
+/** Each run starts with an empty data folder, as on a fresh runner. */
+async function startActions(script: Script = triageAnswers(), agoMs = 0) {
+  const github = await new FakeGitHub({ now: () => Date.now() - agoMs }).listen();
+  const model = await startOpenAiServer(script);
+  onTestFinished(() => github.close());
+  onTestFinished(() => model.close());
+  github.createRepository({ files: TRIAGE_FILES });
+  const env = {
+    GITHUB_API_URL: github.apiUrl,
+    GITHUB_SERVER_URL: github.serverUrl,
+    GITHUB_TOKEN: github.installationToken(),
+    REPOKEEPER_BOT_LOGIN: github.botLogin,
+  };
+  function runOn({ name, payload }: WebhookEvent, flags = ['--apply'], modelEnv: object = model.env) {
+    const GITHUB_EVENT_PATH = join(
+      scratchFolder({ 'event.json': JSON.stringify({ ...payload, installation: undefined }) }),
+      'event.json',
+    );
+    const GITHUB_EVENT_NAME = name.replace(/^pull_request$/, 'pull_request_target');
+    return runCli(['event', ...flags], {
+      env: { ...env, ...modelEnv, GITHUB_EVENT_PATH, GITHUB_EVENT_NAME },
+    });
+  }
+  const lastEvent = () => github.takeEvents().at(-1) as WebhookEvent;
+  return { github, model, env, runOn, lastEvent };
+}
+
+test('a new issue is triaged and checked for duplicates, and a later comment repeats nothing', async () => {
+  const { github, model, runOn, lastEvent } = await startActions();
+  const issue = github.openIssue(BUG_REPORT);
+  const opened = lastEvent();
+
+  expect((await runOn(opened, [])).stdout).toContain('With --apply, this would be written');
+  expect(github.writes).toEqual([]);
+  expect(await runOn(opened)).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/^triage: .*\nduplicates: /),
+  });
+  const before = { writes: github.writes.length, turns: model.turns };
+  expect(github.commentsOn(issue)).toHaveLength(1);
+
+  github.comment(issue, { author: 'bystander', body: 'Same here.' });
+  expect(await runOn(lastEvent())).toMatchObject({ exitCode: 0 });
+  expect({ writes: github.writes.length, turns: model.turns }).toEqual(before);
+});
+
+test("a maintainer's command runs the job it asks for", async () => {
+  const { github, model, runOn, lastEvent } = await startActions({
+    quality: qualityAnswer('FEATURE'),
+    '*': {},
+  });
+  const issue = github.openIssue(BUG_REPORT);
+  await runOn(lastEvent());
+
+  github.comment(issue, { author: 'maintainer', body: '/repokeeper triage' });
+  await runOn(lastEvent());
+
+  expect(model.requestsFor('quality')).toHaveLength(2);
+});
+
+test('a command still counts when its run is started again a day later', async () => {
+  const { github, model, runOn, lastEvent } = await startActions(
+    { quality: qualityAnswer('FEATURE'), '*': {} },
+    2 * DAY_MS,
+  );
+  github.comment(github.openIssue(BUG_REPORT), { author: 'maintainer', body: '/repokeeper triage' });
+
+  await runOn(lastEvent());
+
+  expect(model.requestsFor('quality')).toHaveLength(1);
+});
+
+test("a maintainer's ignore holds in later runs until a maintainer ends it", async () => {
+  const { github, runOn, lastEvent } = await startActions();
+  const conflict = `${'<'.repeat(7)} HEAD\na\n${'='.repeat(7)}\nb\n${'>'.repeat(7)} other\n`;
+  const pull = github.openPullRequest({ changes: { 'notes.ts': conflict } });
+  const opened = lastEvent();
+  github.comment(pull, { author: 'maintainer', body: '/repokeeper ignore' });
+  github.comment(pull, { author: 'bystander', body: '/repokeeper ignore off' });
+
+  expect((await runOn(opened, ['--apply'], {})).stdout).toContain('review: A maintainer asked');
+  expect(github.writes).toEqual([]);
+
+  github.comment(pull, { author: 'maintainer', body: '/repokeeper ignore off' });
+  github.comment(pull, { author: 'bystander', body: '/repokeeper ignore' });
+  await runOn(opened, ['--apply'], {});
+  expect(github.reviewsOn(pull)).toHaveLength(1);
+});
+
+test('the daily run passes over what a maintainer said to ignore', async () => {
+  const { github, env } = await startActions({}, 40 * DAY_MS);
+  const pulls = ['maintainer', 'bystander'].map((author) => {
+    const pull = abandonedPull({ github });
+    github.comment(pull, { author, body: '/repokeeper ignore' });
+    return pull;
+  });
+
+  const { stdout } = await runCli(['stale', 'acme/widgets', '--apply', '--json'], { env });
+
+  expect(JSON.parse(stdout)).toContainEqual({ number: pulls[0]?.number, action: 'none', reason: 'ignored' });
+  expect(pulls.map((pull) => github.labelsOn(pull))).toEqual([[], ['stale']]);
+});
+
+/** Runs the workflow's own step, with a `gh` that counts today's runs of this workflow and refuses all else. */
+function budgetAfter(runs: number): Record<string, string> {
+  const cwd = scratchFolder({
+    gh: `#!/bin/sh\ncase "$2" in repos/acme/widgets/actions/workflows/bot.yml/runs?created=20??-??-??) echo ${runs};; *) exit 1;; esac`,
+  });
+  chmodSync(join(cwd, 'gh'), 0o755);
+  const env = {
+    PATH: `${cwd}:${process.env.PATH}`,
+    GITHUB_ENV: join(cwd, 'env'),
+    GITHUB_REPOSITORY: 'acme/widgets',
+    GITHUB_WORKFLOW_REF: 'acme/widgets/.github/workflows/bot.yml@refs/heads/main',
+    RUNS_A_DAY: '50',
+    DOLLARS_A_RUN: '1',
+  };
+  const step = workflow.jobs.repokeeper.steps.find(({ run }) => run?.includes('RUNS_A_DAY'));
+  execFileSync('bash', ['--norc', '-ec', step?.run ?? 'false'], { env });
+  return Object.fromEntries([readFileSync(env.GITHUB_ENV, 'utf8').trim().split('=') as [string, string]]);
+}
+
+test("the workflow pays for no model past the day's number of runs", async () => {
+  const { github, model, runOn, lastEvent } = await startActions();
+  const issue = github.openIssue(BUG_REPORT);
+  const opened = lastEvent();
+
+  const late = await runOn(opened, ['--apply'], { ...model.env, ...budgetAfter(51) });
+  expect(late).toMatchObject({ exitCode: 75, stderr: expect.stringContaining('budget') });
+  expect({ turns: model.turns, writes: github.writes }).toEqual({ turns: 0, writes: [] });
+
+  await runOn(opened, ['--apply'], { ...model.env, ...budgetAfter(50) });
+  expect(github.commentsOn(issue)).toHaveLength(1);
+});
+
+test('a pull request is reviewed once, from its commits alone', async () => {
+  const { github, runOn, lastEvent } = await startActions();
+  const pull = github.openPullRequest({
+    changes: { 'notes.ts': `${'<'.repeat(7)} HEAD\na\n${'='.repeat(7)}\nb\n${'>'.repeat(7)} other\n` },
+  });
+  const opened = lastEvent();
+
+  expect(await runOn(opened, ['--apply'], {})).toMatchObject({ exitCode: 0 });
+  await runOn(opened, ['--apply'], {});
+
+  expect(github.reviewsOn(pull)).toMatchObject([{ state: 'CHANGES_REQUESTED' }]);
+});
+
+test('an event that no job uses asks GitHub nothing, and a bad file is named', async () => {
+  const { github, runOn } = await startActions();
+
+  expect(await runOn({ name: 'push', payload: {} })).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('Nothing to do'),
+  });
+  expect(await runOn({ name: 'issues', payload: { action: 'opened' } })).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/event\.json: repository is missing/),
+  });
+  expect(await runCli(['event'])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--name') });
+  expect(github.requests).toEqual([]);
+});
+
+test('the example workflow listens only to routed events, checks nothing out and puts no event text in a script', () => {
+  const causes = Object.entries(workflow.on).flatMap(([name, { types = [] }]) =>
+    types.map((type) => `${name.replace('_target', '')}.${type}`),
+  );
+  const { steps } = workflow.jobs.repokeeper;
+
+  expect(causes.length).toBeGreaterThan(0);
+  expect(causes.filter((cause) => !routerFor(cause))).toEqual([]);
+  expect(steps.flatMap(({ uses }) => uses ?? [])).toEqual(['actions/setup-node@v4']);
+  expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
+  expect(JSON.stringify(steps.find(({ run }) => run?.includes('npm install'))?.env)).not.toMatch(
+    /secrets|token/,
+  );
+});
