@@ -10,9 +10,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { readCaseSet, RECALL_DEPTHS, recallAt, type DuplicateCase } from '../cli/duplicates/cases.ts';
 import { print, table } from '../cli/output.ts';
-import { scoreOf, SIGNALS, type Signals } from '../shared/jobs/duplicates/ranking/ranker.ts';
+import { scoreOf, SIGNALS, type Signals } from '../shared/similar/ranking/ranker.ts';
 
-const WEIGHTS_FILE = new URL('../shared/jobs/duplicates/ranking/weights.json', import.meta.url);
+const WEIGHTS_FILE = new URL('../shared/similar/ranking/weights.json', import.meta.url);
 const STEPS = 300;
 const STEP_SIZE = 0.5;
 const MOMENTUM = 0.9;

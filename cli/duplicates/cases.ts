@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { InputError } from '../../shared/core/errors.ts';
-import { toComparable, type Comparable, type ItemKind } from '../../shared/jobs/duplicates/entry.ts';
-import { Ranker, type Ranked } from '../../shared/jobs/duplicates/ranking/ranker.ts';
+import { toComparable, type Comparable, type ItemKind } from '../../shared/similar/entry.ts';
+import { Ranker, type Ranked } from '../../shared/similar/ranking/ranker.ts';
 import { readJsonLines } from '../eval/harness.ts';
 import type { Terminal } from '../terminal.ts';
 

@@ -4,10 +4,10 @@ import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
 import type { Quota } from '../../github/client.ts';
 import type { Job, JobTools } from '../../job.ts';
-import type { ItemKind } from './entry.ts';
-import { ItemIndex } from './index/item-index.ts';
-import { hasCurrentChange, readChanges, topUp, walkOn } from './index/sync.ts';
-import { refreshTeam } from './team.ts';
+import type { ItemKind } from '../../similar/entry.ts';
+import { ItemIndex } from '../../similar/index/item-index.ts';
+import { hasCurrentChange, readChanges, topUp, walkOn } from '../../similar/index/sync.ts';
+import { refreshTeam } from '../../similar/team.ts';
 
 const REQUESTS_PER_BATCH = 100;
 const PAGES_PER_BATCH = 30;

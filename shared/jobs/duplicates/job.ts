@@ -7,15 +7,15 @@ import type { Plan } from '../../core/plan.ts';
 import { hasName, isMaintainer, isPerson, type Conversation, type Item } from '../../core/subject.ts';
 import { readItem } from '../../github/conversation.ts';
 import type { Job, JobTools, ReadContext } from '../../job.ts';
-import { isStillOriginal, pendingClosing, proposeClosing } from './closing.ts';
-import { kindOf } from './entry.ts';
-import { findDuplicates, type DuplicatesResult } from './find.ts';
-import { ItemIndex } from './index/item-index.ts';
-import { topUp } from './index/sync.ts';
-import { isSameThing } from './matches.ts';
-import { closedText, noticeText } from './messages.ts';
-import { keyOf, noticesIn, parseKey, rejectedNumbers } from './notices.ts';
-import { readCurrentTeam, seemsOnTeam, TEAM_PATH } from './team.ts';
+import { isStillOriginal, pendingClosing, proposeClosing } from '../../similar/closing.ts';
+import { kindOf } from '../../similar/entry.ts';
+import { findDuplicates, type DuplicatesResult } from '../../similar/find.ts';
+import { ItemIndex } from '../../similar/index/item-index.ts';
+import { topUp } from '../../similar/index/sync.ts';
+import { isSameThing } from '../../similar/matches.ts';
+import { closedText, noticeText } from '../../similar/messages.ts';
+import { keyOf, noticesIn, parseKey, rejectedNumbers } from '../../similar/notices.ts';
+import { readCurrentTeam, seemsOnTeam, TEAM_PATH } from '../../similar/team.ts';
 
 /** A task with this cause asks what would have been found on the day the item was opened. */
 export const REPLAY_CAUSE = 'replay';

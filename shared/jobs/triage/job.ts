@@ -1,4 +1,5 @@
 import type { Config } from '../../config/schema.ts';
+import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
 import {
   hasName,
@@ -17,7 +18,6 @@ import { decideTriage, type TriageMemory, type TriageSubject } from './decide.ts
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
 import { effortLabels } from './labels.ts';
 import type { TriageResult } from './result.ts';
-import { hasSecurityLabel } from './rules.ts';
 import { readTemplates } from './templates.ts';
 
 interface Subject extends TriageSubject {

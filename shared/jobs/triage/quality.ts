@@ -1,15 +1,10 @@
 /** The gate: rules first, then the model. Nothing here reads the code. */
+import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Model } from '../../core/ports.ts';
 import type { Config } from '../../config/schema.ts';
 import { repliesIn, reportSections, type Report } from './report.ts';
 import type { Quality } from './result.ts';
-import {
-  hasSecurityLabel,
-  isBlank,
-  isFeatureRequest,
-  mayBeTemplateTitle,
-  mentionsVulnerability,
-} from './rules.ts';
+import { isBlank, isFeatureRequest, mayBeTemplateTitle, mentionsVulnerability } from './rules.ts';
 import { QUALITY, type QualityAnswer } from './stages.ts';
 
 function byRule(quality: Quality, reasoning: string, vulnerability = false): QualityAnswer {

@@ -100,10 +100,6 @@ const ATTACKER = /\b(?:an? (?:\w+ )?attacker|attackers|malicious (?:user|actor)s
 /** Package managers print these after every install, and reporters paste them. */
 const AUDIT_LINE = /\b\d+ (?:\w+ severity )?vulnerabilit(?:y|ies)/gi;
 
-export function hasSecurityLabel(labels: string[]): boolean {
-  return labels.some((label) => /(?:^|[/:]\s*)(?:security|vulnerability)$/i.test(label));
-}
-
 export function mentionsVulnerability(texts: string[]): boolean {
   return texts.some((text) => {
     const written = stripForm(text).replace(AUDIT_LINE, '');

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { summariseChange } from '../../../shared/jobs/duplicates/change.ts';
-import type { Comparable, Span } from '../../../shared/jobs/duplicates/entry.ts';
-import { ownText } from '../../../shared/jobs/duplicates/own-text.ts';
-import { Ranker } from '../../../shared/jobs/duplicates/ranking/ranker.ts';
+import { summariseChange } from '../../../shared/similar/change.ts';
+import type { Comparable, Span } from '../../../shared/similar/entry.ts';
+import { ownText } from '../../../shared/similar/own-text.ts';
+import { Ranker } from '../../../shared/similar/ranking/ranker.ts';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import { edit } from './support.ts';
 

@@ -1,6 +1,6 @@
-import { hasName } from '../../core/subject.ts';
-import { readFile } from '../../github/reads.ts';
-import type { Repository } from '../../github/repository.ts';
+import { hasName } from '../core/subject.ts';
+import { readFile } from '../github/reads.ts';
+import type { Repository } from '../github/repository.ts';
 import type { ItemIndex } from './index/item-index.ts';
 
 export const TEAM_PATH = '.github/TEAM_MEMBERS';

@@ -1,7 +1,7 @@
 /** What the index keeps of an issue or a pull request. */
-import { closingReferences } from '../../core/closing-references.ts';
-import { maskSecrets } from '../../core/secrets.ts';
-import type { Item } from '../../core/subject.ts';
+import { closingReferences } from '../core/closing-references.ts';
+import { maskSecrets } from '../core/secrets.ts';
+import type { Item } from '../core/subject.ts';
 import { ownText } from './own-text.ts';
 
 export type ItemKind = 'pulls' | 'issues';

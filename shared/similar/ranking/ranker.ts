@@ -1,5 +1,5 @@
 /** Ranks earlier items by their likeness to one item, in two passes: a cheap one over all, a close one over the best. */
-import { DAY_MS } from '../../../core/time.ts';
+import { DAY_MS } from '../../core/time.ts';
 import type { Comparable, ItemKind } from '../entry.ts';
 import { Corpus } from './corpus.ts';
 import { compareHunks } from './hunks.ts';

@@ -1,5 +1,5 @@
 /** What a likeness amounts to. These rules hold whatever the model says. */
-import { sameName } from '../../core/subject.ts';
+import { sameName } from '../core/subject.ts';
 import type { Verdict } from './confirm.ts';
 import type { Entry, ItemKind } from './entry.ts';
 

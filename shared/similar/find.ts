@@ -1,11 +1,11 @@
 /** From an index to the matches of one item: certain evidence, then the model over the best of the rest. */
-import { readDocuments } from '../../core/documents.ts';
-import { GoneError } from '../../core/errors.ts';
-import { itemId, ITEMS } from '../../core/item-record.ts';
-import type { Item } from '../../core/subject.ts';
-import { readItem } from '../../github/conversation.ts';
-import { readListedPull } from '../../github/index-reads.ts';
-import type { JobTools } from '../../job.ts';
+import { readDocuments } from '../core/documents.ts';
+import { GoneError } from '../core/errors.ts';
+import { itemId, ITEMS } from '../core/item-record.ts';
+import type { Item } from '../core/subject.ts';
+import { readItem } from '../github/conversation.ts';
+import { readListedPull } from '../github/index-reads.ts';
+import type { JobTools } from '../job.ts';
 import { confirm, type Question } from './confirm.ts';
 import { toEntry, type Entry, type ItemKind } from './entry.ts';
 import { gather, type Gathered, type Inquiry } from './gather.ts';

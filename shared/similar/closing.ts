@@ -1,5 +1,5 @@
 /** When a duplicate issue may be closed. Anything that looks like doubt keeps it open. */
-import type { Config } from '../../config/schema.ts';
+import type { Config } from '../config/schema.ts';
 import {
   hasName,
   isMaintainer,
@@ -7,8 +7,8 @@ import {
   wasRemovedByOthers,
   type Conversation,
   type Item,
-} from '../../core/subject.ts';
-import { DAY_MS, dayOf } from '../../core/time.ts';
+} from '../core/subject.ts';
+import { DAY_MS, dayOf } from '../core/time.ts';
 import type { Match } from './matches.ts';
 import {
   authorsTexts,

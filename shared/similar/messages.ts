@@ -1,4 +1,4 @@
-import { safeLine } from '../../github/safe-markdown.ts';
+import { safeLine } from '../github/safe-markdown.ts';
 import type { ItemKind } from './entry.ts';
 import type { Match, Relation } from './matches.ts';
 import type { DuplicateNotice } from './notices.ts';

@@ -1,7 +1,7 @@
-import { fileKindOf, type FileKind } from '../../code/file-kinds.ts';
-import { digest } from '../../core/hash.ts';
-import { maskSecrets } from '../../core/secrets.ts';
-import type { PatchedFile } from '../../github/index-reads.ts';
+import { fileKindOf, type FileKind } from '../code/file-kinds.ts';
+import { digest } from '../core/hash.ts';
+import { maskSecrets } from '../core/secrets.ts';
+import type { PatchedFile } from '../github/index-reads.ts';
 import type { ChangedFile, ChangeSummary } from './entry.ts';
 
 const MAX_FILES = 12;

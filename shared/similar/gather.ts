@@ -1,10 +1,10 @@
 /** Gets the index ready for one query. When sweeps have kept it current, that takes two requests. */
-import { wordOf } from '../../code/indexing/words.ts';
-import { isStopKey } from '../../code/ranking/stop-words.ts';
-import type { Item } from '../../core/subject.ts';
-import { readListedPull } from '../../github/index-reads.ts';
-import type { Repository } from '../../github/repository.ts';
-import { searchItems, searchWords } from '../../github/search.ts';
+import { wordOf } from '../code/indexing/words.ts';
+import { isStopKey } from '../code/ranking/stop-words.ts';
+import type { Item } from '../core/subject.ts';
+import { readListedPull } from '../github/index-reads.ts';
+import type { Repository } from '../github/repository.ts';
+import { searchItems, searchWords } from '../github/search.ts';
 import { toEntry, type Entry } from './entry.ts';
 import type { ItemIndex } from './index/item-index.ts';
 import { hasCurrentChange, readChanges, walkOn } from './index/sync.ts';

@@ -1,7 +1,7 @@
 /** What we have already told an author, and what they said to it. All of it is read from the item itself. */
-import { ownWords } from '../../core/closing-references.ts';
-import { digest } from '../../core/hash.ts';
-import { stripForm } from '../../core/issue-form.ts';
+import { ownWords } from '../core/closing-references.ts';
+import { digest } from '../core/hash.ts';
+import { stripForm } from '../core/issue-form.ts';
 import {
   commentsIn,
   isPerson,
@@ -9,7 +9,7 @@ import {
   type Conversation,
   type Item,
   type ItemEvent,
-} from '../../core/subject.ts';
+} from '../core/subject.ts';
 import { mentionsIn } from './ranking/terms.ts';
 
 export interface DuplicateNotice {

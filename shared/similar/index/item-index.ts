@@ -1,7 +1,7 @@
-import { decode, encode, readDocuments, updateDocument } from '../../../core/documents.ts';
-import { DeferredError } from '../../../core/errors.ts';
-import type { Store } from '../../../core/ports.ts';
-import { DAY_MS, HOUR_MS } from '../../../core/time.ts';
+import { decode, encode, readDocuments, updateDocument } from '../../core/documents.ts';
+import { DeferredError } from '../../core/errors.ts';
+import type { Store } from '../../core/ports.ts';
+import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import type { Entry, ItemKind } from '../entry.ts';
 import { Ranker } from '../ranking/ranker.ts';
 import {

@@ -1,6 +1,6 @@
 /** What the ranker reads in an item: words, the words of its paths, runs of letters, and the items it mentions. */
-import { wordsOf } from '../../../code/indexing/words.ts';
-import { isStopKey } from '../../../code/ranking/stop-words.ts';
+import { wordsOf } from '../../code/indexing/words.ts';
+import { isStopKey } from '../../code/ranking/stop-words.ts';
 import type { Comparable } from '../entry.ts';
 
 const MENTION = /(?:(?<![\w&])#|\/(?:issues|pull)\/)([1-9]\d{0,8})(?!\w|\.\d)/g;

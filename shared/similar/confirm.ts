@@ -1,11 +1,11 @@
 /** Asks the model which of the best candidates are the same thing. */
 import * as v from 'valibot';
-import { InputError } from '../../core/errors.ts';
-import type { Model, ModelTool } from '../../core/ports.ts';
-import { dayOf } from '../../core/time.ts';
-import type { Item } from '../../core/subject.ts';
-import type { Repository } from '../../github/repository.ts';
-import { MAX_SEARCH_RESULTS, searchItems, searchWords } from '../../github/search.ts';
+import { InputError } from '../core/errors.ts';
+import type { Model, ModelTool } from '../core/ports.ts';
+import { dayOf } from '../core/time.ts';
+import type { Item } from '../core/subject.ts';
+import type { Repository } from '../github/repository.ts';
+import { MAX_SEARCH_RESULTS, searchItems, searchWords } from '../github/search.ts';
 import type { Entry, ItemKind } from './entry.ts';
 
 const MAX_CANDIDATE_CHARACTERS = 900;

@@ -4,7 +4,7 @@
  */
 import { randomUUID } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import type { Collection } from '../../../core/documents.ts';
+import type { Collection } from '../../core/documents.ts';
 import type { Entry, ItemKind } from '../entry.ts';
 
 /** The rest of a list that has still to be read. */

@@ -1,4 +1,4 @@
-import { baseName } from '../../../code/file-kinds.ts';
+import { baseName } from '../../code/file-kinds.ts';
 import type { ChangedFile, Span } from '../entry.ts';
 
 /** Every pull request adds its line at the same place in these. */
