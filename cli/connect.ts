@@ -32,7 +32,7 @@ export async function connect(services: Services, fullName: string): Promise<Con
     services.github.identity(),
   ]);
   const github = await openRepository(
-    repositoryClient(services.github.api(installationId), fullName, botLogin),
+    { ...repositoryClient(services.github.api(installationId), fullName, botLogin), store: services.store },
   );
   return {
     github,

@@ -1,6 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
+import { findConfigFile } from '../shared/config/load.ts';
+import { filesInFolder } from '../shared/config/local-files.ts';
 import { CONFIG_PATH } from '../shared/config/schema.ts';
 import { InputError, messageOf } from '../shared/core/errors.ts';
 import { print } from './output.ts';
@@ -42,7 +44,9 @@ export async function init(
   terminal: Terminal,
   options: { repo?: string; schema?: boolean; force?: boolean },
 ) {
-  const path = join(workTreeRoot(resolve(terminal.cwd, options.repo ?? '.')), CONFIG_PATH);
+  const root = workTreeRoot(resolve(terminal.cwd, options.repo ?? '.'));
+  // A new .yml would hide an existing .yaml.
+  const path = join(root, (await findConfigFile(filesInFolder(root)))?.path ?? CONFIG_PATH);
   try {
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, configTemplate({ withSchema: options.schema }), {

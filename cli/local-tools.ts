@@ -1,5 +1,5 @@
-import { parseConfig } from '../shared/config/parse.ts';
-import { CONFIG_PATH, DEFAULT_CONFIG } from '../shared/config/schema.ts';
+import { loadConfig } from '../shared/config/load.ts';
+import { filesInCommit } from '../shared/config/local-files.ts';
 import { JOB_ABORT_SECONDS } from '../shared/core/limits.ts';
 import { silentLog } from '../shared/core/ports.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
@@ -15,9 +15,8 @@ export async function localTools(terminal: Terminal, options: RepoOptions): Prom
   const signal = AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS);
   const model = modelFromEnvironment(terminal.env)?.open({ signal, log: silentLog });
   const checkout = await openLocalCheckout(terminal, options, signal);
-  const configText = await checkout.readText(CONFIG_PATH);
   return {
-    config: configText === undefined ? DEFAULT_CONFIG : parseConfig(configText),
+    config: await loadConfig(filesInCommit(checkout)),
     nowMs: Date.now(),
     signal,
     log: silentLog,

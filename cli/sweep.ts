@@ -3,7 +3,7 @@ import { WHOLE_REPOSITORY, type JobKind } from '../shared/core/task.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
 import { findDue, findPage, withoutRepeats, type Cursor } from '../shared/jobs/sweep/find.ts';
 import type { Owed } from '../shared/jobs/sweep/missed.ts';
-import { readConfig } from '../shared/runner/context.ts';
+import { readConfig } from '../shared/github/config.ts';
 import { runJob, type RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect, requireCredentials, type Connected } from './connect.ts';

@@ -1,14 +1,15 @@
 import { ConfigError } from '../shared/config/parse.ts';
 import { DEFAULT_CONFIG, type Config } from '../shared/config/schema.ts';
 import { listDocuments, readDocument } from '../shared/core/documents.ts';
-import { DeferredError, GoneError, InputError, PermanentError } from '../shared/core/errors.ts';
+import { DeferredError, GoneError, InputError, messageOf } from '../shared/core/errors.ts';
 import { itemId } from '../shared/core/item-record.ts';
 import { RUN_LOG_DAYS } from '../shared/core/limits.ts';
 import { RUNS, type RunRecord } from '../shared/core/run-record.ts';
 import { sameName, type Conversation } from '../shared/core/subject.ts';
 import { openRepository } from '../shared/github/client.ts';
 import { readConversation } from '../shared/github/conversation.ts';
-import { readConfig } from '../shared/runner/context.ts';
+import { isRefusal } from '../shared/github/errors.ts';
+import { readConfig } from '../shared/github/config.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect, requireCredentials, type Connected } from './connect.ts';
 import { EXIT } from './failure.ts';
@@ -108,9 +109,9 @@ export async function undoRuns(
   for (const runs of items) {
     const reversals = await undoItem(runs).catch((error: unknown) => {
       const isBusy = error instanceof DeferredError && error.reason === 'busy';
-      if (!isBusy && !(error instanceof GoneError || error instanceof PermanentError)) throw error;
+      if (!isBusy && !(error instanceof GoneError || isRefusal(error))) throw error;
       terminal.exitCode ??= isBusy ? EXIT.tryAgain : EXIT.needsPerson;
-      return [{ what: 'undo', left: error.message }];
+      return [{ what: 'undo', left: messageOf(error) }];
     });
     const [{ repository, number }] = runs;
     rows.push(...reversals.map(({ what, left }) => ({ repository, number, what, left })));

@@ -1,13 +1,14 @@
-import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { ConfigError, parseConfig } from '../../shared/config/parse.ts';
+import { configFrom, findConfigFile, type ConfigFile } from '../../shared/config/load.ts';
+import { filesInFolder } from '../../shared/config/local-files.ts';
+import { ConfigError } from '../../shared/config/parse.ts';
 import { CONFIG_PATH, type Config } from '../../shared/config/schema.ts';
 import { ok, warning, type Finding } from '../../shared/core/check.ts';
 import { InputError, messageOf } from '../../shared/core/errors.ts';
 import { EXIT } from '../failure.ts';
 import { print, printJson } from '../output.ts';
-import { MEGABYTE, readTextFile } from '../read-file.ts';
 import type { Terminal } from '../terminal.ts';
+import { namedConfigFile } from './file.ts';
 import { examineLabels, namesLabels } from './repository-config.ts';
 import { workTreeRoot } from '../work-tree.ts';
 
@@ -36,13 +37,13 @@ async function compareLabels(terminal: Terminal, config: Config, directory: stri
   }
 }
 
-function defaultFile(terminal: Terminal, repo = '.'): string {
-  const path = join(workTreeRoot(resolve(terminal.cwd, repo)), CONFIG_PATH);
-  if (existsSync(path)) return relative(terminal.cwd, path);
-  const otherSpelling = path.replace(/yml$/, 'yaml');
-  if (existsSync(otherSpelling))
-    throw new InputError(`${otherSpelling} is never read. Rename it to ${CONFIG_PATH}.`);
-  throw new InputError(`There is no ${path}, so the defaults apply. \`repokeeper init\` writes one.`);
+async function workTreeFile({ cwd }: Terminal, repo = '.'): Promise<ConfigFile> {
+  const root = workTreeRoot(resolve(cwd, repo));
+  const found = await findConfigFile(filesInFolder(root));
+  if (found) return { ...found, path: relative(cwd, join(root, found.path)) };
+  throw new InputError(
+    `There is no ${join(root, CONFIG_PATH)}, so the defaults apply. \`repokeeper init\` writes one.`,
+  );
 }
 
 export async function checkConfig(
@@ -50,10 +51,11 @@ export async function checkConfig(
   given: string | undefined,
   options: ConfigCheckOptions,
 ) {
-  const file = given ?? defaultFile(terminal, options.repo);
+  const found = await (given ? namedConfigFile(terminal, given) : workTreeFile(terminal, options.repo));
+  const file = found.path;
   let config: Config;
   try {
-    config = parseConfig(await readTextFile(terminal, file, MEGABYTE), file);
+    config = configFrom(found);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     if (options.json) printJson(terminal, { file, valid: false, problems: error.problems, warnings: [] });

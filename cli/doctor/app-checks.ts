@@ -7,7 +7,7 @@ import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { messageOf } from '../../shared/core/errors.ts';
 import { openRepository, repositoryClient, type GitHubAccess } from '../../shared/github/client.ts';
 import type { GitHubApi } from '../../shared/github/repository.ts';
-import { readConfig } from '../../shared/runner/context.ts';
+import { readConfig } from '../../shared/github/config.ts';
 import { examineLabels } from '../config/repository-config.ts';
 
 const REPOSITORIES_AT_ONCE = 8;

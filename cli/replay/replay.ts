@@ -1,5 +1,4 @@
 import { join, resolve } from 'node:path';
-import { parseConfig } from '../../shared/config/parse.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { DeferredError, messageOf } from '../../shared/core/errors.ts';
@@ -7,7 +6,7 @@ import { silentLog, type ModelSource, type Store } from '../../shared/core/ports
 import type { Item } from '../../shared/core/subject.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { reasonOf } from '../../shared/runner/attempt.ts';
-import { readConfig } from '../../shared/runner/context.ts';
+import { readConfig } from '../../shared/github/config.ts';
 import { createServices, type Services } from '../../shared/runner/services.ts';
 import { openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
@@ -18,7 +17,7 @@ import { MODEL_CONCURRENCY } from '../eval/harness.ts';
 import { EXIT } from '../failure.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
 import { print, printJson, progressBar } from '../output.ts';
-import { MEGABYTE, readTextFile } from '../read-file.ts';
+import { readNamedConfig } from '../config/file.ts';
 import type { Terminal } from '../terminal.ts';
 import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from './case.ts';
 import { exportCases } from './export.ts';
@@ -107,7 +106,7 @@ async function openServices(terminal: Terminal, store: Store, { repo }: ReplayOp
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
   const { jobs = REPLAYED_JOBS, maxDollars } = options;
   const given =
-    options.config && parseConfig(await readTextFile(terminal, options.config, MEGABYTE), options.config);
+    options.config && (await readNamedConfig(terminal, options.config));
   const services = await openServices(terminal, store, options);
   const connected = await connect(services, name);
   const { github } = connected;

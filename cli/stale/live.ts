@@ -9,7 +9,7 @@ import type { Finding } from '../../shared/jobs/stale/cap.ts';
 import { SCAN_CAUSE, UNMARK_CAUSE } from '../../shared/jobs/stale/job.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { surveyPage } from '../../shared/jobs/stale/survey.ts';
-import { readConfig } from '../../shared/runner/context.ts';
+import { readConfig } from '../../shared/github/config.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import { connect, requireCredentials } from '../connect.ts';

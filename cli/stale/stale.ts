@@ -1,13 +1,13 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { CONFIG_PATH, DEFAULT_CONFIG, type Config } from '../../shared/config/schema.ts';
+import { loadConfig } from '../../shared/config/load.ts';
+import { filesInFolder } from '../../shared/config/local-files.ts';
+import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
 import { assess } from '../../shared/jobs/stale/assess.ts';
 import { withinCap, type Finding } from '../../shared/jobs/stale/cap.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
+import { readNamedConfig } from '../config/file.ts';
 import { print, printJson, table } from '../output.ts';
-import { MEGABYTE, readTextFile } from '../read-file.ts';
 import type { Terminal } from '../terminal.ts';
 import { readConversations } from './from-file.ts';
 
@@ -18,11 +18,6 @@ export interface StaleOptions {
   config?: string;
   apply?: boolean;
   json?: boolean;
-}
-
-async function readConfigFile(terminal: Terminal, path: string): Promise<Config> {
-  const { parseConfig } = await import('../../shared/config/parse.ts');
-  return parseConfig(await readTextFile(terminal, path, MEGABYTE), path);
 }
 
 function refuseMismatches({ mismatches }: LabelCheck): void {
@@ -53,9 +48,7 @@ function capped(
 }
 
 async function fromFile(terminal: Terminal, path: string, options: StaleOptions): Promise<Finding[]> {
-  const configPath =
-    options.config ?? (existsSync(resolve(terminal.cwd, CONFIG_PATH)) ? CONFIG_PATH : undefined);
-  const config = configPath ? await readConfigFile(terminal, configPath) : DEFAULT_CONFIG;
+  const config = await (options.config ? readNamedConfig(terminal, options.config) : loadConfig(filesInFolder(terminal.cwd)));
   const conversations = await readConversations(terminal, path);
   refuseMismatches(checkExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]));
   const nowMs = options.now ?? Date.now();
@@ -69,7 +62,7 @@ async function fromFile(terminal: Terminal, path: string, options: StaleOptions)
 
 async function fromGitHub(terminal: Terminal, repository: string, options: StaleOptions): Promise<Finding[]> {
   const { surveyRepository } = await import('./live.ts');
-  const config = options.config ? await readConfigFile(terminal, options.config) : undefined;
+  const config = options.config ? await readNamedConfig(terminal, options.config) : undefined;
   return surveyRepository(terminal, repository, {
     ...options,
     config,

@@ -9,6 +9,9 @@ export const MAX_CONFIG_BYTES = 128 * 1024;
 const MAX_PROBLEMS = 20;
 /** Text copied from a web page brings them along. YAML would make them part of a key or a name. */
 const NO_BREAK_SPACES = /[\u00A0\u2007\u202F]/g;
+const NOT_UTF_8 = 'The file is in UTF-16 or another encoding, not UTF-8. Save it as UTF-8.';
+/** Stands in for bytes that are not UTF-8. */
+const REPLACEMENT_CHARACTER = '\uFFFD';
 const OPERATOR_KEY =
   /url|webhook|endpoint|secret|api.?key|budget|spend|dollars|^(chat|events?|slack|models|provider)$/i;
 
@@ -56,6 +59,7 @@ function describe(issue: v.BaseIssue<unknown>, path: Path): string {
   }
   if (issue.expected === 'never') return `Unknown key ${name}.${hint(suggestKey(ConfigSchema, path))}`;
   if (issue.input === undefined) return `${name} is missing.`;
+  if (issue.input === null) return `${name} is blank. Give it a value, or remove the line.`;
   const bound = { min_value: 'at least', max_value: 'at most' }[issue.type];
   if (bound) return `${name} must be ${bound} ${issue.expected?.slice(2)}, not ${issue.received}.`;
   if (issue.type === 'integer') return `${name} must be a whole number, not ${issue.received}.`;
@@ -72,6 +76,7 @@ export function parseConfig(text: string, source = CONFIG_PATH): Config {
       { line: 1, message: `The file is larger than the limit of ${MAX_CONFIG_BYTES / 1024} KB.` },
     ]);
   }
+  if (text.includes('\0')) throw refuse([{ line: 1, message: NOT_UTF_8 }]);
   const { LineCounter, parseDocument } = yaml();
   const lines = new LineCounter();
   const lineAt = (offset: number) => Math.max(1, lines.linePos(offset).line);
@@ -92,7 +97,11 @@ export function parseConfig(text: string, source = CONFIG_PATH): Config {
     throw refuse([{ line: 1, message: `${messageOf(error)}.` }]);
   }
   const parsed = v.safeParse(ConfigSchema, value);
-  if (parsed.success) return parsed.output;
+  if (parsed.success) {
+    // It does no harm in a comment, but would change a label's name or a message.
+    if (!JSON.stringify(parsed.output).includes(REPLACEMENT_CHARACTER)) return parsed.output;
+    throw refuse([{ line: 1, message: NOT_UTF_8 }]);
+  }
   const problems = parsed.issues.map((issue) => {
     const path = (issue.path ?? []).map(({ key }) => key as string | number);
     return { line: lineAt(offsetOf(document, path)), message: describe(issue, path) };

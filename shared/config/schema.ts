@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { DuplicatesSection } from './duplicates.ts';
-import { label, names, option, section } from './fields.ts';
+import { label, names, section } from './fields.ts';
 import { ReviewSection } from './review.ts';
 import { StaleSection } from './stale.ts';
 import { TriageSection } from './triage.ts';
@@ -8,10 +8,10 @@ import { TriageSection } from './triage.ts';
 export const CONFIG_PATH = '.github/repokeeper.yml';
 
 export const ConfigSchema = v.strictObject({
-  mode: option(
-    v.picklist(['live', 'shadow']),
+  // Unlike other options it may not be blank: whoever left it so may have meant `shadow`.
+  mode: v.optional(
+    v.pipe(v.picklist(['live', 'shadow']), v.description('`shadow` records plans and writes nothing to GitHub.')),
     'live',
-    '`shadow` records plans and writes nothing to GitHub.',
   ),
   ignore: section('Items that every job leaves alone.', {
     authors: names([], 'Logins whose issues and pull requests are ignored.'),

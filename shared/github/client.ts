@@ -2,12 +2,13 @@ import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { remembered } from '../core/concurrency.ts';
-import { DeferredError, GoneError, PermanentError } from '../core/errors.ts';
+import { DeferredError, GoneError } from '../core/errors.ts';
 import { GITHUB_REQUEST_SECONDS } from '../core/limits.ts';
 import { MINUTE_MS, SECOND_MS, type Clock } from '../core/time.ts';
-import { orUndefinedIfMissing, rateLimited, sortGitHubError, statusOf } from './errors.ts';
+import { isRefusal, orUndefinedIfMissing, sortGitHubError, transientGraphqlError } from './errors.ts';
 import type { GitHubApi, Repository, RepositoryClient } from './repository.ts';
 import { revalidation } from './revalidate.ts';
+import { withWholeAnswers } from './whole-answers.ts';
 
 const API_VERSION = '2022-11-28';
 /** A token lasts an hour, and a job must not start with one that is about to end. */
@@ -50,12 +51,12 @@ type AuthOptions = Pick<NonNullable<ConstructorParameters<typeof Octokit>[0]>, '
 
 /** There is no retry plugin: it would send a write again. A failed job is retried whole, and looks before it writes. */
 function createApi(
-  { apiUrl, clock, fetch }: Connection,
+  { apiUrl, clock, fetch = globalThis.fetch }: Connection,
   auth: AuthOptions,
   signal?: AbortSignal,
   revalidate?: (api: GitHubApi) => void,
 ): GitHubApi {
-  const api = new PagingOctokit({ ...auth, baseUrl: apiUrl, userAgent: 'repokeeper', request: { fetch } });
+  const api = new PagingOctokit({ ...auth, baseUrl: apiUrl, userAgent: 'repokeeper', request: { fetch: withWholeAnswers(fetch) } });
   revalidate?.(api);
   api.hook.wrap('request', async (request, options) => {
     const route = `${options.method} ${options.url.replace(apiUrl, '').split('?')[0]}`;
@@ -75,9 +76,8 @@ function createApi(
       throw sortGitHubError(error, route, clock.now());
     }
     if (response.status >= 300) throw new DeferredError('busy', `The target of ${route} has just moved.`);
-    const graphqlErrors = (response.data as { errors?: { type?: string }[] } | undefined)?.errors;
-    if (graphqlErrors?.some?.((error) => error.type === 'RATE_LIMITED'))
-      throw rateLimited(response.headers, clock.now());
+    const transient = route.endsWith('/graphql') && transientGraphqlError(response, clock.now());
+    if (transient) throw transient;
     return response;
   });
   return api;
@@ -134,6 +134,17 @@ export function appAccess(
   };
 }
 
+/** An installation's token, such as a workflow's, is no user and may not read `/user`. GraphQL still names it. */
+async function loginOfToken(api: GitHubApi): Promise<string> {
+  try {
+    return (await api.request('GET /user')).data.login;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const { viewer } = await api.graphql<{ viewer: { login: string } }>('query Viewer { viewer { login } }');
+    return `${viewer.login.replace(/\[bot\]$/, '')}[bot]`;
+  }
+}
+
 /** With no token, public repositories can still be read. */
 export function tokenAccess(
   connection: Connection,
@@ -145,17 +156,9 @@ export function tokenAccess(
     api,
     quota: () => undefined,
     gitToken: async () => holder.token,
-    identity: remembered(async () => {
-      if (holder.botLogin || !holder.token) return { botLogin: holder.botLogin ?? '' };
-      try {
-        return { botLogin: (await api().request('GET /user')).data.login };
-      } catch (error) {
-        // A workflow's token may not ask who it is.
-        if (error instanceof PermanentError && statusOf(error) !== undefined)
-          return { botLogin: 'github-actions[bot]' };
-        throw error;
-      }
-    }),
+    identity: remembered(async () => ({
+      botLogin: holder.botLogin || (holder.token ? await loginOfToken(api()) : ''),
+    })),
   };
 }
 
@@ -166,7 +169,7 @@ export function repositoryClient(api: GitHubApi, fullName: string, botLogin: str
 
 /** Reads a repository by name. Given its id, finds it even when the name has passed to another. */
 export async function openRepository(
-  { api, address, botLogin }: RepositoryClient,
+  { api, address, botLogin, store }: RepositoryClient,
   id?: number,
 ): Promise<Repository> {
   let answer = await orUndefinedIfMissing(api.request('GET /repos/{owner}/{repo}', address));
@@ -181,9 +184,11 @@ export async function openRepository(
   const { data } = answer;
   return {
     ...repositoryClient(api, data.full_name, botLogin),
+    store,
     id: Number(data.id),
     fullName: data.full_name,
     url: data.html_url || `https://github.com/${data.full_name}`,
+    description: data.description ?? '',
     defaultBranch: data.default_branch,
     isArchived: data.archived,
   };

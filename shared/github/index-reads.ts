@@ -42,9 +42,13 @@ export async function listByChange(
   from: { state: 'open' | 'all'; pageSize: number; link?: string },
 ): Promise<ListPage<ListedItem> & { allowance: Quota | undefined }> {
   const query = { state: from.state, sort: 'updated', direction: 'desc', per_page: from.pageSize };
-  const { data, headers } = await (from.link
+  const request = from.link
     ? api.request(`GET ${from.link}`)
-    : api.request(`GET /repos/{owner}/{repo}/${list}` as string, { ...address, ...query }));
+    : api.request(`GET /repos/{owner}/{repo}/${list}` as string, { ...address, ...query });
+  // A repository that has pull requests turned off has no such list.
+  const answer = await (list === 'pulls' && !from.link ? orUndefinedIfMissing(request) : request);
+  if (!answer) return { rows: [], next: undefined, allowance: undefined };
+  const { data, headers } = answer;
   const rows = (data as unknown[]).map((row) =>
     list === 'pulls' ? toPull(row) : toItem(v.parse(RestIssueSchema, row)),
   );

@@ -1,12 +1,13 @@
 import type { FileDiff } from '../code/diff.ts';
 import { parseHunks } from '../code/diff.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
-import { PermanentError } from '../core/errors.ts';
+import { DeferredError, messageOf } from '../core/errors.ts';
 import { markersIn } from '../core/marker.ts';
-import { statusOf } from './errors.ts';
+import { isRefusal, statusOf } from './errors.ts';
 import type { RepositoryClient } from './repository.ts';
 
 export interface PullRequest {
+  number: number;
   /** The commit itself: a fork's branch name means nothing in this repository. */
   head: string;
   baseRef: string;
@@ -39,6 +40,7 @@ export async function readPullRequest(
     pull_number: number,
   });
   return {
+    number,
     head: data.head.sha,
     baseRef: data.base.ref,
     baseCommit: data.base.sha,
@@ -55,31 +57,66 @@ function hunksOf(patch: string | undefined) {
   }
 }
 
-/** Page by page, since GitHub refuses a large diff whole. It lists 3,000 files at most. */
-export function listPullFiles({ api, address }: RepositoryClient, number: number): Promise<FileDiff[]> {
-  const parameters = { ...address, pull_number: number, per_page: 100 };
-  return api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', parameters, (page) =>
-    page.data.map(({ filename, previous_filename: previousPath, status, patch, changes }): FileDiff => {
-      const hunks = hunksOf(patch);
-      return {
-        path: filename,
-        ...(status === 'renamed' && previousPath ? { previousPath } : {}),
-        status: STATUSES[status] ?? 'modified',
-        hunks,
-        takesComments: hunks.length > 0,
-        isOpaque: hunks.length === 0 && !(status === 'renamed' && changes === 0),
-      };
-    }),
-  );
+/** GitHub gave up on computing a diff. Asking again does not help, and git can compute it. */
+function isDiffUnavailable(error: unknown): boolean {
+  return statusOf(error) === 422 || /taking too long to generate/i.test(messageOf(error));
 }
 
-export async function readMergeBase({ api, address }: RepositoryClient, pull: PullRequest): Promise<string> {
-  const { data } = await api.request('GET /repos/{owner}/{repo}/compare/{basehead}', {
+/**
+ * Page by page, since GitHub refuses a large diff whole. It can list fewer than the pull request's `fileCount`:
+ * 3,000 at most, and none when it cannot compute the diff.
+ */
+export async function listPullFiles({ api, address }: RepositoryClient, number: number): Promise<FileDiff[]> {
+  const parameters = { ...address, pull_number: number, per_page: 100 };
+  try {
+    return await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', parameters, (page) =>
+      page.data.map(({ filename, previous_filename: previousPath, status, patch, changes }): FileDiff => {
+        const hunks = hunksOf(patch);
+        return {
+          path: filename,
+          ...(status === 'renamed' && previousPath ? { previousPath } : {}),
+          status: STATUSES[status] ?? 'modified',
+          hunks,
+          takesComments: hunks.length > 0,
+          isOpaque: hunks.length === 0 && !(status === 'renamed' && changes === 0),
+        };
+      }),
+    );
+  } catch (error) {
+    if (isDiffUnavailable(error)) return [];
+    throw error;
+  }
+}
+
+/** The base commit that the branch started from or last merged. Undefined past the 250 commits that GitHub lists. */
+async function mergeBaseFromCommits({ api, address }: RepositoryClient, pull: PullRequest) {
+  const commits = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', {
     ...address,
-    basehead: `${pull.baseCommit}...${pull.head}`,
-    per_page: 1,
+    pull_number: pull.number,
+    per_page: 100,
   });
-  return data.merge_base_commit.sha;
+  const own = commits.map(({ sha }) => sha);
+  return commits
+    .slice(0, own.indexOf(pull.head) + 1)
+    .flatMap(({ parents }) => parents.map(({ sha }) => sha))
+    .findLast((sha) => !own.includes(sha));
+}
+
+export async function readMergeBase(github: RepositoryClient, pull: PullRequest): Promise<string> {
+  try {
+    const { data } = await github.api.request('GET /repos/{owner}/{repo}/compare/{basehead}', {
+      ...github.address,
+      basehead: `${pull.baseCommit}...${pull.head}`,
+      per_page: 1,
+    });
+    return data.merge_base_commit.sha;
+  } catch (error) {
+    // A comparison computes the diff too, and answers 500 or times out on one that is too large.
+    const mayBeTheDiff = isDiffUnavailable(error) || (error instanceof DeferredError && error.reason === 'outage');
+    const base = mayBeTheDiff && (await mergeBaseFromCommits(github, pull));
+    if (base) return base;
+    throw error;
+  }
 }
 
 /** For reads that a review can do without, and that an installation may not have granted. */
@@ -87,8 +124,7 @@ async function orNoneIfRefused<Row>(read: () => Promise<Row[]>): Promise<Row[]> 
   try {
     return await read();
   } catch (error) {
-    const isRefusal = error instanceof PermanentError && statusOf(error) !== undefined;
-    if (isRefusal || (error instanceof Error && error.name === 'GraphqlResponseError')) return [];
+    if (isRefusal(error)) return [];
     throw error;
   }
 }

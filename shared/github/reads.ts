@@ -1,20 +1,29 @@
-import { InputError } from '../core/errors.ts';
-import { orUndefinedIfMissing } from './errors.ts';
+import { NOT_A_FILE, type FileSource } from '../config/load.ts';
+import { InputError, PermanentError } from '../core/errors.ts';
+import { isRefusal, orUndefinedIfMissing, statusOf } from './errors.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
 
-/** A text file on the default branch, where only maintainers can change it. Undefined if there is none. */
-export async function readFile(
-  { api, address }: RepositoryClient,
-  path: string,
-): Promise<string | undefined> {
-  const answer = await orUndefinedIfMissing(
-    api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...address, path }),
-  );
-  const file = answer?.data;
-  if (!file || Array.isArray(file) || file.type !== 'file') return undefined;
-  // GitHub leaves the content out past 1 MB. An empty text would read as "no settings".
-  if (file.encoding === 'none') throw new InputError(`${path} is larger than the limit of 1 MB.`);
-  return new TextDecoder().decode(Buffer.from(file.content, 'base64'));
+/** The files of the default branch, where only maintainers can change them. */
+export function filesOnGitHub({ api, address }: RepositoryClient): FileSource {
+  return async (path) => {
+    const answer = await orUndefinedIfMissing(
+      api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...address, path }),
+    );
+    if (!answer) return undefined;
+    const file = answer.data;
+    if (Array.isArray(file) || file.type !== 'file') return NOT_A_FILE;
+    // GitHub leaves the content out past 1 MB.
+    if (file.encoding === 'none') return { unreadable: 'It is larger than the limit of 1 MB.' };
+    return { text: new TextDecoder().decode(Buffer.from(file.content, 'base64')) };
+  };
+}
+
+/** A text file on the default branch. Undefined if there is none. */
+export async function readFile(github: RepositoryClient, path: string): Promise<string | undefined> {
+  const content = await filesOnGitHub(github)(path);
+  if (!content || content === NOT_A_FILE) return undefined;
+  if ('unreadable' in content) throw new InputError(`Cannot read ${path}. ${content.unreadable}`);
+  return content.text;
 }
 
 export function readLabelNames({ api, address }: RepositoryClient): Promise<string[]> {
@@ -26,17 +35,24 @@ export function readLabelNames({ api, address }: RepositoryClient): Promise<stri
 const ROLES = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
-/** A person's real role, team grants included. `author_association` proves nothing. */
-export async function readRole({ api, address }: RepositoryClient, login: string): Promise<Role> {
-  const answer = await orUndefinedIfMissing(
-    api.request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', {
+/**
+ * A person's real role, team grants included. `author_association` proves nothing. GitHub tells only a caller
+ * who can push, so with a read-only token, or with none, nobody is known to have a role.
+ */
+export async function readRole({ api, address, botLogin }: RepositoryClient, login: string): Promise<Role> {
+  if (!botLogin) return 'none';
+  try {
+    const { data } = await api.request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', {
       ...address,
       username: login,
-    }),
-  );
-  // A custom role has a name of its own, and then its base permission decides.
-  const named = (name: string | undefined) => ROLES.find((role) => role === name);
-  return named(answer?.data.role_name) ?? named(answer?.data.permission) ?? 'none';
+    });
+    // A custom role has a name of its own, and then its base permission decides.
+    const named = (name: string) => ROLES.find((role) => role === name);
+    return named(data.role_name) ?? named(data.permission) ?? 'none';
+  } catch (error) {
+    if (error instanceof PermanentError || (isRefusal(error) && statusOf(error) === 404)) return 'none';
+    throw error;
+  }
 }
 
 export function canTriage(role: Role): boolean {

@@ -1,5 +1,6 @@
 import type { Octokit } from '@octokit/core';
 import type { PaginateInterface } from '@octokit/plugin-paginate-rest';
+import type { Store } from '../core/ports.ts';
 
 /** Its errors are already sorted into ours (see `errors.ts`). It never repeats a write. */
 export type GitHubApi = Octokit & { paginate: PaginateInterface };
@@ -11,6 +12,8 @@ export interface RepositoryClient {
   address: { owner: string; repo: string };
   /** The login that our writes appear under. */
   botLogin: string;
+  /** Where our writes are logged. With a personal token, only that tells them from its holder's. */
+  store?: Store;
 }
 
 export interface Repository extends RepositoryClient {
@@ -19,6 +22,7 @@ export interface Repository extends RepositoryClient {
   fullName: string;
   /** Its web address, with no trailing slash. */
   url: string;
+  description: string;
   defaultBranch: string;
   isArchived: boolean;
 }

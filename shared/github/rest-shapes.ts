@@ -171,10 +171,13 @@ function toEvent(event: RestEvent, botLogin: string, fallbackMs: number): ItemEv
   };
 }
 
+/** Their actor is the person who was mentioned, and who did nothing. */
+const NOTIFICATIONS = new Set<RestEvent['event']>(['mentioned', 'subscribed', 'unsubscribed']);
+
 export function toConversation(issue: RestIssue, timeline: RestEvent[], botLogin: string): Conversation {
   const item = toItem(issue);
   // A thread on the diff arrives as one entry that holds its comments.
-  const entries = timeline.flatMap<RestEvent>(
+  const entries = timeline.filter(({ event }) => !NOTIFICATIONS.has(event)).flatMap<RestEvent>(
     (entry) => entry.comments?.map((comment) => ({ ...entry, ...comment })) ?? entry,
   );
   const events: ItemEvent[] = [];

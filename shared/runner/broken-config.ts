@@ -1,12 +1,12 @@
 import type { ConfigError } from '../config/parse.ts';
-import { CONFIG_PATH } from '../config/schema.ts';
 import { updateDocument, type Collection } from '../core/documents.ts';
-import { DeferredError, GoneError, PermanentError } from '../core/errors.ts';
+import { DeferredError, GoneError } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
 import { LEASE_SECONDS } from '../core/limits.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { readConversation } from '../github/conversation.ts';
+import { isRefusal } from '../github/errors.ts';
 import type { Repository } from '../github/repository.ts';
 import { codeBlock } from '../github/safe-markdown.ts';
 import { ensureComment } from '../github/write-comment.ts';
@@ -29,7 +29,7 @@ const CONFIG_REPORTS: Collection<ConfigReport> = {
 
 function reportText(error: ConfigError): string {
   return [
-    `For the maintainers: Repokeeper has paused in this repository, because \`${CONFIG_PATH}\` on the default branch is not valid.`,
+    'For the maintainers: Repokeeper has paused in this repository, because its configuration on the default branch is not valid.',
     codeBlock(error.message, 'text'),
     'Nothing is lost: it catches up once the file is fixed. `repokeeper config check` tests a file before you commit it.',
   ].join('\n\n');
@@ -78,7 +78,7 @@ export async function reportBrokenConfig(
     await updateDocument(services.store, CONFIG_REPORTS, id, () => ({ ...report, isPosted: true }));
   } catch (failure) {
     // That item takes no comment, so the next one gets the report.
-    if (failure instanceof GoneError || failure instanceof PermanentError)
+    if (failure instanceof GoneError || isRefusal(failure))
       await services.store.delete(CONFIG_REPORTS.name, id);
     else if (!(failure instanceof DeferredError)) throw failure;
   }

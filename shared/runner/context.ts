@@ -1,7 +1,6 @@
 /** What a job is given: a look at GitHub, and the tools to decide with. */
 import type { Checkout } from '../code/checkout.ts';
-import { parseConfig } from '../config/parse.ts';
-import { CONFIG_PATH, DEFAULT_CONFIG, type Config } from '../config/schema.ts';
+import type { Config } from '../config/schema.ts';
 import { DeferredError } from '../core/errors.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { unlistedComments } from '../core/subject.ts';
@@ -10,7 +9,6 @@ import type { Log } from '../core/ports.ts';
 import type { JobTask } from '../core/task.ts';
 import { repositoryClient } from '../github/client.ts';
 import { itemReader } from '../github/conversation.ts';
-import { readFile } from '../github/reads.ts';
 import type { Repository, RepositoryClient } from '../github/repository.ts';
 import type { TaskContext, ReadContext, Tools } from '../job.ts';
 import { isRequested } from './rules.ts';
@@ -28,17 +26,8 @@ export interface RunContext {
 
 export async function clientFor({ services, task, signal }: RunContext): Promise<RepositoryClient> {
   const { botLogin } = await services.github.identity();
-  return repositoryClient(services.github.api(task.installationId, signal), task.repository, botLogin);
-}
-
-/** Most tasks in a row are for one repository, and parsing its file costs more than the rest of a quiet run. */
-let lastParsed: { text: string; config: Config } | undefined;
-
-export async function readConfig(github: RepositoryClient): Promise<Config> {
-  const text = await readFile(github, CONFIG_PATH);
-  if (text === undefined) return DEFAULT_CONFIG;
-  if (lastParsed?.text !== text) lastParsed = { text, config: parseConfig(text) };
-  return lastParsed.config;
+  const api = services.github.api(task.installationId, signal);
+  return { ...repositoryClient(api, task.repository, botLogin), store: services.store };
 }
 
 export function taskContext(

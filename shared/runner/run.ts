@@ -8,12 +8,14 @@ import type { JobTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { NO_USAGE } from '../core/usage.ts';
 import { openRepository } from '../github/client.ts';
+import { readConfig } from '../github/config.ts';
+import { isRefusal } from '../github/errors.ts';
 import type { Repository } from '../github/repository.ts';
 import type { Job } from '../job.ts';
 import { makeAttempt, reasonOf, type Attempt } from './attempt.ts';
 import { reportBrokenConfig } from './broken-config.ts';
 import { finishAttempt, type RunReport } from './finish.ts';
-import { clientFor, taskContext, readConfig, readContext, type RunContext } from './context.ts';
+import { clientFor, taskContext, readContext, type RunContext } from './context.ts';
 import { recordingFeedback } from './feedback.ts';
 import {
   updateJobRecord,
@@ -126,7 +128,7 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
     return report('gone', summary);
   }
   // What fails before the item is even read, such as a missing permission, is wrong for the whole repository.
-  const isSetup = error instanceof InputError || error instanceof PermanentError;
+  const isSetup = error instanceof InputError || error instanceof PermanentError || isRefusal(error);
   const deferral = isSetup ? new DeferredError('configuration', summary) : error;
   if (!(deferral instanceof DeferredError)) throw error;
   if (deferral.reason !== 'busy' || !willCopy(deferral, task, nowMs)) {

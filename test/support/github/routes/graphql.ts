@@ -18,7 +18,7 @@ export type Operation = (call: Call, variables: Json, query: string) => unknown;
 const OPERATIONS: Record<string, Operation> = { Timelines: answerTimelines };
 
 const SCHEMA = `
-  type Query { repository(owner: String!, name: String!): Repository }
+  type Query { viewer: Actor! repository(owner: String!, name: String!): Repository }
   type Repository { pullRequest(number: Int!): PullRequest }
   type PullRequest {
     id: ID!
@@ -138,6 +138,8 @@ async function answerQuery(call: Call): Promise<Answer> {
   const { buildSchema, graphql } = await import('graphql');
   schema ??= buildSchema(SCHEMA);
   const rootValue = {
+    // Here alone, GraphQL keeps a bot's suffix.
+    viewer: { login: call.caller.login },
     repository: ({ owner, name }: { owner: string; name: string }) =>
       repositoryNode(call, `${owner}/${name}`),
   };
