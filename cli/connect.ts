@@ -31,9 +31,10 @@ export async function connect(services: Services, fullName: string): Promise<Con
     installationOf(services, fullName),
     services.github.identity(),
   ]);
-  const github = await openRepository(
-    { ...repositoryClient(services.github.api(installationId), fullName, botLogin), store: services.store },
-  );
+  const github = await openRepository({
+    ...repositoryClient(services.github.api(installationId), fullName, botLogin),
+    store: services.store,
+  });
   return {
     github,
     installationId,

@@ -8,7 +8,7 @@ import type { Job, JobTable } from '../shared/job.ts';
 import { wasToldToIgnore } from '../shared/jobs/commands/ignored.ts';
 import { isSkip } from '../shared/runner/read-item.ts';
 import { previewJob } from '../shared/runner/preview.ts';
-import { EventSchema, isFromBot, routerFor } from '../shared/runner/route.ts';
+import { EventSchema, isBotNoise, routerFor } from '../shared/runner/route.ts';
 import { runJob } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { MAX_DELIVERY_BYTES } from '../shared/runner/webhook.ts';
@@ -99,7 +99,9 @@ export async function runEvent(
   const event = parseInput(EventSchema, payload, file);
   const item = event.issue ?? event.pull_request;
   if (!item) throw new InputError(`${file} names no issue or pull request.`);
-  if (isFromBot(event)) return print(terminal.stdout, 'Nothing to do: a bot caused it.');
+  if (isBotNoise(cause, event)) return print(terminal.stdout, 'Nothing to do: a bot caused it.');
+  if (router(event).jobs.length === 0)
+    return print(terminal.stdout, 'Nothing to do: no job uses this event.');
 
   await withLocalServices(terminal, async (services) => {
     if (options.apply) requireCredentials(services);

@@ -105,8 +105,7 @@ async function openServices(terminal: Terminal, store: Store, { repo }: ReplayOp
 
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
   const { jobs = REPLAYED_JOBS, maxDollars } = options;
-  const given =
-    options.config && (await readNamedConfig(terminal, options.config));
+  const given = options.config && (await readNamedConfig(terminal, options.config));
   const services = await openServices(terminal, store, options);
   const connected = await connect(services, name);
   const { github } = connected;

@@ -48,7 +48,9 @@ function capped(
 }
 
 async function fromFile(terminal: Terminal, path: string, options: StaleOptions): Promise<Finding[]> {
-  const config = await (options.config ? readNamedConfig(terminal, options.config) : loadConfig(filesInFolder(terminal.cwd)));
+  const config = await (options.config
+    ? readNamedConfig(terminal, options.config)
+    : loadConfig(filesInFolder(terminal.cwd)));
   const conversations = await readConversations(terminal, path);
   refuseMismatches(checkExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]));
   const nowMs = options.now ?? Date.now();

@@ -13,7 +13,10 @@ export function filesInCommit({ gitDirectory, commit, signal }: Checkout): FileS
   return async (path) => {
     if (!(await runGit(gitDirectory, ['ls-tree', commit, '--', path], { signal }))) return undefined;
     const input = `${commit}:${path}\n`;
-    const output = await runGit(gitDirectory, ['cat-file', '--batch', '--follow-symlinks'], { input, signal });
+    const output = await runGit(gitDirectory, ['cat-file', '--batch', '--follow-symlinks'], {
+      input,
+      signal,
+    });
     const header = /^\w+ blob \d+\n/.exec(output);
     if (header) return { text: output.slice(header[0].length, -1) };
     return output.endsWith(' missing\n') ? { unreadable: 'This clone lacks its content.' } : NOT_A_FILE;

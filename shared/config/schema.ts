@@ -10,7 +10,10 @@ export const CONFIG_PATH = '.github/repokeeper.yml';
 export const ConfigSchema = v.strictObject({
   // Unlike other options it may not be blank: whoever left it so may have meant `shadow`.
   mode: v.optional(
-    v.pipe(v.picklist(['live', 'shadow']), v.description('`shadow` records plans and writes nothing to GitHub.')),
+    v.pipe(
+      v.picklist(['live', 'shadow']),
+      v.description('`shadow` records plans and writes nothing to GitHub.'),
+    ),
     'live',
   ),
   ignore: section('Items that every job leaves alone.', {

@@ -56,7 +56,12 @@ function createApi(
   signal?: AbortSignal,
   revalidate?: (api: GitHubApi) => void,
 ): GitHubApi {
-  const api = new PagingOctokit({ ...auth, baseUrl: apiUrl, userAgent: 'repokeeper', request: { fetch: withWholeAnswers(fetch) } });
+  const api = new PagingOctokit({
+    ...auth,
+    baseUrl: apiUrl,
+    userAgent: 'repokeeper',
+    request: { fetch: withWholeAnswers(fetch) },
+  });
   revalidate?.(api);
   api.hook.wrap('request', async (request, options) => {
     const route = `${options.method} ${options.url.replace(apiUrl, '').split('?')[0]}`;

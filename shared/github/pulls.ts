@@ -112,7 +112,8 @@ export async function readMergeBase(github: RepositoryClient, pull: PullRequest)
     return data.merge_base_commit.sha;
   } catch (error) {
     // A comparison computes the diff too, and answers 500 or times out on one that is too large.
-    const mayBeTheDiff = isDiffUnavailable(error) || (error instanceof DeferredError && error.reason === 'outage');
+    const mayBeTheDiff =
+      isDiffUnavailable(error) || (error instanceof DeferredError && error.reason === 'outage');
     const base = mayBeTheDiff && (await mergeBaseFromCommits(github, pull));
     if (base) return base;
     throw error;

@@ -177,9 +177,9 @@ const NOTIFICATIONS = new Set<RestEvent['event']>(['mentioned', 'subscribed', 'u
 export function toConversation(issue: RestIssue, timeline: RestEvent[], botLogin: string): Conversation {
   const item = toItem(issue);
   // A thread on the diff arrives as one entry that holds its comments.
-  const entries = timeline.filter(({ event }) => !NOTIFICATIONS.has(event)).flatMap<RestEvent>(
-    (entry) => entry.comments?.map((comment) => ({ ...entry, ...comment })) ?? entry,
-  );
+  const entries = timeline
+    .filter(({ event }) => !NOTIFICATIONS.has(event))
+    .flatMap<RestEvent>((entry) => entry.comments?.map((comment) => ({ ...entry, ...comment })) ?? entry);
   const events: ItemEvent[] = [];
   // An entry with no date came no earlier than the one listed before it.
   for (const entry of entries) events.push(toEvent(entry, botLogin, events.at(-1)?.atMs ?? item.createdAtMs));

@@ -1,5 +1,6 @@
 /** Which jobs an event concerns. Pure, and light: the webhook function loads it on a cold start. */
 import * as v from 'valibot';
+import { hasSecurityLabel } from '../core/confidential.ts';
 import { RepositoryNameSchema, type ITEM_JOBS } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 
@@ -23,6 +24,8 @@ export const EventSchema = v.object({
   sender: Account,
   issue: v.optional(ItemSchema),
   pull_request: v.optional(ItemSchema),
+  changes: v.nullish(v.object({ base: v.optional(v.unknown()) })),
+  label: v.nullish(v.object({ name: v.string() })),
   comment: v.optional(v.object({ body: v.nullish(v.string()), user: Account })),
 });
 export type Event = v.InferOutput<typeof EventSchema>;
@@ -47,11 +50,13 @@ const ROUTES = new Map<string, (event: Event) => Route>([
   ['issues.opened', triage],
   ['issues.reopened', triage],
   ['issues.edited', triage],
+  ['issues.labeled', ({ label }) => ({ jobs: label && hasSecurityLabel([label.name]) ? ['triage'] : [] })],
   ['issue_comment.created', routeComment],
   ['issue_comment.edited', triage],
   ['pull_request.opened', arrival],
   ['pull_request.reopened', arrival],
   ['pull_request.ready_for_review', arrival],
+  ['pull_request.edited', ({ changes }) => ({ jobs: changes?.base ? ['review'] : [] })],
   ['pull_request.synchronize', () => ({ jobs: ['review', 'stale'], delayMs: PUSH_DELAY_MS })],
   ['pull_request_review.submitted', activity],
   ['pull_request_review_comment.created', activity],
@@ -65,7 +70,18 @@ export function routerFor(cause: string): ((event: Event) => Route) | undefined 
   return ROUTES.get(cause);
 }
 
-export function isFromBot({ sender, comment }: Event): boolean {
+/** These count whoever sends them, and none can start a loop: we push no code and set no security label. */
+const HEEDED_FROM_BOTS = [
+  'pull_request.opened',
+  'pull_request.ready_for_review',
+  'pull_request.synchronize',
+  'pull_request.edited',
+  'issues.labeled',
+];
+
+/** Most of what bots do starts no job, our own writes included. */
+export function isBotNoise(cause: string, { sender, comment }: Event): boolean {
+  if (HEEDED_FROM_BOTS.includes(cause)) return false;
   return [sender, comment?.user].some(
     (account) => account?.type === 'Bot' || account?.login?.endsWith('[bot]'),
   );

@@ -9,7 +9,7 @@ import type { Clock } from '../core/time.ts';
 import { describeIssues } from '../core/validate.ts';
 import { overflowMeter } from './overflow.ts';
 import type { Answer } from './reply.ts';
-import { EventSchema, isFromBot, routerFor } from './route.ts';
+import { EventSchema, isBotNoise, routerFor } from './route.ts';
 
 /** GitHub sends nothing larger. */
 export const MAX_DELIVERY_BYTES = 25 * 1024 * 1024;
@@ -75,14 +75,15 @@ function readDelivery(
   const { installation, repository } = event;
   const item = event.issue ?? event.pull_request;
   if (!item) return malformed('it names no issue or pull request');
-  if (isFromBot(event)) return dropped('a bot caused it');
+  if (isBotNoise(cause, event)) return dropped('a bot caused it');
   if (!installation) return dropped('it is for no installation');
   // With no list the App's owner is served. Only the job can ask GitHub who that is, so it checks too.
   if (allowedOwners && !isAllowedOwner(allowedOwners, repository.full_name))
     return dropped('the owner is not allowed');
 
   const { jobs, delayMs } = router(event);
-  const [job = 'triage', ...next] = jobs;
+  const [job, ...next] = jobs;
+  if (!job) return dropped('no job uses this event');
   const task = {
     job,
     installationId: installation.id,
