@@ -1,9 +1,11 @@
-import picomatch from 'picomatch';
 import type { Checkout } from '../../code/checkout.ts';
 import { changedLines, linesBefore, type DiffLine, type FileDiff } from '../../code/diff.ts';
 import { splitLines } from '../../code/excerpts.ts';
 import { fileKindOf, hasGeneratedHeader, looksMinified, type FileKind } from '../../code/file-kinds.ts';
 import { readBlobSizes } from '../../code/git-objects.ts';
+import { globMatcher } from '../../text/globs.ts';
+
+export { globMatcher as matcherOf };
 
 export interface ChangedFile extends FileDiff {
   kind: FileKind;
@@ -37,15 +39,6 @@ function readingRank({ kind }: ChangedFile): number {
   return READING_ORDER.includes(kind) ? READING_ORDER.indexOf(kind) : READING_ORDER.length;
 }
 
-export function matcherOf(globs: string[]): (path: string) => boolean {
-  // As in .gitignore, `*.sql` matches at any depth and `legacy/` matches all that is under it.
-  const expanded = globs
-    .map((glob) => (glob.replace(/\/$/, '').includes('/') ? glob.replace(/^\//, '') : `**/${glob}`))
-    .flatMap((glob) => (glob.endsWith('/') ? [`${glob}**`] : [glob, `${glob}/**`]));
-  const matches = picomatch(expanded, { dot: true, nonegate: true });
-  return (path) => matches(path);
-}
-
 function looksGenerated(lines: string[]): boolean {
   const text = joinLines(lines);
   return hasGeneratedHeader(text) || looksMinified(text.length, lines.length);
@@ -64,7 +57,7 @@ export async function loadChangeSet(
   diffs: FileDiff[],
   ignorePaths: string[],
 ): Promise<ChangeSet> {
-  const isIgnored = matcherOf(ignorePaths);
+  const isIgnored = globMatcher(ignorePaths);
   const blobIds = await head.blobIds();
   const changedIds = diffs.flatMap(({ path }) => blobIds.get(path) ?? []);
   const sizes = await readBlobSizes(head.gitDirectory, changedIds, head.signal);

@@ -1,7 +1,6 @@
 /** Keeps credentials out of all that a review sends or says, whether or not the change added them. */
 import type { Checkout } from '../../code/checkout.ts';
-import { maskSecrets, SECRET_MASK } from '../../core/secrets.ts';
-import { scanText } from './rules/credentials.ts';
+import { findSecrets, maskSecrets, SECRET_MASK } from '../../text/secrets.ts';
 
 export interface Redactor {
   /** Masks the credentials in a whole text, and remembers them. Every line keeps its number. */
@@ -25,20 +24,14 @@ export function createRedactor(known: string[]): Redactor {
     return [...remembered].reduce((masked, part) => masked.replaceAll(part, SECRET_MASK), text);
   }
 
-  async function mask(path: string, text: string): Promise<string> {
-    const { hits, values } = await scanText(path, text);
-    remember(values);
-    // By position, so that the limit on what is remembered lets nothing through.
-    const tokens = hits.filter(({ kind }) => kind !== 'private key');
-    let [masked, position] = ['', 0];
-    for (const { start, end } of tokens) {
-      if (start >= position)
-        masked += text.slice(position, start) + text.slice(start, end).replace(/[^\n]+/g, SECRET_MASK);
-      else masked += text.slice(position, end).replace(/[^\n]+/g, '');
-      position = Math.max(position, end);
-    }
-    masked += text.slice(position);
-    return redact(tokens.length < hits.length ? maskSecrets(masked) : masked);
+  async function mask(_path: string, text: string): Promise<string> {
+    const secrets = findSecrets(text);
+    remember(
+      secrets
+        .filter(({ confidence }) => confidence !== 'unlikely')
+        .map(({ start, end }) => text.slice(start, end)),
+    );
+    return redact(secrets.length > 0 ? maskSecrets(text) : text);
   }
   return { mask, redact };
 }

@@ -3,6 +3,7 @@ import type { Checkout } from '../../code/checkout.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Team } from '../../config/triage.ts';
 import { hasName } from '../../core/subject.ts';
+import { globMatcher, patternLines, patternMatcher } from '../../text/globs.ts';
 
 export interface Route {
   labels: string[];
@@ -13,38 +14,22 @@ export interface Route {
 const CODEOWNERS_PATHS = ['.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'];
 
 /** The people who own a path: the last matching line decides. Teams and addresses cannot be assigned. */
-export async function codeOwnersOf(codeowners: string, path: string): Promise<string[]> {
-  const { default: ignore } = await import('ignore');
-  for (const line of codeowners.split('\n').reverse()) {
-    const [pattern = '', ...owners] = line
-      .replace(/(^|\s)#.*/s, '')
-      .trim()
-      .split(/(?<![\\\s])\s+/);
-    if (pattern === '' || pattern.startsWith('!')) continue;
-    const matches = (rule: string) => ignore({ ignorecase: false }).add(rule).ignores(path);
-    // Unlike in .gitignore, `docs/*` stops at the folder's own files.
-    if (!matches(pattern) || (pattern.endsWith('/*') && matches(`${pattern}/`))) continue;
-    return owners.filter((owner) => /^@[\w-]+$/.test(owner)).map((owner) => owner.slice(1));
-  }
-  return [];
+export function codeOwnersOf(codeowners: string, path: string): string[] {
+  // Unlike .gitignore, CODEOWNERS has no ranges, and `docs/*` stops at the folder's own files.
+  const line = patternLines(codeowners).find(({ pattern }) =>
+    patternMatcher(pattern, { ranges: false, folders: !pattern.endsWith('/*') })(path),
+  );
+  return (line?.words ?? []).filter((owner) => /^@[\w-]+$/.test(owner)).map((owner) => owner.slice(1));
 }
 
 async function firstOwners(checkout: Checkout, files: string[]): Promise<string[]> {
   const texts = await checkout.readTexts(CODEOWNERS_PATHS);
   const [codeowners = ''] = texts.values();
-  for (const file of files) {
-    const owners = await codeOwnersOf(codeowners, file);
-    if (owners.length > 0) return owners;
-  }
-  return [];
+  return files.map((file) => codeOwnersOf(codeowners, file)).find((owners) => owners.length > 0) ?? [];
 }
 
-async function teamOwning(teams: Team[], files: string[]): Promise<Team | undefined> {
-  if (files.length === 0 || teams.every(({ paths }) => paths.length === 0)) return undefined;
-  const { default: picomatch } = await import('picomatch');
-  return files.flatMap((file) =>
-    teams.filter(({ paths }) => picomatch.isMatch(file, paths, { dot: true })),
-  )[0];
+function teamOwning(teams: Team[], files: string[]): Team | undefined {
+  return files.flatMap((file) => teams.filter(({ paths }) => globMatcher(paths)(file)))[0];
 }
 
 export interface RouteQuery {
@@ -58,7 +43,7 @@ export interface RouteQuery {
 export async function routeIssue(query: RouteQuery, { triage }: Config): Promise<Route> {
   const { number, proposedLabels, located } = query;
   // Where the cause lies outranks a guess from the report's words.
-  const owning = await teamOwning(triage.teams, located?.files ?? []);
+  const owning = teamOwning(triage.teams, located?.files ?? []);
   const teams = owning ? [owning] : triage.teams.filter(({ label }) => hasName(proposedLabels, label));
   let candidates = teams[0]?.assignees ?? [];
   if (candidates.length === 0 && triage.assignCodeOwners && located) {

@@ -1,6 +1,6 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { findSecrets, maskSecrets } from '../../shared/core/secrets.ts';
+import { findSecrets, maskSecrets } from '../../shared/text/secrets.ts';
 
 function random(length: number): string {
   const letters = createHash('shake256', { outputLength: length * 2 })
@@ -31,7 +31,7 @@ test.each([
   ]) {
     expect(maskSecrets(`${before}${secret}${after}`)).toBe(`${before}[masked]${after}`);
   }
-  expect(findSecrets(secret).map(({ shape }) => shape.kind)).toEqual([kind]);
+  expect(findSecrets(secret).map(({ kind: found }) => found)).toEqual([kind]);
 });
 
 test.each([

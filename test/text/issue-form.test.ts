@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formFields, formLines, stripForm, stripTitlePrefix } from '../../shared/core/issue-form.ts';
+import { formFields, formLines, stripForm, stripTitlePrefix } from '../../shared/text/issue-form.ts';
 
 const FORM = [
   '<!-- Please search',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { closingReferences } from '../../shared/core/closing-references.ts';
+import { closingReferences } from '../../shared/text/closing-references.ts';
 
 test.each<[string, number[]]>([
   ['Fixes #10', [10]],

@@ -1,0 +1,160 @@
+/**
+ * What secretlint's rules leave out. Every pattern runs in linear time: a repeat is either bounded, or ends the
+ * match, or cannot start again inside itself.
+ */
+
+/** `certain`: its issuer's mark, or a private key. `possible`: a guess. `unlikely`: masked, but never reported. */
+export type Confidence = 'certain' | 'possible' | 'unlikely';
+
+export interface SecretShape {
+  /** As it reads in a sentence: `GitHub token`. */
+  kind: string;
+  /** Global. The secret is the first group if there is one, and that group ends the match. */
+  pattern: RegExp;
+  confidence: Confidence;
+  /** Tells a secret from a name or a placeholder in the same position. */
+  accepts?: (value: string) => boolean;
+}
+
+export function hasLetterAndDigit(value: string): boolean {
+  return /\d/.test(value) && /[a-z]/i.test(value);
+}
+
+/** Random text changes between capitals, small letters and digits far more often than `parseBase64Token` does. */
+function looksRandom(whole: string): boolean {
+  const value = whole.slice(0, 200);
+  const pieces = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
+  const numbers = pieces.filter((piece) => /\d/.test(piece)).length;
+  return (
+    /[a-z]/i.test(value) &&
+    pieces.length > 3 &&
+    pieces.join('').length / pieces.length < (numbers > 2 ? 4.5 : 2.8)
+  );
+}
+
+function isNotPlaceholder(value: string): boolean {
+  return !/^(?:[$<{[*]|%[s(]|#\{|(?:pass(?:word)?|pwd|secret|token|x+)$)/i.test(value);
+}
+
+/** A token may follow an escape in a log or an address, but not a letter. */
+const START = String.raw`(?<=^|[^A-Za-z\d]|\\n|%3D|%20)`;
+/** `name = "`, `"name": "`, `name => '`, `name: string = "` and `<name>`. */
+const ASSIGNED = String.raw`\\?["'\]]{0,2}(?:: ?(?:str|string) ?=|[ \t]{0,20}(?::=|=>|[:=>]))[ \t]{0,20}\\?["'\x60]?`;
+
+const ISSUED: Record<string, RegExp> = {
+  'GitHub token': /gh[pousr]_(?:\d{1,20}_[\w.-]{20,}[\w-]|[A-Za-z\d]{36,})|github_pat_\w{40,}/g,
+  'Google API key': /AIza[\w-]{35}/g,
+  'Google OAuth credential': /ya29\.[\w.-]{30,}[\w-]|GOCSPX-[\w-]{28,}/g,
+  'Stripe key': /[sr]k_live_[A-Za-z\d]{20,}|whsec_[A-Za-z\d+/]{32,}/g,
+  'AWS access key': /(?<![A-Z\d])(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/g,
+  'AWS secret key': new RegExp(String.raw`secret_?access_?key${ASSIGNED}([A-Za-z\d/+]{40})(?![\w/+])`, 'gi'),
+  'Azure key': /(?:Account|SharedAccess)Key=([A-Za-z\d+/]{43,86}=+)|[\w~.]{3}\dQ~[\w~.-]{31,34}/g,
+  'Slack token': /(?:xox[abeprs]|xapp)-\d[A-Za-z\d-]{15,}/g,
+  'npm token': /npm_[A-Za-z\d]{36,}|_authToken=([\w+/=.-]{16,})/g,
+  'SendGrid key': /SG\.[\w-]{22}\.[\w-]{43}/g,
+  'Telegram bot token': /(?<!\d)\d{8,10}:AA[\w-]{33}/g,
+};
+/** Each is followed by a random part of 20 characters or more. */
+const PREFIXES = {
+  'GitLab token': 'gl(?:pat|dt|rt|ptt)-',
+  'PyPI token': 'pypi-AgE',
+  'Hugging Face token': 'hf_',
+  'model API key': 'sk-(?:proj|ant|or|svcacct|admin)-|(?:sk|xai|pplx)-(?=[A-Za-z\\d]{32})',
+  'access token':
+    'do[opr]_v1_|dp\\.(?:pt|st|sa|ct)\\.|sntry[su]_|sb_secret_|sbp_|tskey-|pscale_(?:tkn|pw)_|rubygems_|PMAK-|ATATT3|HRKU-|AGE-SECRET-KEY-1|sk\\.eyJ',
+};
+
+export const PRIVATE_KEY = 'private key';
+export const URL_PASSWORD = 'password in a URL';
+
+/** Where two match at the same place, the earlier one names the secret. */
+export const SECRET_SHAPES: readonly SecretShape[] = [
+  {
+    kind: PRIVATE_KEY,
+    // Follows the encoded lines, not the END line: a key may be cut short, and code may only name the header.
+    pattern:
+      /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----([^]{0,160}?[A-Za-z\d+/=]{40,}(?:[^]{1,40}?[A-Za-z\d+/=]{40,}){0,400}(?:[^]{0,80}?(?=-----END))?)/g,
+    confidence: 'certain',
+  },
+  ...Object.entries(ISSUED).map(([kind, pattern]): SecretShape => ({ kind, pattern, confidence: 'certain' })),
+  ...Object.entries(PREFIXES).map(([kind, prefix]): SecretShape => ({
+    kind,
+    pattern: new RegExp(String.raw`${START}(?:${prefix})[\w.+/-]{19,}[\w-]`, 'g'),
+    confidence: 'certain',
+    accepts: (value) => (value.match(/[A-Za-z\d]{8,}/g) ?? []).some(looksRandom) && looksRandom(value),
+  })),
+  {
+    kind: 'chat webhook',
+    pattern:
+      /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]{30,})/g,
+    confidence: 'certain',
+    accepts: hasLetterAndDigit,
+  },
+  {
+    kind: 'JSON web token',
+    pattern: /(?<=^|[^\w-]|\\n|%3D|%20)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
+    confidence: 'possible',
+  },
+  {
+    kind: URL_PASSWORD,
+    pattern: /:\/\/[^\s:/@]{0,200}:([^\s/"'`]{1,300})(?=@[\w[])/g,
+    confidence: 'possible',
+    accepts: isNotPlaceholder,
+  },
+  {
+    kind: 'authorization header',
+    pattern:
+      /(?:\bbearer|authorization["']?[ \t]{0,5}[:=,][ \t]{0,5}["']?(?:basic|token|bot))[ \t]{1,5}([\w.~+/-]{12,}=*)/gi,
+    confidence: 'possible',
+    accepts: (value) => hasLetterAndDigit(value) || value.endsWith('='),
+  },
+  {
+    kind: 'cookie',
+    pattern: new RegExp(
+      String.raw`cookie${ASSIGNED}[\w.-]{1,60}=([^\s"'\x60;]+(?:; ?[\w.-]{1,60}=[^\s"'\x60;]*){0,100})`,
+      'gi',
+    ),
+    confidence: 'possible',
+    accepts: (value) => (value.match(/[\w%+/-]{12,}/g) ?? []).some(looksRandom),
+  },
+  {
+    kind: 'password',
+    pattern: /passw(?:or)?d(?:["']?[ \t]{0,5}[:=][ \t]{0,5}["']|=)([^\s"'`(),;]{6,200})/gi,
+    confidence: 'possible',
+    accepts: (value) => hasLetterAndDigit(value) && isNotPlaceholder(value) && !/passw|\[/i.test(value),
+  },
+  {
+    kind: 'password',
+    pattern: new RegExp(
+      String.raw`(?:(?:passw(?:or)?d|passphrase|[_.-]pass|pwd)${ASSIGNED}|--password |\s(?:-u|--user) ["']?[\w.@-]{1,60}:)([^\s"'\x60(),;<\\]{8,200})`,
+      'gi',
+    ),
+    confidence: 'possible',
+    accepts: (value) => looksRandom(value) && isNotPlaceholder(value) && !/^[\w.]+\[|^[~.]?\//.test(value),
+  },
+  {
+    kind: 'assigned secret',
+    pattern: new RegExp(
+      String.raw`(?:(?:secret|token|credentials?|["_]auth|(?:api|access|account|private|secret|signing|encryption|master|subscription)[_-]?key(?:_base)?|[?&](?:sig|key))${ASSIGNED}|--(?:token|secret|api-key) )([\w+/=%~-]{16,}(?:\.[\w-]{6,}){0,3})`,
+      'gi',
+    ),
+    confidence: 'possible',
+    accepts: looksRandom,
+  },
+  {
+    kind: 'assigned secret',
+    pattern: new RegExp(String.raw`_(?:KEY|PAT)${ASSIGNED}([\w+/=-]{20,})`, 'g'),
+    confidence: 'possible',
+    accepts: looksRandom,
+  },
+  {
+    // Most issuers follow one convention, so this also finds those that no list names. Ids of objects are shorter.
+    kind: 'token',
+    pattern: new RegExp(
+      String.raw`${START}(?<![/.+_-])(?!sha\d)(?:[a-z][a-z\d]{1,9}[_-]){1,3}(?=[a-z\d]{0,40}[A-Z])[A-Za-z\d]{32,}(?![+/=])[\w-]*|[sr]k_test_[A-Za-z\d]{20,}`,
+      'g',
+    ),
+    confidence: 'possible',
+    accepts: (value) => looksRandom(value.slice(-32)) && /\d/.test(value),
+  },
+];
