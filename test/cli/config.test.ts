@@ -90,11 +90,11 @@ describe('config check', () => {
     });
   });
 
-  test('says when the file is missing, or has the ending that is never read', async () => {
+  test('says when the file is missing, and finds one named .yaml', async () => {
     expect((await runCli(['config', 'check'])).stderr).toMatch(/defaults apply.*repokeeper init/);
     expect(
-      (await runCli(['config', 'check'], { cwd: workTree('', '.github/repokeeper.yaml') })).stderr,
-    ).toMatch(/is never read/);
+      (await runCli(['config', 'check'], { cwd: workTree('', '.github/repokeeper.yaml') })).stdout,
+    ).toMatch(/repokeeper.yaml is valid/);
   });
 
   test('compares exempt labels with the repository, and passes when GitHub is out of reach', async () => {
