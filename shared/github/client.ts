@@ -1,6 +1,7 @@
 import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
+import { LRUCache } from 'lru-cache';
 import { remembered } from '../core/concurrency.ts';
 import { DeferredError, GoneError } from '../core/errors.ts';
 import { GITHUB_REQUEST_SECONDS } from '../core/limits.ts';
@@ -13,6 +14,7 @@ import { withWholeAnswers } from './whole-answers.ts';
 const API_VERSION = '2022-11-28';
 /** A token lasts an hour, and a job must not start with one that is about to end. */
 const TOKEN_REUSE_MS = 45 * MINUTE_MS;
+const MAX_CACHED_TOKENS = 1000;
 
 const PagingOctokit = Octokit.plugin(paginateRest);
 
@@ -92,16 +94,12 @@ export function appAccess(
   connection: Connection,
   credentials: { appId: string; privateKey: string },
 ): GitHubAccess {
-  const tokens = new Map<string, { value: string; untilMs: number }>();
-  const cache = {
-    get(key: string) {
-      const token = tokens.get(key);
-      return token && token.untilMs > connection.clock.now() ? token.value : '';
-    },
-    set(key: string, value: string) {
-      tokens.set(key, { value, untilMs: connection.clock.now() + TOKEN_REUSE_MS });
-    },
-  };
+  const cache = new LRUCache<string, string>({
+    max: MAX_CACHED_TOKENS,
+    ttl: TOKEN_REUSE_MS,
+    ttlResolution: 0,
+    perf: connection.clock,
+  });
   const revalidate = revalidation();
   const signedAs = (installation: { installationId?: number }, signal?: AbortSignal) =>
     createApi(

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { InputError } from '../../core/errors.ts';
 import type { Checkout } from '../checkout.ts';
 import { readBlobSizes, refusePartialClone, streamBlobs } from '../git-objects.ts';
@@ -39,8 +40,12 @@ interface Repository {
   unsavedBytes: number;
 }
 
-/** Least recently used first. Each promise settles when that repository's last build has ended. */
-const repositories = new Map<string, { ready: Promise<Repository>; bytes: number }>();
+/** Each promise settles when that repository's last build has ended. */
+const repositories = new LRUCache<string, { ready: Promise<Repository>; bytes: number }>({
+  maxSize: MAX_MEMORY_BYTES,
+  // Capped, so that a repository larger than the whole cache evicts the others and stays.
+  sizeCalculation: ({ bytes }) => Math.min(Math.ceil(bytes) || 1, MAX_MEMORY_BYTES),
+});
 
 const recordKey = (blobId: string, role: BlobRole) => `${role}:${blobId}`;
 
@@ -156,14 +161,6 @@ async function openRepository({ cacheDirectory, gitDirectory }: Checkout): Promi
   return { records, facts: new Map(), bytes: 0, unsavedBytes: 0 };
 }
 
-function forgetOldRepositories(): void {
-  let bytes = 0;
-  for (const [place, [key, entry]] of [...repositories].reverse().entries()) {
-    bytes += entry.bytes;
-    if (place > 0 && bytes > MAX_MEMORY_BYTES) repositories.delete(key);
-  }
-}
-
 /** The index of a checkout. Only blobs and commits that were not seen before are read. */
 export async function indexCheckout(checkout: Checkout): Promise<CodeIndex> {
   const key = `${checkout.gitDirectory}\0${checkout.cacheDirectory ?? ''}`;
@@ -172,9 +169,8 @@ export async function indexCheckout(checkout: Checkout): Promise<CodeIndex> {
   // Builds of one repository take turns, so that jobs arriving together read each blob once.
   const index = ready.then((repository) => build(checkout, repository));
   const entry = { ready: Promise.allSettled([index]).then(() => ready), bytes: previous?.bytes ?? 0 };
-  repositories.delete(key);
   repositories.set(key, entry);
-  entry.bytes = (await entry.ready).bytes;
-  forgetOldRepositories();
+  const { bytes } = await entry.ready;
+  if (repositories.peek(key) === entry) repositories.set(key, { ...entry, bytes });
   return index;
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { decode, encode, readDocuments, updateDocument } from '../../core/documents.ts';
 import { DeferredError } from '../../core/errors.ts';
 import type { Store } from '../../core/ports.ts';
@@ -34,14 +35,12 @@ interface Warm {
   segments: Map<string, Entry[]>;
 }
 
-const warmByStore = new WeakMap<Store, Map<string, Warm>>();
+const warmByStore = new WeakMap<Store, LRUCache<string, Warm>>();
 
 function warmIndex(store: Store, id: string, kind: ItemKind): Warm {
-  const all = warmByStore.get(store) ?? new Map<string, Warm>();
+  const all = warmByStore.get(store) ?? new LRUCache<string, Warm>({ max: MAX_WARM_INDEXES });
   const warm = all.get(id) ?? { ranker: new Ranker(kind), segments: new Map() };
-  all.delete(id);
   warmByStore.set(store, all.set(id, warm));
-  for (const oldest of [...all.keys()].slice(0, -MAX_WARM_INDEXES)) all.delete(oldest);
   return warm;
 }
 
