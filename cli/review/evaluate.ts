@@ -2,8 +2,7 @@ import * as v from 'valibot';
 import type { Model } from '../../shared/core/ports.ts';
 import { addUsage, estimateTokens, NO_USAGE } from '../../shared/core/usage.ts';
 import type { Tools } from '../../shared/job.ts';
-import { unitInput } from '../../shared/jobs/review/advice/prompts.ts';
-import { REVIEW_STAGES } from '../../shared/jobs/review/advice/stages.ts';
+import { reviewRequest } from '../../shared/jobs/review/advice/prompts.ts';
 import { toResult } from '../../shared/jobs/review/result.ts';
 import { prepareReview, reviewChange, type ReviewRequest } from '../../shared/jobs/review/review.ts';
 import { fenceSections } from '../../shared/model/fence.ts';
@@ -41,16 +40,15 @@ type Case = v.InferOutput<typeof CaseSchema>;
 
 /** What the model's first turn would hold, and how many of the known findings have all their lines in it. */
 async function measurePrompts(request: ReviewRequest, tools: Tools, known: KnownFinding[]) {
-  const { units, background } = await prepareReview(request, tools, true);
+  const { plan, background } = await prepareReview(request, tools, true);
   let promptTokens = 0;
-  for (const { depth, briefings } of units) {
-    const { skill, schema } = REVIEW_STAGES[depth];
-    const { untrusted, facts, guidance } = unitInput(briefings, background);
+  for (const part of plan.parts) {
+    const [{ skill, schema }, { untrusted, facts, guidance }] = reviewRequest(part, background);
     const fixed = [(await loadSkill(skill)).instructions, JSON.stringify(plainJsonSchema(schema))];
     promptTokens += estimateTokens([...fixed, guidance, ...fenceSections(untrusted), facts].join('\n\n'));
   }
   const shown = new Map(
-    units.flatMap(({ briefings }) => briefings).map((one) => [one.file.path, [...one.shown]]),
+    plan.parts.flat().map((one) => [one.file.path, [...one.shown]]),
   );
   const isShown = (finding: KnownFinding) => {
     const [first, last] = linesOf(finding);
@@ -58,7 +56,7 @@ async function measurePrompts(request: ReviewRequest, tools: Tools, known: Known
       shown.get(finding.path)?.filter((line) => first <= line && line <= last).length === last - first + 1
     );
   };
-  return { units: units.length, promptTokens, shown: known.filter(isShown).length };
+  return { units: plan.parts.length, promptTokens, shown: known.filter(isShown).length };
 }
 
 async function reviewCase(tools: Tools, testCase: Case) {

@@ -84,13 +84,13 @@ async function reviewPull(
 
 function describeComment(comment: ReviewComment): string[] {
   const notes = [
-    comment.tier,
+    ...(comment.confidence === undefined ? [] : [`${Math.round(comment.confidence * 100)}% sure`]),
     ...(comment.side === 'LEFT' && comment.line ? ['removed line'] : []),
     ...(comment.placement === 'earlier' ? ['posted earlier'] : []),
   ];
   const suggestion = comment.suggestion?.split('\n').map((line) => `+ ${line}`) ?? [];
   return [
-    `${placeOf(comment) || 'The whole change'}  ${labelOf(comment)} (${notes.join(', ')})`,
+    `${placeOf(comment) || 'The whole change'}  ${[labelOf(comment), ...notes].join(', ')}`,
     ...[...comment.message.split('\n'), ...suggestion].map((line) => `  ${line}`.trimEnd()),
     '',
   ];
@@ -106,6 +106,7 @@ function describe({ result, usage, closing }: Outcome): string[] {
   return [
     ...result.review_comments.flatMap(describeComment),
     result.summary,
+    ...(result.look_first ?? []).map(({ file, why }) => `Look first at ${file}: ${why}`),
     ...(result.event === 'REQUEST_CHANGES' ? ['Changes are requested.'] : []),
     ...skipped,
     ...(usage.turns > 0

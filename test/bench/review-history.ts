@@ -11,7 +11,7 @@ import { silentLog } from '../../shared/core/ports.ts';
 import type { Tools } from '../../shared/job.ts';
 import { viewFile } from '../../shared/jobs/review/advice/file-view.ts';
 import { createRedactor } from '../../shared/jobs/review/redactor.ts';
-import { reasonToSkip } from '../../shared/jobs/review/advice/units.ts';
+import { reasonToSkip } from '../../shared/jobs/review/advice/parts.ts';
 import type { ChangedFile } from '../../shared/jobs/review/change-set.ts';
 import { reviewChange } from '../../shared/jobs/review/review.ts';
 
@@ -71,7 +71,7 @@ async function checkAnchors(all: ChangedFile[], base: string, head: string): Pro
       check(actual === text, `${head} ${file.path} -${oldLine} +${newLine}`);
     }
     if (reasonToSkip(file)) continue;
-    const view = await viewFile(file, 'full', createRedactor([]));
+    const view = await viewFile(file, 'wide', createRedactor([]));
     for (const [, line, text = ''] of view.text
       .split('\n')
       .map((row) => /^(\d+)[+:] ?([^]*)/.exec(row) ?? [])) {

@@ -3,7 +3,7 @@ import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { maskSecrets } from '../../core/secrets.ts';
 import { SUMMARY_KEY, type Ledger } from './ledger.ts';
-import { inlineBody, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
+import { inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
 import { eventOf, headline } from './result.ts';
 import type { Review } from './review.ts';
 
@@ -14,11 +14,12 @@ export interface Destination {
   title: string;
   /** Our requests for changes that still stand. */
   blockingReviewIds: number[];
+  /** A person asked for this review, and gets an answer even if the change is clean. */
+  wasAsked: boolean;
 }
 
 function reviewEffect(review: Review, { repositoryUrl }: Destination, config: ReviewConfig): Effect[] {
   const { fresh, ledger } = review;
-  if (fresh.length === 0) return [];
   // Only a new cause blocks: a maintainer may have dismissed the review for the old ones.
   const blocks = config.blocking && fresh.some(({ finding }) => finding.blocks);
   const comments = fresh.flatMap(({ finding, entry }): InlineComment[] => {
@@ -27,6 +28,7 @@ function reviewEffect(review: Review, { repositoryUrl }: Destination, config: Re
     const range = startLine === undefined || startLine === line ? {} : { startLine };
     return [{ path, line, side, ...range, body: inlineBody(finding, entry, repositoryUrl) }];
   });
+  if (comments.length === 0 && !blocks) return [];
   return [
     {
       type: 'review',
@@ -103,7 +105,7 @@ export function effectsOf(
     {
       type: 'comment',
       key: SUMMARY_KEY,
-      mode: 'status',
+      mode: isClean(review) && !destination.wasAsked ? 'edit' : 'status',
       body: summaryBody(review, destination.repositoryUrl),
     },
     ...lifted.map((reviewId): Effect => ({ type: 'dismiss-review', reviewId, message })),

@@ -1,4 +1,5 @@
 import type { Side } from '../../code/diff.ts';
+import type { ReviewConfig } from '../../config/review.ts';
 
 /** The gravest first. */
 export const SEVERITIES = ['critical', 'warning', 'suggestion'] as const;
@@ -25,6 +26,8 @@ export interface Finding {
   /** Certain harm. Only plain code sets it. */
   blocks?: boolean;
   confidence?: number;
+  /** False while it rests on code that no model has read. */
+  isProven?: boolean;
   /** What should stand in place of the range. */
   suggestion?: string;
   /** The suggestion fits the range and leaves the file parsing. */
@@ -49,6 +52,11 @@ export function ruleFinding(fields: Omit<Finding, 'tier' | 'side'> & { side?: Si
 
 export function dropped({ file, line, message }: Finding, reason: string): Dropped {
   return { file, line, message, reason };
+}
+
+/** What deserves a comment on its line. Rules and checkers are always sure. */
+export function isSureFault({ rule, severity, confidence = 1 }: Finding, config: ReviewConfig): boolean {
+  return rule !== MODEL_RULE || (severity !== 'suggestion' && confidence >= config.minConfidence);
 }
 
 type Ranked = Pick<Finding, 'blocks' | 'severity' | 'confidence'>;

@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import type { Checkout } from '../../code/checkout.ts';
 import { readGitDiff } from '../../code/diff-git.ts';
 import type { FileDiff } from '../../code/diff.ts';
@@ -21,7 +22,7 @@ import { effectsOf, type Destination } from './effects.ts';
 import { latestLedger, markResolved, SUMMARY_KEY, tickedByHand, type Ledger } from './ledger.ts';
 import { failedSummaryBody } from './messages.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
-import { reviewChange } from './review.ts';
+import { reviewChange, type ReviewRequest } from './review.ts';
 
 export interface ReviewSubject extends Destination {
   pull: PullRequest;
@@ -62,11 +63,15 @@ async function completeDiff(
   return [...patched, ...rest.map((file) => ({ ...file, takesComments: false }))];
 }
 
+const TriageResultSchema = v.object({
+  workable_spec: v.looseObject({ implementation_plan: v.optional(v.object({ steps: v.array(v.string()) })) }),
+});
+
 /** A vulnerability's spec never goes into a prompt whose answer is public. */
 async function readSpecs(
   { title, description, repository }: ReviewSubject,
   { store, github }: ReviewTools,
-): Promise<string[]> {
+): Promise<ReviewRequest['specs']> {
   const numbers = closingReferences(`${title}\n\n${description}`, repository).slice(0, MAX_LINKED_ISSUES);
   const records = await readDocuments(
     store,
@@ -74,8 +79,10 @@ async function readSpecs(
     numbers.map((number) => itemId(github.id, number)),
   );
   return records.flatMap((record) => {
-    const spec = (record?.jobs.triage?.result as { workable_spec?: object } | undefined)?.workable_spec ?? {};
-    return record?.confidential || Object.keys(spec).length === 0 ? [] : [JSON.stringify(spec)];
+    const parsed = v.safeParse(TriageResultSchema, record?.jobs.triage?.result);
+    if (!parsed.success || record?.confidential) return [];
+    const { implementation_plan: plan, ...rest } = parsed.output.workable_spec;
+    return Object.keys(rest).length > 0 ? [{ text: JSON.stringify(rest), steps: plan?.steps ?? [] }] : [];
   });
 }
 
@@ -107,6 +114,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       ledger: latestLedger(conversation, previous.memory),
       ticked: tickedByHand(conversation),
       blockingReviewIds: blocking,
+      wasAsked: forced,
     };
   },
 

@@ -23,6 +23,7 @@ const EntrySchema = v.object({
   code: v.string(),
   message: v.string(),
   blocks: v.optional(v.boolean()),
+  confidence: v.optional(v.number()),
   isInline: v.boolean(),
   /** `resolved` is a person's verdict, and stands whatever the code says. */
   status: v.picklist(['open', 'fixed', 'resolved']),
@@ -37,8 +38,11 @@ const LedgerSchema = v.object({
   /** Digests of the files and lines that the model has read. */
   seen: v.array(v.string()),
   fixed: v.number(),
-  /** The model's account of what it read last. */
+  /** What the change does, in the model's words. */
   overview: v.array(v.string()),
+  lookFirst: v.optional(v.array(v.object({ file: v.string(), why: v.string() }))),
+  /** The steps of the linked issues' specs. `done` is missing until the model has judged one. */
+  steps: v.optional(v.array(v.object({ text: v.string(), done: v.optional(v.boolean()) }))),
 });
 export type Ledger = v.InferOutput<typeof LedgerSchema>;
 

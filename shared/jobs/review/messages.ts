@@ -2,7 +2,7 @@
 import { marker } from '../../core/marker.ts';
 import { folded, paragraphs } from '../../github/layout.ts';
 import { codeBlock, codeSpan, safeLine, safeMarkdown } from '../../github/safe-markdown.ts';
-import { OVER_BUDGET } from './advice/units.ts';
+import { OVER_BUDGET } from './advice/parts.ts';
 import { plural, type Finding, type Skipped } from './finding.ts';
 import { findingKey, hideLedger, type Entry, type Ledger } from './ledger.ts';
 import { coverage, firstWithin, headline } from './result.ts';
@@ -13,6 +13,8 @@ const MAX_LIST_CHARACTERS = 22_000;
 const MAX_SKIPPED_CHARACTERS = 6000;
 const MAX_ANNOTATION_CHARACTERS = 2500;
 const MAX_FILES_FOR_A_REASON = 25;
+/** Enough to recognise a finding that stands in full on its line. */
+const REMINDER_CHARACTERS = 70;
 
 const SEVERITY_LABELS = { critical: 'Critical', warning: 'Warning', suggestion: 'Suggestion' };
 
@@ -23,7 +25,8 @@ function foldedIfAny(title: string, content: string): string | undefined {
 }
 
 export function labelOf({ tier, severity }: Pick<Placed, 'tier' | 'severity'>): string {
-  return tier === 'P2' ? 'Design suggestion' : SEVERITY_LABELS[severity];
+  if (tier === 'P2') return 'Design suggestion';
+  return `${SEVERITY_LABELS[severity]}${tier === 'P0' ? ' (rule)' : ''}`;
 }
 
 export function placeOf({ file, line }: Pick<Placed, 'file'> & { line?: number | null }): string {
@@ -66,7 +69,7 @@ export function inlineBody(finding: Finding, entry: Entry, repositoryUrl: string
   );
 }
 
-/** Holds in full each new finding that is not on its line: all of them, if GitHub refused the anchors. */
+/** Without `hasInline`, GitHub has refused the anchors, and the body holds those findings instead. */
 export function reviewBody(
   review: Review,
   repositoryUrl: string,
@@ -74,11 +77,14 @@ export function reviewBody(
 ): string {
   const { fresh, ledger } = review;
   const blobUrl = `${repositoryUrl}/blob/${ledger.head}`;
-  const listed = fresh
-    .filter(({ entry }) => !(options.hasInline && entry.isInline))
-    .map(({ finding }) => paragraphs(heading(finding, blobUrl), explanation(finding, repositoryUrl, false)));
+  const posted = fresh.filter(({ entry }) => entry.isInline || entry.blocks);
+  const listed = posted.flatMap(({ finding, entry }) => {
+    if (!entry.isInline) return heading(finding, blobUrl);
+    if (options.hasInline) return [];
+    return paragraphs(heading(finding, blobUrl), explanation(finding, repositoryUrl, false));
+  });
   return paragraphs(
-    `${plural(fresh.length, 'new finding')} at ${ledger.head.slice(0, 7)}.`,
+    `${plural(posted.length, 'new finding')} at ${ledger.head.slice(0, 7)}. The summary comment has the whole list.`,
     options.blocks && 'This request for changes is withdrawn by the push that fixes its cause.',
     review.failures.length > 0 && 'The review did not complete. The summary comment says what was not read.',
     listWithin(listed, MAX_LIST_CHARACTERS, '\n\n'),
@@ -86,14 +92,37 @@ export function reviewBody(
   );
 }
 
-function taskList({ entries, head }: Ledger, repositoryUrl: string): string {
-  const rows = entries.map((entry) => {
+/** Those on their lines and those that block, then all the others, folded. */
+function taskLists({ entries, head }: Ledger, repositoryUrl: string): string {
+  function row(entry: Entry): string {
     const isOpen = entry.status === 'open';
     const title = heading(entry, isOpen ? `${repositoryUrl}/blob/${head}` : undefined);
-    const note = isOpen ? '' : ` (${entry.status})`;
-    return `- [${isOpen ? ' ' : 'x'}] ${title} ${safeLine(entry.message, 600)}${note} ${marker(findingKey(entry))}`;
+    const text = safeLine(entry.message, entry.isInline ? REMINDER_CHARACTERS : 900);
+    return `- [${isOpen ? ' ' : 'x'}] ${title} ${text}${isOpen ? '' : ` (${entry.status})`} ${marker(findingKey(entry))}`;
+  }
+  const isMain = ({ isInline, blocks }: Entry) => isInline || blocks;
+  const main = listWithin(entries.filter(isMain).map(row), MAX_LIST_CHARACTERS / 2);
+  const others = entries.filter((entry) => !isMain(entry)).map(row);
+  return paragraphs(
+    main,
+    foldedIfAny(
+      `${main ? 'Other findings' : 'Findings'} (${others.length})`,
+      listWithin(others, MAX_LIST_CHARACTERS - main.length),
+    ),
+  );
+}
+
+function overview({ overview: sentences, lookFirst = [], steps = [] }: Ledger): string {
+  const places = lookFirst.map(({ file, why }) => `- ${codeSpan(file.slice(-200))}: ${safeLine(why, 200)}`);
+  const verdicts = steps.map(({ text, done }, index) => {
+    const verdict = done === undefined ? 'Not checked' : done ? 'Done' : '**Not done**';
+    return `${index + 1}. ${verdict}: ${safeLine(text, 300)}`;
   });
-  return listWithin(rows, MAX_LIST_CHARACTERS);
+  return paragraphs(
+    safeLine(sentences.join(' '), 700),
+    places.length > 0 && `**Look first at**\n${places.join('\n')}`,
+    steps.some(({ done }) => done !== undefined) && `**The linked issue's spec**\n${verdicts.join('\n')}`,
+  );
 }
 
 export function groupByReason(skipped: Skipped[]): [reason: string, files: string[]][] {
@@ -117,21 +146,27 @@ function skippedList(skipped: Skipped[]): string {
 
 const TITLE = '### Review summary';
 
+function hasUnread({ failures, skipped }: Review): boolean {
+  return failures.length > 0 || skipped.some(({ reason }) => reason === OVER_BUDGET);
+}
+
+/** Nothing was found, left undone or left unread. */
+export function isClean(review: Review): boolean {
+  const { entries, steps = [] } = review.ledger;
+  return entries.length === 0 && !hasUnread(review) && steps.every(({ done }) => done !== false);
+}
+
 export function summaryBody(review: Review, repositoryUrl: string): string {
   const { ledger, skipped, annotations } = review;
-  const hasMore = review.failures.length > 0 || skipped.some(({ reason }) => reason === OVER_BUDGET);
   const fromChecks = annotations.map(
     (finding) => `- ${codeSpan(placeOf(finding))} ${safeLine(finding.message, 200)}`,
   );
   return paragraphs(
     TITLE,
+    overview(ledger),
     headline(review),
-    taskList(ledger, repositoryUrl),
-    `Commit ${ledger.head.slice(0, 7)}. ${coverage(review)}${hasMore ? ' The next push, or `/repokeeper review`, goes on with the rest.' : ''}`,
-    foldedIfAny(
-      'What the model read last',
-      ledger.overview.map((sentence) => `- ${safeLine(sentence, 300)}`).join('\n'),
-    ),
+    taskLists(ledger, repositoryUrl),
+    `Commit ${ledger.head.slice(0, 7)}. ${coverage(review)}${hasUnread(review) ? ' The next push, or `/repokeeper review`, goes on with the rest.' : ''}`,
     foldedIfAny(
       `Already reported by CI (${annotations.length})`,
       listWithin(fromChecks, MAX_ANNOTATION_CHARACTERS),
@@ -145,7 +180,7 @@ export function failedSummaryBody(ledger: Ledger, head: string, repositoryUrl: s
   return paragraphs(
     TITLE,
     `The review did not complete for commit ${head.slice(0, 7)}, so nothing is known about it. A push, or \`/repokeeper review\`, tries again.`,
-    taskList(ledger, repositoryUrl),
+    taskLists(ledger, repositoryUrl),
     hideLedger(ledger),
   );
 }

@@ -2,7 +2,7 @@ import type { Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
 import { maskSecrets } from '../../core/secrets.ts';
 import { plural, SEVERITIES, type Dropped, type Finding, type Skipped } from './finding.ts';
-import type { Entry } from './ledger.ts';
+import type { Entry, Ledger } from './ledger.ts';
 import type { Review } from './review.ts';
 
 export interface ReviewComment extends Pick<
@@ -15,13 +15,15 @@ export interface ReviewComment extends Pick<
   start_line?: number;
   /** Only one that can be committed as it is. */
   suggestion?: string;
-  /** `earlier` was posted for a previous push and is still open. */
+  /** `summary` is the folded list. `earlier` was posted for a previous push and is still open. */
   placement: 'inline' | 'summary' | 'earlier';
 }
 
 export interface ReviewResult {
   review_comments: ReviewComment[];
   summary: string;
+  look_first?: Ledger['lookFirst'];
+  spec_steps?: Ledger['steps'];
   event: 'COMMENT' | 'REQUEST_CHANGES';
   skipped: Skipped[];
   engine: 'model' | 'evidence';
@@ -113,7 +115,9 @@ export function toResult(review: Review, config: ReviewConfig): ReviewResult {
       ...earlier.map((entry) => toComment(entry, 'earlier')),
       ...review.annotations.slice(0, 10).map((finding) => toComment(finding, 'summary')),
     ],
-    summary: [headline(review), coverage(review), ...ledger.overview].join(' '),
+    summary: [...ledger.overview, headline(review), coverage(review)].join(' '),
+    look_first: ledger.lookFirst,
+    spec_steps: ledger.steps,
     event: eventOf(review, config),
     skipped,
     engine: review.engine,

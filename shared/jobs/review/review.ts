@@ -4,13 +4,14 @@ import type { DeferredError } from '../../core/errors.ts';
 import type { Annotation } from '../../github/pulls.ts';
 import type { Tools } from '../../job.ts';
 import { advise, NO_ADVICE } from './advice/advise.ts';
-import { briefUnits } from './advice/brief.ts';
+import { readConventions } from './advice/conventions.ts';
+import { DECLARATIONS_ONLY, planParts, reasonToSkip } from './advice/parts.ts';
 import type { Background } from './advice/prompts.ts';
-import { depthOf, planUnits, reasonToSkip, SYMBOLS_ONLY } from './advice/units.ts';
-import type { ChangeSet } from './change-set.ts';
+import { joinLines, type ChangeSet } from './change-set.ts';
 import { runCheckers } from './checkers/run-checkers.ts';
 import { dropped, ruleFinding, type Dropped, type Finding, type Skipped } from './finding.ts';
 import type { Ledger } from './ledger.ts';
+import { overviewOf } from './overview.ts';
 import { createRedactor } from './redactor.ts';
 import { relocate, type Files } from './relocate.ts';
 import { findCredentials } from './rules/credentials.ts';
@@ -22,7 +23,8 @@ export interface ReviewRequest {
   change: ChangeSet;
   title: string;
   description: string;
-  specs: string[];
+  /** The fix specs of the issues that it closes. */
+  specs: { text: string; steps: string[] }[];
   annotations: Annotation[];
   earlier: Ledger;
 }
@@ -45,7 +47,8 @@ export interface Review extends Pick<Tracked, 'fresh' | 'unlisted'> {
 }
 
 const MAX_ANNOTATIONS = 50;
-const MAX_OVERVIEW_SENTENCES = 5;
+const MAX_STEPS = 12;
+const MAX_STEP_CHARACTERS = 250;
 
 function onAddedLines(annotations: Annotation[], files: Files): Finding[] {
   return annotations
@@ -70,43 +73,51 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
   const seen = new Set(earlier.seen);
   const readable = change.files.filter((file) => !reasonToSkip(file));
   const pending = readable.filter((file) => !wasRead(file, seen));
-  const plan = planUnits(isForModel ? pending : [], config.maxFiles);
+  const toRead = isForModel ? pending : [];
+  if (toRead.length > 0) tools.model?.warmUp();
 
   // The checkers and searches run in other processes, so they overlap with the parsing done here.
-  const scanning = findCredentials(change.files);
-  const redacting = scanning.then(({ values }) => createRedactor(values));
-  const [credentials, rules, checkers, units] = await Promise.all([
-    scanning,
+  const paths = toRead.map(({ path }) => path);
+  const [credentials, rules, checkers, conventions] = await Promise.all([
+    findCredentials(change.files),
     runRules(change, config),
     runCheckers(change.files, tools),
-    redacting.then((redactor) => briefUnits(change, plan.units, seen, redactor, tools.model)),
+    toRead.length > 0 ? tools.checkout().then((base) => readConventions(base, paths)) : [],
   ]);
-  const { mask, redact } = await redacting;
+  const redactor = createRedactor(credentials.values);
+  const { mask, redact } = redactor;
+  // A credential that leaves with a file the model never reads may still stand bare in another, or in the description.
+  for (const { path, previousPath = path, removed } of toRead.length > 0 ? change.files : []) {
+    if (removed.length > 0) await mask(previousPath, joinLines(removed.map(({ text }) => text)));
+  }
+  for (const convention of conventions) convention.text = await mask(convention.path, convention.text);
+  const plan = await planParts(toRead, config, redactor);
   const masked = (findings: Finding[]) =>
     Promise.all(findings.map(async (one) => ({ ...one, message: await mask(one.file, one.message) })));
-  const [title = '', description = '', ...specs] = await Promise.all(
-    [request.title, request.description, ...request.specs].map((text) => mask('', text)),
-  );
+  const maskAll = (texts: string[]) => Promise.all(texts.map((text) => mask('', text)));
+  const [title = '', description = ''] = await maskAll([request.title, request.description]);
+  const steps = await maskAll(request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS));
   const annotations = await masked(onAddedLines(request.annotations, files));
   const found = [...credentials.findings, ...rules, ...checkers.findings].map((finding) => ({
     ...finding,
     message: redact(finding.message),
   }));
-  const standing = relocate(earlier.entries, files);
-  const reported = [...found, ...annotations];
-  const background: Background = { title, description, specs, reported, earlier: standing, config, redact };
-  return {
-    files,
+  const background: Background = {
+    title,
+    description,
+    specs: await maskAll(request.specs.map(({ text }) => text)),
+    steps: steps.map((step) => step.slice(0, MAX_STEP_CHARACTERS)),
+    conventions,
+    files: change.files,
+    reported: [...found, ...annotations],
+    earlier: relocate(earlier.entries, files),
+    earlierSummary: earlier.overview,
     seen,
-    readable,
-    pending,
-    overBudget: plan.skipped,
-    units,
-    found,
-    annotations,
-    checkers,
-    background,
+    config,
+    redactor,
+    nowMs: tools.nowMs,
   };
+  return { files, readable, pending, plan, found, annotations, checkers, background };
 }
 
 function nextLedger(earlier: Ledger, next: Omit<Ledger, 'round' | 'fixed'>): Ledger {
@@ -124,18 +135,18 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
   const { change, earlier } = request;
   const { model, config, log } = tools;
   const prepared = await prepareReview(request, tools, model !== undefined);
-  const { files, background, checkers, found } = prepared;
+  const { files, background, checkers, found, plan } = prepared;
   const advice = model
-    ? await advise(prepared.units, background, { ...tools, model }, startedAtMs)
+    ? await advise(plan.parts, change.head, background, { ...tools, model }, startedAtMs)
     : NO_ADVICE;
-  // A passing fault is waited out. But a leaked key must not wait, and a spent budget has to be said.
+  // An outage is retried later. But a leaked key must not wait, and a spent budget has to be reported.
   if (advice.deferral && advice.deferral.reason !== 'budget' && !found.some(({ blocks }) => blocks))
     throw advice.deferral;
 
   const tracked = track({
     earlier: earlier.entries,
     standing: background.earlier.map((entry) =>
-      entry.status === 'open' && advice.mended.includes(entry.id) ? { ...entry, status: 'fixed' } : entry,
+      entry.status === 'open' && advice.fixed.includes(entry.id) ? { ...entry, status: 'fixed' } : entry,
     ),
     findings: [...found, ...advice.findings],
     files,
@@ -145,12 +156,11 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
   });
   const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
   const read = prepared.readable.filter((file) => !unread.has(file));
-  const overview = [...new Set(advice.overview.filter(Boolean))].slice(0, MAX_OVERVIEW_SENTENCES);
   const ledger = nextLedger(earlier, {
     head: change.head.commit,
     entries: tracked.entries,
-    seen: digestsOf(read, [...unread], prepared.seen),
-    overview: overview.length > 0 ? overview : earlier.overview,
+    seen: digestsOf(read, [...unread], background.seen),
+    ...overviewOf(advice.answers, earlier, background),
   });
 
   const gone = [
@@ -159,18 +169,18 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
   ];
   for (const { file, line, reason } of gone.slice(0, 200))
     log.info({ file, line, reason }, 'Dropped a finding');
-  const bySymbols = read.filter((file) => depthOf(file) === 'symbols');
+  const outlined = plan.parts.flat().filter(({ file, detail }) => detail === 'declarations' && !unread.has(file));
   return {
     ledger,
     files,
     fresh: tracked.fresh,
     unlisted: tracked.unlisted,
     fileCount: change.files.length + change.ignored.length,
-    readCount: read.length - bySymbols.length,
+    readCount: read.length - outlined.length,
     skipped: [
       ...advice.unfinished,
-      ...bySymbols.map(({ path }) => ({ file: path, reason: SYMBOLS_ONLY })),
-      ...prepared.overBudget,
+      ...outlined.map(({ file }) => ({ file: file.path, reason: DECLARATIONS_ONLY })),
+      ...plan.skipped,
       ...change.files.flatMap((file) => {
         const reason = reasonToSkip(file);
         return reason ? [{ file: file.path, reason }] : [];

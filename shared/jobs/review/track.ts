@@ -3,7 +3,7 @@ import { anchorRange } from '../../code/diff.ts';
 import { digest } from '../../core/hash.ts';
 import { maskSecrets } from '../../core/secrets.ts';
 import type { ReviewConfig } from '../../config/review.ts';
-import { byImportance, MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
+import { byImportance, isSureFault, MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
 import type { Entry } from './ledger.ts';
 import { codeOf, successors, type Files } from './relocate.ts';
 import { LEFTOVER_RULES } from './rules/leftovers.ts';
@@ -12,12 +12,12 @@ import { LEFTOVER_RULES } from './rules/leftovers.ts';
 const MAX_OPEN = 50;
 const MAX_ENTRIES = 70;
 const MAX_OPEN_FOR_ONE_RULE = 10;
-const MAX_MESSAGE_CHARACTERS = { inline: 160, summary: 400 };
+const MAX_MESSAGE_CHARACTERS = { inline: 160, summary: 600 };
 const SAME_FAULT_OVERLAP = 0.5;
 
 export interface TrackInput {
   earlier: Entry[];
-  /** What `relocate` found, with those that the model saw mended marked as fixed. */
+  /** What `relocate` found, with those that the model saw fixed marked so. */
   standing: Entry[];
   findings: Finding[];
   files: Files;
@@ -40,7 +40,7 @@ function familyOf({ rule }: { rule: string }): string {
 }
 
 function toEntry(finding: Finding, id: string, isInline: boolean, files: Files): Entry {
-  const { rule, tier, severity, file, line, side, blocks } = finding;
+  const { rule, tier, severity, file, line, side, blocks, confidence } = finding;
   const limit = MAX_MESSAGE_CHARACTERS[isInline ? 'inline' : 'summary'];
   const prose = maskSecrets(finding.message)
     .replace(/```[^]*?(```|$)/g, ' ')
@@ -48,7 +48,7 @@ function toEntry(finding: Finding, id: string, isInline: boolean, files: Files):
     .trim();
   const message = prose.length > limit ? `${prose.slice(0, limit).replace(/ \S{0,30}$/, '')}…` : prose;
   const code = codeOf(finding, files);
-  return { id, rule, tier, severity, file, line, side, code, message, blocks, isInline, status: 'open' };
+  return { id, rule, tier, severity, file, line, side, code, message, blocks, confidence, isInline, status: 'open' };
 }
 
 /** Pairs each earlier entry with the finding that says the same now, and takes that finding out of `remaining`. */
@@ -79,9 +79,10 @@ function carryOver(entry: Entry, remaining: Set<Finding>, { standing, files, sil
   };
 }
 
-function canBeInline({ file, side, line, confidence = 1 }: Finding, { files, config }: TrackInput): boolean {
+function canBeInline(finding: Finding, { files, config }: TrackInput): boolean {
+  const { file, side, line, isProven = true } = finding;
   const diff = files.get(file);
-  if (!diff || line === undefined || confidence < config.minConfidence) return false;
+  if (!diff || line === undefined || !isProven || !isSureFault(finding, config)) return false;
   return anchorRange(diff, side, { startLine: line, line }) !== undefined;
 }
 

@@ -106,7 +106,7 @@ describe('posting a review', () => {
 
   test('drafts and bots wait until they are ready or asked for', async () => {
     const app = await startReview(undefined);
-    const draft = await app.open(DIVIDES, { draft: true });
+    const draft = await app.open({ 'src/a.js': text('debugger;') }, { draft: true });
     const fromBot = await app.open(DIVIDES, { author: 'updater[bot]' });
     expect(app.github.writes).toEqual([]);
 
@@ -191,15 +191,37 @@ describe('posting a review', () => {
 
     expect(app.model.requests[0]?.prompt).toMatch(/already_reported:[^]*main\.go:3 lint: Error return value/);
     expect(app.inline(pull)).toEqual([]);
+    await app.command(pull);
     expect(app.summary(pull)).toContain('Error return value is not checked');
   });
 
   test('the review goes on when the App may not read check runs', async () => {
     const app = await startReview(undefined, { review: { checkers: true } });
     app.github.failNext('checks/list-for-ref', 403);
-    const pull = await app.open({ 'notes.md': text('Notes') });
+    const pull = await app.open({ 'a.go': text('package a'), 'b.py': text('breakpoint()') });
 
-    expect(app.summary(pull)).toContain('The rules found nothing');
+    expect(app.summary(pull)).toContain('1 open finding');
+  });
+
+  test('a clean change gets no comment until someone asks', async () => {
+    const app = await startReview(finds());
+    const pull = await app.open(DIVIDES);
+    expect([...app.github.commentsOn(pull), ...app.github.reviewsOn(pull)]).toEqual([]);
+
+    await app.command(pull);
+    expect(app.summary(pull)).toMatch(/Changes the steps\.\s+Nothing to report/);
+  });
+
+  test('each finding stands in full once: on its line, or folded in the summary', async () => {
+    const fault = `${DIVISION.message} Divide by the number of steps instead.`;
+    const remark = 'The name `value2` does not say what it holds.';
+    const app = await startReview(finds(finding(8, fault), finding(8, remark, { severity: 'suggestion' })));
+    const pull = await app.open(DIVIDES);
+
+    const written = JSON.stringify(app.github.writes.map(({ body }) => body));
+    expect([fault, remark].map((message) => written.split(message).length - 1)).toEqual([1, 1]);
+    expect(app.inline(pull)).toMatchObject([{ body: expect.stringContaining(fault) }]);
+    expect(app.summary(pull)).toMatch(/<summary>Other findings \(1\)[^]*does not say/);
   });
 });
 

@@ -153,7 +153,7 @@ describe('a later push', () => {
     await app.push(pull, { 'src/a.js': text('console.log(order);', 'console.log(user);') });
 
     expect(app.inline(pull)).toHaveLength(1);
-    expect(app.summary(pull)).toContain('1 more line like it');
+    expect(app.summary(pull)).toContain('1 open finding');
     expect(app.summary(pull)).not.toContain('[x]');
   });
 

@@ -141,8 +141,7 @@ describe('credentials', () => {
 
     const everything = JSON.stringify([result, model.requests]);
     expect(result.places).toEqual(['warning model src/pay.js:3']);
-    for (const shown of ['function signOrder', 'src/caller.js:1: charge(', '- use('])
-      expect(everything).toContain(shown);
+    expect(everything).toContain('- use(');
     for (const seed of ['removed', 'deleted', 'context', 'definition', 'caller', ...many])
       expect(everything, seed).not.toContain(key(seed).slice(0, 16));
   });

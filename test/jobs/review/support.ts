@@ -114,7 +114,7 @@ export async function reviewFiles(
     signal,
     log: silentLog,
     model: options.model?.open({ signal, log: silentLog }),
-    checkout: async (revision = head) => checkoutAt({ gitDirectory, commit: revision }),
+    checkout: async (revision = base) => checkoutAt({ gitDirectory, commit: revision }),
     stage: (_name, compute) => compute(),
   };
   const request = await requestForRange(tools, {

@@ -1,4 +1,5 @@
-/** The model's part of a review: the units side by side, the filter, then one turn that tries to refute what is left. */
+/** The model's part of a review: read the change, filter the findings, and look up what the gravest assume. */
+import type { Checkout } from '../../../code/checkout.ts';
 import { mapConcurrently } from '../../../core/concurrency.ts';
 import { DeferredError, messageOf } from '../../../core/errors.ts';
 import { digest } from '../../../core/hash.ts';
@@ -6,12 +7,14 @@ import type { Model, Stage, StageInput } from '../../../core/ports.ts';
 import { maskSecrets } from '../../../core/secrets.ts';
 import type { Tools } from '../../../job.ts';
 import type { ChangedFile } from '../change-set.ts';
-import { byImportance, dropped, type Dropped, type Finding, type Skipped } from '../finding.ts';
-import type { BriefedUnit } from './brief.ts';
+import { byImportance, dropped, isSureFault, type Dropped, type Finding, type Skipped } from '../finding.ts';
+import type { FileView } from './file-view.ts';
 import { filterFindings, mergeRepeats, toCandidate, type Candidate, type Filtered } from './filter.ts';
-import { unitInput, verifyInput, type Background, type Briefing } from './prompts.ts';
-import { REVIEW_STAGES, VERIFY_STAGE, type UnitAnswer } from './stages.ts';
+import type { Part } from './parts.ts';
+import { reviewRequest, type Background } from './prompts.ts';
+import { VERIFY_STAGE, type Answer } from './stages.ts';
 import { checkSuggestion } from './suggestion.ts';
+import { applyVerdict, verifyInput } from './verify.ts';
 
 export interface Advice {
   findings: Finding[];
@@ -19,49 +22,30 @@ export interface Advice {
   /** Files whose review came to its end. */
   read: ChangedFile[];
   unfinished: Skipped[];
-  /** Ids of earlier findings that the model saw mended. */
-  mended: string[];
-  overview: string[];
+  /** Ids of earlier findings that the model saw fixed. */
+  fixed: string[];
+  answers: Answer[];
   /** Set when waiting would help. */
   deferral?: DeferredError;
 }
 
-export const NO_ADVICE: Advice = {
-  findings: [],
-  dropped: [],
-  read: [],
-  unfinished: [],
-  mended: [],
-  overview: [],
-};
+export const NO_ADVICE: Advice = { findings: [], dropped: [], read: [], unfinished: [], fixed: [], answers: [] };
 
-const PARALLEL_UNITS = 12;
-/** No unit starts later than this, which leaves time for it, for the verification and for posting. */
-const LAST_START_MS = 180_000;
-const MAX_VERIFIED = 30;
+const PARALLEL_PARTS = 12;
+/** No part starts later than this, which leaves time for it, for the verification and for posting. */
+const LAST_START_MS = 120_000;
 // Answers are stored in the item's record, which holds 1 MB.
 const MAX_COMMENTS_IN_ALL = 150;
-const MAX_COMMENTS_FOR_A_UNIT = 15;
 const MAX_TEXT_CHARACTERS = 900;
 
-function compact(
-  { review_comments: comments, fixed, summary }: UnitAnswer,
-  maxComments: number,
-  mask: (text: string) => string,
-): UnitAnswer {
-  const cut = (text: string, length: number) => mask(text).slice(0, length);
-  const ranked = comments.toSorted((first, second) => byImportance(toCandidate(first), toCandidate(second)));
-  return {
-    summary: cut(summary, 200),
-    fixed: fixed?.slice(0, 50).map((id) => id.slice(0, 20)),
-    review_comments: ranked.slice(0, maxComments).map(({ file, code, message, suggestion, ...rest }) => ({
-      ...rest,
-      file: file.slice(0, 500),
-      code: code && cut(code, 120),
-      message: cut(message, MAX_TEXT_CHARACTERS),
-      suggestion: suggestion && suggestion.length <= MAX_TEXT_CHARACTERS ? mask(suggestion) : undefined,
-    })),
-  };
+/** Masks and cuts every text of an answer. Code is of no use once cut, so a long suggestion is left out. */
+function bounded<Value>(answer: Value, { redactor }: Background): Value {
+  return JSON.parse(JSON.stringify(answer), (key, value: unknown) => {
+    if (Array.isArray(value)) return value.slice(0, MAX_COMMENTS_IN_ALL);
+    if (typeof value !== 'string' || key === 'file') return value;
+    if (key === 'suggestion' && value.length > MAX_TEXT_CHARACTERS) return undefined;
+    return redactor.redact(maskSecrets(value)).slice(0, MAX_TEXT_CHARACTERS);
+  }) as Value;
 }
 
 function reasonFor(error: unknown): string {
@@ -72,24 +56,19 @@ function reasonFor(error: unknown): string {
 }
 
 export async function advise(
-  units: BriefedUnit[],
+  parts: Part[],
+  head: Checkout,
   background: Background,
   tools: Tools & { model: Model },
   startedAtMs: number,
 ): Promise<Advice> {
   const advice: Advice = structuredClone(NO_ADVICE);
-  const mask = (text: string) => background.redact(maskSecrets(text));
 
-  /** A failed turn costs its own files, never the rest of the review. Gives the answer, or why there is none. */
-  async function ask<Answer extends object>(
-    name: string,
-    stage: Stage<Answer>,
-    input: StageInput<Answer>,
-    shorten: (answer: Answer) => Answer,
-  ): Promise<Answer | string> {
+  /** Gives the answer, or why there is none. A failed request costs its own files, never the whole review. */
+  async function ask<Value extends object>(name: string, stage: Stage<Value>, input: StageInput<Value>) {
     try {
-      return await tools.stage(`${name}-${digest(input).slice(0, 10)}`, async () =>
-        shorten(await tools.model.run(stage, input)),
+      return await tools.stage(`${name}-${digest(input.untrusted, input.guidance).slice(0, 10)}`, async () =>
+        bounded(await tools.model.run(stage, input), background),
       );
     } catch (error) {
       tools.signal.throwIfAborted();
@@ -99,8 +78,8 @@ export async function advise(
     }
   }
 
-  function leaveUnfinished(briefings: Briefing[], reason: string): void {
-    advice.unfinished.push(...briefings.map(({ file }) => ({ file: file.path, reason })));
+  function leaveUnfinished(views: FileView[], reason: string): void {
+    advice.unfinished.push(...views.map(({ file }) => ({ file: file.path, reason })));
   }
 
   function keep({ kept, dropped: gone }: Filtered): Candidate[] {
@@ -108,60 +87,49 @@ export async function advise(
     return kept;
   }
 
-  const maxComments = Math.max(
-    1,
-    Math.min(MAX_COMMENTS_FOR_A_UNIT, Math.floor(MAX_COMMENTS_IN_ALL / units.length)),
-  );
-  const answers = await mapConcurrently(units, PARALLEL_UNITS, async ({ depth, briefings }) => {
+  const answers = await mapConcurrently(parts, PARALLEL_PARTS, async (part) => {
     if (advice.deferral) return reasonFor(advice.deferral);
     if (performance.now() - startedAtMs > LAST_START_MS) return 'the review ran out of time';
-    return ask('unit', REVIEW_STAGES[depth], unitInput(briefings, background), (answer) =>
-      compact(answer, maxComments, mask),
-    );
+    return ask('read', ...reviewRequest(part, background));
   });
 
-  let answered: Briefing[] = [];
+  let views: FileView[] = [];
   const candidates: Candidate[] = [];
-  for (const [index, { briefings }] of units.entries()) {
+  for (const [index, part] of parts.entries()) {
     const answer = answers[index] ?? '';
     if (typeof answer === 'string') {
-      leaveUnfinished(briefings, answer);
+      leaveUnfinished(part, answer);
       continue;
     }
-    answered.push(...briefings);
-    advice.overview.push(answer.summary);
-    const own = background.earlier.filter((entry) => briefings.some(({ file }) => file.path === entry.file));
-    advice.mended.push(...own.map(({ id }) => id).filter((id) => answer.fixed?.includes(id)));
-    candidates.push(...keep(filterFindings(answer.review_comments.map(toCandidate), briefings, background)));
+    views.push(...part);
+    advice.answers.push(answer);
+    const own = background.earlier.filter((entry) => part.some(({ file }) => file.path === entry.file));
+    advice.fixed.push(...own.map(({ id }) => id).filter((id) => answer.fixed?.includes(id)));
+    candidates.push(...keep(filterFindings(answer.review_comments.map(toCandidate), part, background)));
   }
 
-  const merged = keep(mergeRepeats(candidates, answered));
-  const survivors = merged.slice(0, MAX_VERIFIED);
-  advice.dropped.push(
-    ...merged.slice(MAX_VERIFIED).map((finding) => dropped(finding, 'graver findings filled the review')),
-  );
-  const verdict =
-    survivors.length === 0
-      ? { refuted: [] }
-      : await ask('verify', VERIFY_STAGE, verifyInput(survivors, answered, background), ({ refuted }) => ({
-          refuted: refuted
-            .slice(0, MAX_VERIFIED)
-            .map(({ id, reason }) => ({ id, reason: mask(reason).slice(0, 200) })),
-        }));
-
-  if (typeof verdict === 'string') {
-    // Nothing unverified is posted, so these files count as unread and are read again next time.
-    const isAffected = ({ file }: Briefing) => candidates.some((finding) => finding.file === file.path);
-    leaveUnfinished(answered.filter(isAffected), `its findings were not verified: ${verdict}`);
-    answered = answered.filter((briefing) => !isAffected(briefing));
-    advice.dropped.push(...survivors.map((finding) => dropped(finding, 'it could not be verified')));
-  } else {
-    for (const [index, finding] of survivors.entries()) {
-      const refutation = verdict.refuted.find(({ id }) => id === index + 1);
-      const briefing = answered.find(({ file }) => file.path === finding.file);
-      if (refutation) advice.dropped.push(dropped(finding, `refuted: ${refutation.reason}`));
-      else if (briefing) advice.findings.push(await checkSuggestion(finding, briefing));
+  let findings = keep(mergeRepeats(candidates.sort(byImportance).slice(0, MAX_COMMENTS_IN_ALL)));
+  const { config } = background;
+  const doubtful = findings
+    .filter((finding) => !finding.isProven && isSureFault(finding, config))
+    .slice(0, config.maxComments);
+  if (doubtful.length > 0) {
+    const verdict = await ask('verify', VERIFY_STAGE, verifyInput(doubtful, views, head, background));
+    if (typeof verdict === 'string') {
+      // These files count as unread, so the next run reads them again and loses nothing.
+      const affected = views.filter(({ file }) => doubtful.some((finding) => finding.file === file.path));
+      leaveUnfinished(affected, `its findings were not verified: ${verdict}`);
+      views = views.filter((view) => !affected.includes(view));
+    } else {
+      const verified = keep(applyVerdict(doubtful, verdict)).map((one) => ({ ...one, isProven: true }));
+      findings = [...findings.filter((finding) => !doubtful.includes(finding)), ...verified];
     }
   }
-  return { ...advice, read: answered.map(({ file }) => file) };
+
+  for (const finding of findings) {
+    const view = views.find(({ file }) => file.path === finding.file);
+    if (view) advice.findings.push(await checkSuggestion(finding, view));
+    else advice.dropped.push(dropped(finding, 'its file is read again, since the verification failed'));
+  }
+  return { ...advice, read: views.map(({ file }) => file) };
 }

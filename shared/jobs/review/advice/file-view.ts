@@ -4,7 +4,9 @@ import { splitLines } from '../../../code/excerpts.ts';
 import { findDefinitions, isCallable, type Definition } from '../../../code/symbols.ts';
 import { joinLines, namesIn, textBefore, type ChangedFile } from '../change-set.ts';
 import type { Redactor } from '../redactor.ts';
-import type { Depth } from './units.ts';
+
+/** The hunks with the code around them, the hunks alone, or no bodies at all. */
+type Detail = 'wide' | 'hunks' | 'declarations';
 
 export interface FileView {
   file: ChangedFile;
@@ -12,61 +14,51 @@ export interface FileView {
   lines: string[];
   linesBefore: string[];
   definitions: Definition[];
-  definitionsBefore: Definition[];
+  detail: Detail;
   /** The numbers of the head's lines that are in `text`. */
   shown: Set<number>;
   text: string;
 }
 
-type Span = [first: number, last: number];
-
-const WHOLE_FILE_LINES = 120;
-const MAX_FUNCTION_LINES = 400;
-const AROUND_CHANGE_LINES = 20;
-const MAX_IMPORT_LINES = 60;
-const MAX_USED_DEFINITIONS = 12;
-const USED_DEFINITION_LINES = 12;
-const MAX_SHOWN_LINES = 1500;
+const WHOLE_FILE_LINES = 100;
+const MAX_FUNCTION_LINES = 80;
+const AROUND_CHANGE_LINES = 12;
+const MAX_FIRST_MENTIONS = 30;
 export const MAX_LINE_CHARACTERS = 300;
 const MAX_OUTLINE_LINES = 150;
 
-/** The outermost function around the line, or an inner one where that is too long. */
-function enclosingSpan(definitions: Definition[], line: number): Span {
-  const enclosing = definitions.find(
-    (one) =>
-      isCallable(one) &&
-      one.startLine <= line &&
-      line <= one.endLine &&
-      one.endLine - one.startLine < MAX_FUNCTION_LINES,
-  );
-  return enclosing
-    ? [enclosing.startLine, enclosing.endLine]
-    : [line - AROUND_CHANGE_LINES, line + AROUND_CHANGE_LINES];
+/** Where the file first mentions each name that the change uses, which is mostly its import or declaration. */
+function firstMentions({ added }: ChangedFile, lines: string[]): number[] {
+  const isCode = (text: string) => !/^\s{0,40}(\/\/|\/?\*|# )/.test(text);
+  const wanted = new Set(added.flatMap(({ text }) => (isCode(text) ? namesIn(text) : [])));
+  return lines.flatMap((text, index) => {
+    const isFirst = isCode(text) && namesIn(text).filter((name) => wanted.delete(name)).length > 0;
+    // Deeper lines are inside other functions, whose names are their own.
+    return isFirst && /^(\t| {0,4})\S/.test(text) ? [index + 1] : [];
+  });
 }
 
-function chooseLines(file: ChangedFile, lines: string[], definitions: Definition[]): Set<number> {
+function chooseLines({ file, lines, definitions, detail }: Omit<FileView, 'shown' | 'text'>): Set<number> {
   const shown = new Set<number>();
-  const show = ([first, last]: Span) => {
+  function show(first: number, last = first): void {
     for (let line = Math.max(first, 1); line <= Math.min(last, lines.length); line++) shown.add(line);
-  };
-  const showIfRoom = (span: Span) => shown.size < MAX_SHOWN_LINES && show(span);
-  for (const { newLine, kind } of file.hunks.flatMap((hunk) => hunk.lines))
-    if (kind !== 'removed') show([newLine, newLine]);
-  if (lines.length <= WHOLE_FILE_LINES) show([1, lines.length]);
-  for (const { newLine } of [...file.added, ...file.removed]) showIfRoom(enclosingSpan(definitions, newLine));
-
-  // With the imports and the definitions in sight, a name from above is not mistaken for an undefined one.
-  const used = new Set(file.added.flatMap(({ text }) => namesIn(text)));
-  const headerEnd = Math.min(definitions[0]?.startLine ?? 1, MAX_IMPORT_LINES * 4);
-  const imports = lines.slice(0, headerEnd - 1).flatMap((text, index) => {
-    const isComment = /^\s{0,8}(\/\/|\/?\*|# )/.test(text);
-    return !isComment && namesIn(text).some((name) => used.has(name)) ? [index + 1] : [];
-  });
-  for (const line of imports.slice(0, MAX_IMPORT_LINES)) show([line, line]);
-  const referenced = definitions.filter(({ name, startLine }) => used.has(name) && !shown.has(startLine));
-  for (const { startLine, endLine } of referenced.slice(0, MAX_USED_DEFINITIONS)) {
-    showIfRoom([startLine, Math.min(endLine, startLine + USED_DEFINITION_LINES - 1)]);
   }
+  for (const { newLine } of file.hunks.flatMap((hunk) => hunk.lines)) show(newLine);
+  if (detail === 'hunks') return shown;
+
+  const isSource = file.kind === 'source';
+  if (isSource && lines.length <= WHOLE_FILE_LINES) show(1, lines.length);
+  const around = isSource ? AROUND_CHANGE_LINES : AROUND_CHANGE_LINES / 2;
+  const functions = isSource ? definitions.filter(isCallable) : [];
+  for (const line of new Set([...file.added, ...file.removed].map(({ newLine }) => newLine))) {
+    const enclosing = functions.filter(({ startLine, endLine }) => startLine <= line && line <= endLine);
+    const whole = enclosing.find(({ startLine, endLine }) => endLine - startLine < MAX_FUNCTION_LINES);
+    for (const { startLine } of enclosing) show(startLine);
+    if (whole) show(whole.startLine, whole.endLine);
+    else show(line - around, line + around);
+  }
+  const mentions = definitions.length > 0 ? firstMentions(file, lines) : [];
+  for (const line of mentions.filter((one) => !shown.has(one)).slice(0, MAX_FIRST_MENTIONS)) show(line);
   return shown;
 }
 
@@ -117,19 +109,18 @@ function outline(
   return { shown: new Set(listed.map(({ startLine }) => startLine)), text: rows.join('\n') };
 }
 
-export async function viewFile(file: ChangedFile, depth: Depth, { mask }: Redactor): Promise<FileView> {
+export async function viewFile(file: ChangedFile, detail: Detail, { mask }: Redactor): Promise<FileView> {
   const after = await mask(file.path, joinLines(file.lines ?? []));
   const before =
     file.removed.length > 0 ? await mask(file.previousPath ?? file.path, textBefore(file) ?? '') : '';
   const definitions = await findDefinitions(file.path, after);
-  const definitionsBefore = before ? await findDefinitions(file.path, before) : [];
   const lines = file.lines?.length ? splitLines(after) : [];
-  const view = { file, lines, linesBefore: splitLines(before), definitions, definitionsBefore };
+  const view = { file, lines, linesBefore: splitLines(before), definitions, detail };
   const origin = file.previousPath ? `moved from ${file.previousPath}` : file.status;
-  if (depth === 'symbols') {
-    const { shown, text } = outline(file, definitions, definitionsBefore);
+  if (detail === 'declarations') {
+    const { shown, text } = outline(file, definitions, await findDefinitions(file.path, before));
     return { ...view, shown, text: `File ${file.path} (${origin}; declarations only)\n${text}` };
   }
-  const shown = chooseLines(file, lines, definitions);
+  const shown = chooseLines(view);
   return { ...view, shown, text: `File ${file.path} (${origin})\n${renderLines(view, shown)}` };
 }

@@ -1,56 +1,62 @@
 import type { ReviewConfig } from '../../../config/review.ts';
-import type { StageInput } from '../../../core/ports.ts';
-import { matcherOf } from '../change-set.ts';
+import type { Stage, StageInput } from '../../../core/ports.ts';
+import { matcherOf, type ChangedFile } from '../change-set.ts';
 import type { Finding } from '../finding.ts';
 import type { Entry } from '../ledger.ts';
-import { renderLines, type FileView } from './file-view.ts';
-import { perspectivesFor } from './perspectives.ts';
-import type { UnitAnswer, Verdict } from './stages.ts';
+import type { Redactor } from '../redactor.ts';
+import { freshLines } from '../seen.ts';
+import { conventionsFor, type Convention } from './conventions.ts';
+import { changedCount, type Part } from './parts.ts';
+import { QUICK_STAGE, REVIEW_STAGE, type Answer } from './stages.ts';
 
-/** A file's view, with all that was gathered about it. */
-export interface Briefing extends FileView {
-  leads: string[];
-  usedDefinitions: string[];
-  /** Set when the model has read the file before: the lines that changed since. */
-  fresh: number[] | undefined;
-}
-
-/** What every prompt about one pull request shares. Its texts are masked, since half a secret is not recognised. */
+/** What every prompt about one pull request shares. Its texts are masked whole, before anything cuts them. */
 export interface Background {
   title: string;
   description: string;
-  /** The fix specs of the issues it closes. */
+  /** The fix specs of the issues it closes, and their steps. */
   specs: string[];
+  steps: string[];
+  conventions: Convention[];
+  /** Every changed file, also those that the model does not read now. */
+  files: ChangedFile[];
   /** What rules, checkers and CI have said. */
   reported: Finding[];
   /** The model's earlier findings whose lines still stand. */
   earlier: Entry[];
+  earlierSummary: string[];
+  seen: ReadonlySet<string>;
   config: ReviewConfig;
-  redact(text: string): string;
+  redactor: Redactor;
+  nowMs: number;
 }
 
 const MAX_DESCRIPTION_CHARACTERS = 3000;
 const MAX_SPEC_CHARACTERS = 4000;
-const MAX_REPORTED = 20;
-const VERIFY_LINES_AROUND = 60;
-const MAX_VERIFY_CHARACTERS = 300_000;
+const MAX_CONVENTION_CHARACTERS = 6000;
+const MAX_REPORTED = 30;
+const MAX_OTHER_FILES = 60;
+const MAX_TRIVIAL_LINES = 10;
 
-function sections(background: Background, parts: Record<string, string[]>): Record<string, string> {
-  const description = background.description.slice(0, MAX_DESCRIPTION_CHARACTERS);
-  const all = { pull_request: [`${background.title}\n${description}`.trim()], ...parts };
+/** The sections that have something to say. */
+export function sections({ redactor }: Background, all: Record<string, string[]>): Record<string, string> {
   const filled = Object.entries(all).filter(([, texts]) => texts.some(Boolean));
-  return Object.fromEntries(filled.map(([name, texts]) => [name, background.redact(texts.join('\n\n'))]));
+  return Object.fromEntries(filled.map(([name, texts]) => [name, redactor.redact(texts.join('\n'))]));
 }
 
-function guidanceFor(paths: string[], { guidance, rules }: ReviewConfig): string {
+/** The maintainers' own words for these files. Unlike the sections, they are instructions. */
+export function guidanceFor(paths: string[], { guidance, rules }: ReviewConfig): string {
   const applicable = rules.filter((rule) => paths.some(matcherOf(rule.paths)));
   return [guidance, ...applicable.map((rule) => `For ${rule.paths.join(', ')}: ${rule.rule}`)]
     .filter(Boolean)
     .join('\n');
 }
 
-function describe({ file, line, message }: Pick<Finding, 'file' | 'line' | 'message'>): string {
+export function describe({ file, line, message }: Pick<Finding, 'file' | 'line' | 'message'>): string {
   return `${file}${line ? `:${line}` : ''} ${message}`;
+}
+
+export function today({ nowMs }: Background): string {
+  return `Today is ${new Date(nowMs).toISOString().slice(0, 10)}.`;
 }
 
 /** `3-5, 9` */
@@ -64,72 +70,48 @@ function asRanges(numbers: number[]): string {
     .join(', ');
 }
 
-function earlierFindings(paths: string[], { earlier }: Background): string[] {
-  return earlier
-    .filter(({ file }) => paths.includes(file))
-    .map((entry) => `id ${entry.id}: ${describe(entry)}`);
-}
-
-export function unitInput(briefings: Briefing[], background: Background): StageInput<UnitAnswer> {
-  const paths = briefings.map(({ file }) => file.path);
-  const reported = background.reported.filter(({ file }) => paths.includes(file)).slice(0, MAX_REPORTED);
-  const again = briefings.flatMap(({ file, fresh }) =>
-    fresh ? [`${file.path}: ${asRanges(fresh) || 'only removals'}`] : [],
-  );
-  const earlier = earlierFindings(paths, background);
-  return {
-    untrusted: sections(background, {
-      issue_spec: [background.specs.join('\n').slice(0, MAX_SPEC_CHARACTERS)],
-      diff: briefings.map(({ text }) => text),
-      definitions: [...new Set(briefings.flatMap(({ usedDefinitions }) => usedDefinitions))],
-      leads: briefings.flatMap(({ file, leads }) => leads.map((lead) => `${file.path}: ${lead}`)),
-      already_reported: [reported.map(describe).join('\n')],
-      earlier_findings: earlier,
-      changed_since_last_review: again,
-    }),
-    facts: [
-      ...perspectivesFor(paths),
-      ...(again.length > 0
-        ? [
-            'You passed the rest before: review only the lines under changed_since_last_review, and what they break.',
-          ]
-        : []),
-      ...(earlier.length > 0
-        ? ['Put in `fixed` the id of each earlier finding that this code has mended.']
-        : []),
-    ].join('\n'),
-    guidance: guidanceFor(paths, background.config),
-  };
-}
-
-export function verifyInput(
-  findings: Finding[],
-  briefings: Briefing[],
-  background: Background,
-): StageInput<Verdict> {
-  const involved = briefings.filter(({ file }) => findings.some((finding) => finding.file === file.path));
-  const paths = involved.map(({ file }) => file.path);
-  const code = involved.map((briefing) => {
-    const lines = findings.filter(({ file }) => file === briefing.file.path).map(({ line = 0 }) => line);
-    const isNear = (number: number) => lines.some((line) => Math.abs(line - number) <= VERIFY_LINES_AROUND);
-    // Also what the reviewer could not see: that is where a guard may be.
-    const near = briefing.lines.map((_, index) => index + 1).filter(isNear);
-    const share = MAX_VERIFY_CHARACTERS / involved.length;
-    const wide = renderLines(briefing, new Set([...briefing.shown, ...near]));
-    return `File ${briefing.file.path}\n${wide.length <= share ? wide : renderLines(briefing, near).slice(0, share)}`;
+function otherFiles(paths: string[], { files }: Background): string[] {
+  const others = files.filter(({ path }) => !paths.includes(path));
+  const rows = others.slice(0, MAX_OTHER_FILES).map(({ path, previousPath, status, added, removed }) => {
+    const what = previousPath ? `moved from ${previousPath}` : status;
+    return `${path} (${what}, +${added.length} -${removed.length})`;
   });
-  const claims = findings.map(
-    (finding, index) =>
-      `id ${index + 1}: ${describe(finding)}${finding.suggestion ? `\nProposed code:\n${finding.suggestion}` : ''}`,
-  );
-  return {
-    untrusted: sections(background, {
-      code,
-      definitions: [...new Set(involved.flatMap(({ usedDefinitions }) => usedDefinitions))],
-      leads: involved.flatMap(({ leads }) => leads),
-      earlier_findings: earlierFindings(paths, background),
-      findings: claims,
+  return others.length > rows.length ? [...rows, `and ${others.length - rows.length} more`] : rows;
+}
+
+/** What to add to the instructions when a section is there. */
+const NOTES: Record<string, string> = {
+  conventions: 'Hold the change to what the conventions say about code.',
+  other_changed_files: 'The other_changed_files belong to this pull request too. Report nothing on them.',
+  spec_steps:
+    'In `spec_steps`, say for each step whether the change does it. Leave out a step that concerns a file you cannot see.',
+  earlier_summary: 'For `summary`, bring the earlier_summary up to date.',
+  changed_since_last_review:
+    'You reviewed the rest before. In the files under changed_since_last_review, review only those lines and what they break.',
+};
+
+export function reviewRequest(part: Part, background: Background): [Stage<Answer>, StageInput<Answer>] {
+  const { title, description, config } = background;
+  const paths = part.map(({ file }) => file.path);
+  const isHere = ({ file }: { file: string }) => paths.includes(file);
+  // A small model gets less of them: at four characters a token, this is a quarter of its budget.
+  const conventionCharacters = Math.min(MAX_CONVENTION_CHARACTERS, config.maxDiffTokens);
+  const untrusted = sections(background, {
+    conventions: conventionsFor(paths, background.conventions, conventionCharacters),
+    pull_request: [title, description.slice(0, MAX_DESCRIPTION_CHARACTERS)],
+    issue_spec: [background.specs.join('\n').slice(0, MAX_SPEC_CHARACTERS)],
+    spec_steps: background.steps.map((step, index) => `${index + 1}. ${step}`),
+    other_changed_files: otherFiles(paths, background),
+    diff: [part.map(({ text }) => text).join('\n\n')],
+    already_reported: background.reported.filter(isHere).slice(0, MAX_REPORTED).map(describe),
+    earlier_summary: background.earlierSummary,
+    earlier_findings: background.earlier.filter(isHere).map((entry) => `id ${entry.id}: ${describe(entry)}`),
+    changed_since_last_review: part.flatMap(({ file }) => {
+      const fresh = freshLines(file, background.seen);
+      return fresh ? [`${file.path}: ${asRanges(fresh) || 'only removals'}`] : [];
     }),
-    guidance: guidanceFor(paths, background.config),
-  };
+  });
+  const facts = [today(background), ...Object.keys(untrusted).flatMap((name) => NOTES[name] ?? [])].join('\n');
+  const isTrivial = part.reduce((sum, { file }) => sum + changedCount(file), 0) <= MAX_TRIVIAL_LINES;
+  return [isTrivial ? QUICK_STAGE : REVIEW_STAGE, { untrusted, facts, guidance: guidanceFor(paths, config) }];
 }

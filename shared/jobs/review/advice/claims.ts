@@ -1,0 +1,44 @@
+/** Claims that a model cannot judge from what it was shown, and code can. Each gives the reason to drop one. */
+import { mentions } from '../change-set.ts';
+import type { FileView } from './file-view.ts';
+import type { Candidate } from './filter.ts';
+
+// For a model that leaves `absent` empty.
+const SAYS_UNDEFINED =
+  /(not|never|n't) (been )?(defined|declared|imported)|undeclared|missing (an )?import|ReferenceError|NameError/i;
+const SAYS_UNUSED = /\bunused\b|(not|never|n't) (used|called|referenced)( anywhere|[.,;]|$)/i;
+const IMPORTS = /^(import|from|use|using)\b|\brequire\(/;
+const MODULE_NAME = /^from \S+|['"].*/;
+
+/** The name that a finding calls undefined or unused. */
+export function absentName(message: string): string | undefined {
+  const claim = SAYS_UNDEFINED.exec(message) ?? SAYS_UNUSED.exec(message);
+  const cited = (text: string) => [...text.matchAll(/`([\w$]+)(?:\(\))?`/g)].map((match) => match[1]);
+  return claim ? (cited(message.slice(0, claim.index)).at(-1) ?? cited(message)[0]) : undefined;
+}
+
+export function whyNotAbsent({ absent, message }: Candidate, view: FileView): string | undefined {
+  if (!absent || !/^[\w$]+$/.test(absent)) return undefined;
+  const { file, lines, shown, definitions } = view;
+  const holders = lines.flatMap((text, index) => (mentions(text, absent) ? [{ text, line: index + 1 }] : []));
+  if (SAYS_UNDEFINED.test(message)) {
+    const isDefined =
+      definitions.some(({ name, container }) => name === absent && !container) ||
+      holders.some(({ text }) => IMPORTS.test(text) && mentions(text.replace(MODULE_NAME, ''), absent));
+    return isDefined ? `${absent} is defined in the file` : undefined;
+  }
+  // If the change removed a line with the name, the unseen one may be just what it broke.
+  if (file.removed.some(({ text }) => mentions(text, absent)) && !SAYS_UNUSED.test(message)) return undefined;
+  const unseen = holders.find(({ line, text }) => !shown.has(line) && !/^\s*(\/\/|\/?\*|#)/.test(text));
+  return unseen && `${absent} is on line ${unseen.line}, which the model was not shown`;
+}
+
+const NAMES_VERSION = /\b(versions?|releases?|v\d+|\d+\.\d+)/i;
+const DOUBTS_EXISTENCE =
+  /(not|n't) (yet |seem to |appear to )?exist|non-?existent|(not|n't|never) (yet |been |be )*(released|published)|no such (version|release)|not (a )?(valid|real|known) (\S+ )?(version|release)|(latest|newest) (stable |known |available |published )?(version|release)( of \S+)? is|unreleased/i;
+
+export function whyUnknowable({ line, message }: Candidate, { lines }: FileView): string | undefined {
+  const pinsVersion = /\d+\.\d+|[@:"' ]v?\d+["']?,?$/.test(lines[line - 1] ?? '');
+  const doubts = pinsVersion && NAMES_VERSION.test(message) && DOUBTS_EXISTENCE.test(message);
+  return doubts ? 'a model cannot know which versions exist' : undefined;
+}

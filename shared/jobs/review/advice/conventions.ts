@@ -1,0 +1,48 @@
+/** What the repository tells its contributors and their coding agents. */
+import type { Checkout } from '../../../code/checkout.ts';
+import { cut } from '../../../code/excerpts.ts';
+import { matcherOf } from '../change-set.ts';
+
+export interface Convention {
+  path: string;
+  text: string;
+  appliesTo(path: string): boolean;
+}
+
+/** The first group is the folder that the file speaks for. */
+const CONVENTION_FILE =
+  /^(.*\/)?(?:(?:AGENTS|CLAUDE|GEMINI|REVIEW)\.md|\.cursorrules)$|^\.(?:github\/(?:copilot-instructions|instructions\/.+\.instructions)\.md|gemini\/styleguide\.md|cursor\/rules\/.+\.mdc)$/;
+const FRONT_MATTER = /^---\r?\n([^]*?)\n---\r?\n/;
+const MAX_FILES = 30;
+
+/** Those that apply to any of `changed`, the deepest folder first. `base` must be trusted: never the head. */
+export async function readConventions(base: Checkout, changed: string[]): Promise<Convention[]> {
+  const folderOf = (path: string) =>
+    CONVENTION_FILE.exec(path)?.[1]?.replace(/^\.(github|claude|gemini)\/$/, '') ?? '';
+  const paths = [...(await base.blobIds()).keys()]
+    .filter((path) => CONVENTION_FILE.test(path) && changed.some((one) => one.startsWith(folderOf(path))))
+    .sort((first, second) => folderOf(second).length - folderOf(first).length);
+  return [...(await base.readTexts(paths.slice(0, MAX_FILES)))].map(([path, text]) => {
+    // Copilot and Cursor name a file's scope in its front matter.
+    const globs = /^(?:applyTo|globs):(.*)/m.exec(FRONT_MATTER.exec(text)?.[1] ?? '')?.[1];
+    const scope = globs?.match(/(?:\{[^{}]*\}|[^\s,'"[\]{}])+/g);
+    return {
+      path,
+      text: text.replace(FRONT_MATTER, '').trim(),
+      appliesTo: scope ? matcherOf(scope) : (one) => one.startsWith(folderOf(path)),
+    };
+  });
+}
+
+/** Short files are given whole, and the long ones share what is left of `characters`. */
+export function conventionsFor(paths: string[], conventions: Convention[], characters: number): string[] {
+  const applicable = conventions.filter((one) => one.text && paths.some((path) => one.appliesTo(path)));
+  const distinct = [...new Map(applicable.map((one) => [one.text, one])).values()];
+  return distinct
+    .sort((first, second) => first.text.length - second.text.length)
+    .map(({ path, text }, index) => {
+      const kept = cut(text, Math.floor(characters / (distinct.length - index)));
+      characters -= kept.length;
+      return `${path}:\n${kept}${kept.length < text.length ? '…' : ''}`;
+    });
+}

@@ -1,0 +1,79 @@
+/** A second look, with the read tools, at findings that would go on their lines and rest on code not shown. */
+import type { Checkout } from '../../../code/checkout.ts';
+import { splitLines } from '../../../code/excerpts.ts';
+import { codeTools } from '../../../code/tools.ts';
+import type { StageInput } from '../../../core/ports.ts';
+import { matcherOf } from '../change-set.ts';
+import { dropped } from '../finding.ts';
+import { maskedCheckout } from '../redactor.ts';
+import { renderLines, type FileView } from './file-view.ts';
+import type { Candidate, Filtered } from './filter.ts';
+import { describe, guidanceFor, sections, today, type Background } from './prompts.ts';
+import type { Verdict } from './stages.ts';
+
+const LINES_AROUND = 10;
+const MAX_MATCHES = 300;
+
+/** The head without its ignored paths, and masked before a tool can cut a credential in two. */
+function readableCheckout(head: Checkout, { config, redactor }: Background): Checkout {
+  const isIgnored = matcherOf(config.ignorePaths);
+  const masked = maskedCheckout(head, redactor);
+  const readTexts = (paths: readonly string[]) => masked.readTexts(paths.filter((path) => !isIgnored(path)));
+  return {
+    ...head,
+    readTexts,
+    readText: async (path) => (await readTexts([path])).get(path),
+    async grep(query) {
+      const found = await head.grep({ ...query, maxMatches: MAX_MATCHES });
+      const texts = await readTexts([...new Set(found.matches.map(({ path }) => path))]);
+      const lines = new Map([...texts].map(([path, text]) => [path, splitLines(text)]));
+      const matches = found.matches
+        .filter(({ path }) => lines.has(path))
+        .map((match) => ({ ...match, text: lines.get(match.path)?.[match.line - 1] ?? '' }));
+      return { ...found, matches };
+    },
+  };
+}
+
+export function verifyInput(
+  findings: Candidate[],
+  views: FileView[],
+  head: Checkout,
+  background: Background,
+): StageInput<Verdict> {
+  const involved = views.filter(({ file }) => findings.some((finding) => finding.file === file.path));
+  const code = involved.map((view) => {
+    const own = findings.filter(({ file }) => file === view.file.path);
+    const near = view.lines
+      .map((_, index) => index + 1)
+      .filter((number) => own.some(({ line }) => Math.abs(line - number) <= LINES_AROUND));
+    return `File ${view.file.path}\n${renderLines(view, near)}`;
+  });
+  return {
+    untrusted: sections(background, {
+      pull_request: [background.title],
+      code,
+      findings: findings.map((finding, index) => `id ${index + 1} (${finding.severity}): ${describe(finding)}`),
+    }),
+    facts: today(background),
+    guidance: guidanceFor(
+      involved.map(({ file }) => file.path),
+      background.config,
+    ),
+    tools: codeTools(readableCheckout(head, background)),
+  };
+}
+
+export function applyVerdict(findings: Candidate[], { refuted, revised }: Verdict): Filtered {
+  const result: Filtered = { kept: [], dropped: [] };
+  for (const [index, finding] of findings.entries()) {
+    const refutation = refuted.find(({ id }) => id === index + 1);
+    const revision = revised?.find(({ id }) => id === index + 1);
+    const { confidence = finding.confidence, severity = finding.severity, message } = revision ?? {};
+    // The proposed code was written for the message that is being replaced.
+    const corrected = message ? { message, suggestion: undefined, isCommittable: false } : {};
+    if (refutation) result.dropped.push(dropped(finding, `refuted: ${refutation.reason}`));
+    else result.kept.push({ ...finding, confidence, severity, ...corrected });
+  }
+  return result;
+}
