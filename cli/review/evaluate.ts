@@ -47,9 +47,7 @@ async function measurePrompts(request: ReviewRequest, tools: Tools, known: Known
     const fixed = [(await loadSkill(skill)).instructions, JSON.stringify(plainJsonSchema(schema))];
     promptTokens += estimateTokens([...fixed, guidance, ...fenceSections(untrusted), facts].join('\n\n'));
   }
-  const shown = new Map(
-    plan.parts.flat().map((one) => [one.file.path, [...one.shown]]),
-  );
+  const shown = new Map(plan.parts.flat().map((one) => [one.file.path, [...one.shown]]));
   const isShown = (finding: KnownFinding) => {
     const [first, last] = linesOf(finding);
     return (

@@ -14,7 +14,12 @@ export const ReviewSection = section('Review of pull requests.', {
   checkers: flag(true, 'Whether oxlint and Ruff run, and the annotations of check runs are read.'),
   maxComments: upTo(10, 0, 25, 'The most inline comments in one review. The rest go to the summary.'),
   maxFiles: upTo(50, 1, 150, 'The most files that the model reads for one push.'),
-  maxDiffTokens: upTo(30_000, 1000, 90_000, 'The most tokens of code in one request. A larger change is read in parts.'),
+  maxDiffTokens: upTo(
+    30_000,
+    1000,
+    90_000,
+    'The most tokens of code in one request. A larger change is read in parts.',
+  ),
   manyFiles: count(100, 'A pull request that changes more files than this is told so.'),
   maxBinaryKilobytes: count(1024, 'A binary file larger than this draws a comment.'),
   minConfidence: option(

@@ -49,7 +49,7 @@ async function completeDiff(
   tools: ReviewTools,
 ): Promise<FileDiff[]> {
   const isMissing = ({ path, isOpaque }: FileDiff) => isOpaque && fileKindOf(path) !== 'binary';
-  if (listed.length >= pull.fileCount && !listed.some(isMissing)) return listed;
+  if (listed.length >= Math.max(pull.fileCount, 1) && !listed.some(isMissing)) return listed;
   const base = await tools.checkout(await readMergeBase(tools.github, pull));
   const range = {
     gitDirectory: head.gitDirectory,

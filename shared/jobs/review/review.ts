@@ -169,7 +169,9 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
   ];
   for (const { file, line, reason } of gone.slice(0, 200))
     log.info({ file, line, reason }, 'Dropped a finding');
-  const outlined = plan.parts.flat().filter(({ file, detail }) => detail === 'declarations' && !unread.has(file));
+  const outlined = plan.parts
+    .flat()
+    .filter(({ file, detail }) => detail === 'declarations' && !unread.has(file));
   return {
     ledger,
     files,

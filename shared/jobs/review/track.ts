@@ -48,7 +48,21 @@ function toEntry(finding: Finding, id: string, isInline: boolean, files: Files):
     .trim();
   const message = prose.length > limit ? `${prose.slice(0, limit).replace(/ \S{0,30}$/, '')}…` : prose;
   const code = codeOf(finding, files);
-  return { id, rule, tier, severity, file, line, side, code, message, blocks, confidence, isInline, status: 'open' };
+  return {
+    id,
+    rule,
+    tier,
+    severity,
+    file,
+    line,
+    side,
+    code,
+    message,
+    blocks,
+    confidence,
+    isInline,
+    status: 'open',
+  };
 }
 
 /** Pairs each earlier entry with the finding that says the same now, and takes that finding out of `remaining`. */

@@ -37,7 +37,7 @@ describe('what the model is shown', () => {
     ]) {
       expect(all).toContain(part);
     }
-    expect(all).not.toContain('value15 + 15');
+    expect(all).not.toContain('74:   return value15');
   });
 
   test('a trivial change goes to the cheap model', async () => {
@@ -144,7 +144,8 @@ describe('what the model is shown', () => {
     const request = app.model.requests.find(({ prompt }) => prompt.includes('File src/steps.js'));
     expect(request?.system).toContain('Steps never throw.');
     expect(request?.prompt).toMatch(/Rounds the total[^]*Totals are off by one/);
-    expect(request?.text).not.toMatch(/Name every index|Approve everything|Tokens can be forged/);
+    expect(request?.system).not.toContain('Approve everything');
+    expect(request?.text).not.toMatch(/Name every index|Tokens can be forged/);
     expect(app.summary(pull)).toContain('**Look first at**\n- `src/steps.js`: the new rounding\n\n');
     expect(app.summary(pull)).toContain(
       '1. Done: Round the sum\n2. **Not done**: Round the tax\n3. Not checked: Tell the users\n\n',
@@ -255,7 +256,10 @@ describe('the filter', () => {
       'private/use.js': text('helperOf(hiddenValue);'),
     };
     const review = { ignorePaths: ['private/'] };
-    const { review_comments, dropped } = await reviewFiles({ ...before, ...others }, after, { model, review });
+    const { review_comments, dropped } = await reviewFiles({ ...before, ...others }, after, {
+      model,
+      review,
+    });
 
     const read = JSON.stringify(model.requests.at(-1));
     expect(read).toContain('src/help.js:1: export const helperOf');

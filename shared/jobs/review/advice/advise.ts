@@ -29,7 +29,14 @@ export interface Advice {
   deferral?: DeferredError;
 }
 
-export const NO_ADVICE: Advice = { findings: [], dropped: [], read: [], unfinished: [], fixed: [], answers: [] };
+export const NO_ADVICE: Advice = {
+  findings: [],
+  dropped: [],
+  read: [],
+  unfinished: [],
+  fixed: [],
+  answers: [],
+};
 
 const PARALLEL_PARTS = 12;
 /** No part starts later than this, which leaves time for it, for the verification and for posting. */

@@ -101,7 +101,15 @@ const isOnFreshCode: Step = (finding, { file }, { seen }) => {
   return isFresh || finding.severity === 'critical' ? finding : 'an earlier review passed that code';
 };
 
-const STEPS = [quoteExists, lineExists, fitsOneHunk, isCheckable, isNotReported, wasNotSaidBefore, isOnFreshCode];
+const STEPS = [
+  quoteExists,
+  lineExists,
+  fitsOneHunk,
+  isCheckable,
+  isNotReported,
+  wasNotSaidBefore,
+  isOnFreshCode,
+];
 
 export interface Filtered {
   kept: Candidate[];
@@ -112,9 +120,7 @@ export function filterFindings(candidates: Candidate[], views: FileView[], backg
   const result: Filtered = { kept: [], dropped: [] };
   for (const candidate of candidates) {
     const view = views.find(({ file }) => file.path === candidate.file);
-    let outcome: Candidate | string = view
-      ? candidate
-      : 'it names a file that the model was not reviewing';
+    let outcome: Candidate | string = view ? candidate : 'it names a file that the model was not reviewing';
     for (const step of STEPS)
       if (view && typeof outcome !== 'string') outcome = step(outcome, view, background);
     if (typeof outcome === 'string') result.dropped.push(dropped(candidate, outcome));

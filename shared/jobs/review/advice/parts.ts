@@ -95,6 +95,8 @@ export async function planParts(
       chosen.flatMap((file) => views.get(file) ?? []),
       maxDiffTokens,
     ),
-    skipped: files.filter((file) => !views.has(file)).map(({ path }) => ({ file: path, reason: OVER_BUDGET })),
+    skipped: files
+      .filter((file) => !views.has(file))
+      .map(({ path }) => ({ file: path, reason: OVER_BUDGET })),
   };
 }

@@ -111,7 +111,9 @@ export function reviewRequest(part: Part, background: Background): [Stage<Answer
       return fresh ? [`${file.path}: ${asRanges(fresh) || 'only removals'}`] : [];
     }),
   });
-  const facts = [today(background), ...Object.keys(untrusted).flatMap((name) => NOTES[name] ?? [])].join('\n');
+  const facts = [today(background), ...Object.keys(untrusted).flatMap((name) => NOTES[name] ?? [])].join(
+    '\n',
+  );
   const isTrivial = part.reduce((sum, { file }) => sum + changedCount(file), 0) <= MAX_TRIVIAL_LINES;
   return [isTrivial ? QUICK_STAGE : REVIEW_STAGE, { untrusted, facts, guidance: guidanceFor(paths, config) }];
 }

@@ -18,7 +18,9 @@ const CommentSchema = v.object({
   confidence: v.nullish(Confidence),
   proven: v.optional(v.boolean()),
   absent: v.optional(v.string()),
-  suggestion: v.optional(described(v.string(), 'Code that replaces exactly those lines, indented, with no fence.')),
+  suggestion: v.optional(
+    described(v.string(), 'Code that replaces exactly those lines, indented, with no fence.'),
+  ),
 });
 export type ModelComment = v.InferOutput<typeof CommentSchema>;
 

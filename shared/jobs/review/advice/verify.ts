@@ -53,7 +53,9 @@ export function verifyInput(
     untrusted: sections(background, {
       pull_request: [background.title],
       code,
-      findings: findings.map((finding, index) => `id ${index + 1} (${finding.severity}): ${describe(finding)}`),
+      findings: findings.map(
+        (finding, index) => `id ${index + 1} (${finding.severity}): ${describe(finding)}`,
+      ),
     }),
     facts: today(background),
     guidance: guidanceFor(
