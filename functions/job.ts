@@ -4,43 +4,33 @@ import type { HttpFunction } from '@google-cloud/functions-framework';
 import { Compute } from 'google-auth-library';
 import * as v from 'valibot';
 import { parseEnvironment } from '../shared/config/environment.ts';
-import type { Environment } from '../shared/core/ports.ts';
+import { remembered } from '../shared/core/concurrency.ts';
+import type { Environment, Queue } from '../shared/core/ports.ts';
 import { TaskSchema } from '../shared/core/task.ts';
 import { describeIssues } from '../shared/core/validate.ts';
 import { leaveWasmUnoptimised } from '../shared/core/wasm.ts';
 import { JOBS } from '../shared/jobs/table.ts';
-import { cloudTasksQueue, type TaskCreator } from '../shared/queue/cloud-tasks.ts';
 import { handleTask } from '../shared/runner/handle.ts';
 import { createLog } from '../shared/runner/log.ts';
 import { reply } from '../shared/runner/reply.ts';
 import { createServices } from '../shared/runner/services.ts';
 import { firestoreStore } from '../shared/store/firestore.ts';
 import { callerCheck } from './caller.ts';
-import { JobSettingsSchema, queueSettings } from './settings.ts';
-
-/** Most tasks enqueue nothing, and none does before its answer is posted, so a cold start does not wait for this. */
-function lazyTasksClient(
-  google: { projectId: string; authClient: Compute },
-  emulatorHost?: string,
-): TaskCreator {
-  let client: Promise<TaskCreator> | undefined;
-  async function load() {
-    const { CloudTasksClient } = await import('@google-cloud/tasks');
-    const { emulatorEndpoint } = await import('../shared/queue/emulator.ts');
-    return new CloudTasksClient({ ...google, ...emulatorEndpoint(emulatorHost) });
-  }
-  return { createTask: async (...call) => (await (client ??= load())).createTask(...call) };
-}
+import { JobSettingsSchema } from './settings.ts';
 
 export function jobFunction(env: Environment): HttpFunction {
   leaveWasmUnoptimised();
   const settings = parseEnvironment(JobSettingsSchema, env);
   const isTrusted = callerCheck(settings);
   const log = createLog(env);
-  const google = { projectId: settings.GOOGLE_CLOUD_PROJECT, authClient: new Compute() };
-  const store = firestoreStore({ ...google, databaseId: settings.REPOKEEPER_FIRESTORE_DATABASE });
-  const tasks = lazyTasksClient(google, settings.CLOUD_TASKS_EMULATOR_HOST);
-  const queue = cloudTasksQueue(tasks, queueSettings(settings));
+  const store = firestoreStore({
+    projectId: settings.GOOGLE_CLOUD_PROJECT,
+    databaseId: settings.REPOKEEPER_FIRESTORE_DATABASE,
+    authClient: new Compute(),
+  });
+  // Most tasks enqueue nothing, so a cold start does not wait for the Cloud Tasks client to load.
+  const loadQueue = remembered(async () => (await import('./queue.ts')).openQueue(settings));
+  const queue: Queue = { enqueue: async (...call) => (await loadQueue()).enqueue(...call) };
   const cacheDirectory = join(settings.REPOKEEPER_DATA_DIR ?? join(tmpdir(), 'repokeeper'), 'cache');
   const services = createServices({
     env,

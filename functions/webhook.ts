@@ -2,16 +2,14 @@ import type { HttpFunction } from '@google-cloud/functions-framework';
 import { parseEnvironment } from '../shared/config/environment.ts';
 import type { Environment } from '../shared/core/ports.ts';
 import { systemClock } from '../shared/core/time.ts';
-import { cloudTasksQueue } from '../shared/queue/cloud-tasks.ts';
 import { createLog } from '../shared/runner/log.ts';
 import { reply } from '../shared/runner/reply.ts';
 import { webhookReceiver } from '../shared/runner/webhook.ts';
-import { queueSettings, QueueSettingsSchema } from './settings.ts';
-import { restTaskCreator } from './task-creator.ts';
+import { openQueue } from './queue.ts';
+import { QueueSettingsSchema } from './settings.ts';
 
 export function webhookFunction(env: Environment): HttpFunction {
-  const settings = parseEnvironment(QueueSettingsSchema, env);
-  const queue = cloudTasksQueue(restTaskCreator(env), queueSettings(settings));
+  const queue = openQueue(parseEnvironment(QueueSettingsSchema, env));
   const receive = webhookReceiver(env, { queue, log: createLog(env), clock: systemClock });
   return async (request, response) => {
     if (request.method !== 'POST')

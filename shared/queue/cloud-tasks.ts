@@ -1,3 +1,5 @@
+import type { CloudTasksClient } from '@google-cloud/tasks';
+import { status } from '@grpc/grpc-js';
 import { DISPATCH_DEADLINE_SECONDS } from '../core/limits.ts';
 import type { Queue } from '../core/ports.ts';
 import { queueOf, type QueueName, type Task } from '../core/task.ts';
@@ -5,9 +7,7 @@ import { SECOND_MS } from '../core/time.ts';
 
 /** Two tries and a cold start fit in the ten seconds that GitHub waits. The client's own default is twenty. */
 const TRY_TIMEOUT_MS = 3.5 * SECOND_MS;
-const DEADLINE_EXCEEDED = 4;
-export const UNAVAILABLE = 14;
-const PASSING_CODES = new Set([DEADLINE_EXCEEDED, UNAVAILABLE]);
+const TRANSIENT_CODES = [status.DEADLINE_EXCEEDED, status.INTERNAL, status.UNAVAILABLE, status.UNKNOWN];
 
 export interface CloudTasksSettings {
   projectId: string;
@@ -35,19 +35,14 @@ function createTaskRequest(settings: CloudTasksSettings, task: Task, delayMs: nu
   };
 }
 
-/** The one method of `CloudTasksClient` that we call. */
-export interface TaskCreator {
-  createTask(request: ReturnType<typeof createTaskRequest>, options: { timeout: number }): Promise<unknown>;
-}
-
-export function cloudTasksQueue(client: TaskCreator, settings: CloudTasksSettings): Queue {
+export function cloudTasksQueue(client: CloudTasksClient, settings: CloudTasksSettings): Queue {
   return {
     async enqueue(task, { delayMs = 0 } = {}) {
       const create = () =>
         client.createTask(createTaskRequest(settings, task, delayMs), { timeout: TRY_TIMEOUT_MS });
       // Tasks are unnamed, so a second try may make a second task. The item's record makes that harmless.
       await create().catch((error: { code: number }) =>
-        PASSING_CODES.has(error.code) ? create() : Promise.reject(error),
+        TRANSIENT_CODES.includes(error.code) ? create() : Promise.reject(error),
       );
     },
   };

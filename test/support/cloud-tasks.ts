@@ -32,7 +32,7 @@ function demand(condition: unknown, details: string, code = grpc.status.INVALID_
 /** Cloud Tasks over gRPC on loopback. Nothing is dispatched until `drain`, so a test decides when work runs. */
 export class CloudTasks {
   port = 0;
-  /** Serves the REST interface, and the instance's metadata. */
+  /** Serves the instance's metadata. */
   httpHost = '';
   /** Serves `certificates` as Google's certs endpoint does. */
   certsUrl = '';
@@ -45,7 +45,7 @@ export class CloudTasks {
   readonly #names = new Set<string>();
   readonly #faults: { code: grpc.status | 'hang'; stored: boolean }[] = [];
   readonly #server = new grpc.Server();
-  readonly #httpServer = googleHttpServer(this, (request) => this.#serve(request));
+  readonly #httpServer = googleHttpServer(this);
 
   constructor(options: CloudTasksOptions) {
     this.#options = options;

@@ -86,7 +86,6 @@ export function queueEnvironment(tasks: CloudTasks, jobUrl: string) {
     REPOKEEPER_INVOKER_ACCOUNT: INVOKER_ACCOUNT,
     REPOKEEPER_OIDC_CERTS_URL: tasks.certsUrl,
     GCE_METADATA_HOST: tasks.httpHost,
-    CLOUD_TASKS_REST_EMULATOR_HOST: tasks.httpHost,
     CLOUD_TASKS_EMULATOR_HOST: `127.0.0.1:${tasks.port}`,
   };
 }
