@@ -10,63 +10,21 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { readCaseSet, RECALL_DEPTHS, recallAt, type DuplicateCase } from '../cli/duplicates/cases.ts';
 import { print, table } from '../cli/output.ts';
-import { scoreOf, SIGNALS, type Signals } from '../shared/similar/ranking/ranker.ts';
+import { SIGNALS } from '../shared/similar/ranking/ranker.ts';
+import { fitWeights, heldOutWeights, namedWeights, scoreRow, type Example, type FitSettings } from './fitter.ts';
 
 const WEIGHTS_FILE = new URL('../shared/similar/ranking/weights.json', import.meta.url);
-const STEPS = 300;
-const STEP_SIZE = 0.5;
-const MOMENTUM = 0.9;
-/** Spreads weight over signals that say much the same, which carries over better to other repositories. */
-const SHRINKAGE = 0.001;
+const SETTINGS: FitSettings = {
+  // More likeness, or less time between two items, may never count against a match.
+  ranges: SIGNALS.map((name) => (name === 'timeApart' ? [-Infinity, 0] : [0, Infinity])),
+  regularisation: 0.25,
+};
 
-interface Example {
-  repo: string;
-  finalists: { signals: Signals; isDuplicate: boolean }[];
-}
-
-/** Maximises the probability, under a softmax over each case's finalists, of picking a true duplicate. */
-function fit(examples: Example[]): Signals {
-  const usable = examples
-    .filter(({ finalists }) => finalists.some((finalist) => finalist.isDuplicate))
-    .map(({ finalists }) =>
-      finalists.map(({ signals, isDuplicate }) => ({
-        row: SIGNALS.map((name) => signals[name]),
-        isDuplicate,
-      })),
-    );
-  const weights = new Float64Array(SIGNALS.length);
-  const velocity = new Float64Array(SIGNALS.length);
-  for (let step = 0; step < STEPS; step++) {
-    const slope = weights.map((weight) => -SHRINKAGE * weight);
-    for (const finalists of usable) {
-      const odds = finalists.map(({ row }) =>
-        Math.exp(row.reduce((sum, value, at) => sum + value * weights[at]!, 0)),
-      );
-      const allOdds = odds.reduce((sum, value) => sum + value, 0);
-      const trueOdds = odds.reduce(
-        (sum, value, index) => sum + (finalists[index]!.isDuplicate ? value : 0),
-        0,
-      );
-      finalists.forEach(({ row, isDuplicate }, index) => {
-        const pull = (odds[index]! * (Number(isDuplicate) / trueOdds - 1 / allOdds)) / usable.length;
-        for (let at = 0; at < row.length; at++) slope[at]! += pull * row[at]!;
-      });
-    }
-    SIGNALS.forEach((name, at) => {
-      velocity[at] = MOMENTUM * velocity[at]! + STEP_SIZE * slope[at]!;
-      // More likeness, or less time between two items, may never count against a match.
-      weights[at] = (name === 'timeApart' ? Math.min : Math.max)(0, weights[at]! + velocity[at]);
-    });
-  }
-  return Object.fromEntries(
-    SIGNALS.map((name, at) => [name, Math.round(weights[at]! * 100) / 100]),
-  ) as Signals;
-}
-
-function positionOfDuplicate({ finalists }: Example, weights: Signals): number {
-  return finalists
-    .toSorted((first, second) => scoreOf(second.signals, weights) - scoreOf(first.signals, weights))
-    .findIndex((finalist) => finalist.isDuplicate);
+function positionOfDuplicate({ rows, targets }: Example, weights: number[]): number {
+  const scores = rows.map((row) => scoreRow(row, weights));
+  return [...rows.keys()]
+    .sort((first, second) => scores[second]! - scores[first]!)
+    .findIndex((row) => targets.includes(row));
 }
 
 const { values, positionals } = parseArgs({
@@ -82,30 +40,27 @@ function toExample(testCase: DuplicateCase, allEarlier?: boolean): Example {
   const finalists = set
     .rank(testCase, allEarlier)
     // Ties must not be settled by the weights now in use, which have seen these cases.
-    .sort((first, second) => first.candidate.number - second.candidate.number)
-    .map(({ candidate, signals }) => ({
-      signals,
-      isDuplicate: testCase.duplicate_of.includes(candidate.number),
-    }));
-  return { repo: testCase.repo, finalists };
+    .sort((first, second) => first.candidate.number - second.candidate.number);
+  return {
+    repository: testCase.repo,
+    rows: finalists.map(({ signals }) => SIGNALS.map((name) => signals[name])),
+    targets: finalists.flatMap(({ candidate }, row) => (testCase.duplicate_of.includes(candidate.number) ? row : [])),
+    targetCount: testCase.duplicate_of.length,
+  };
 }
 
 const labelled = set.cases.filter((testCase) => testCase.duplicate_of.length > 0);
 const training = labelled.map((testCase) => toExample(testCase));
 const testing = values['all-earlier'] ? labelled.map((testCase) => toExample(testCase, true)) : training;
-const heldOut = [...new Set(labelled.map((testCase) => testCase.repo))].sort().map((repo) => {
-  const weights = fit(training.filter((example) => example.repo !== repo));
-  const examples = testing.filter((example) => example.repo === repo);
-  return { repo, positions: examples.map((example) => positionOfDuplicate(example, weights)) };
-});
-const rows = [...heldOut, { repo: 'all', positions: heldOut.flatMap(({ positions }) => positions) }].map(
-  ({ repo, positions }) => [
-    repo,
-    String(positions.length),
-    ...Object.values(recallAt(positions)).map((share) => share.toFixed(1)),
-  ],
+const repositories = labelled.map(({ repo }) => repo);
+const positions = heldOutWeights(training, repositories, SETTINGS).map((weights, at) =>
+  positionOfDuplicate(testing[at]!, weights),
 );
-const weights = fit(training);
+const rows = [...[...new Set(repositories)].sort(), 'all'].map((name) => {
+  const own = positions.filter((_, at) => name === 'all' || repositories[at] === name);
+  return [name, String(own.length), ...Object.values(recallAt(own)).map((share) => share.toFixed(1))];
+});
+const weights = namedWeights(SIGNALS, fitWeights(training, SETTINGS));
 print(stdout, ...table([['held out', 'cases', ...RECALL_DEPTHS.map((depth) => `recall@${depth}`)], ...rows]));
 print(stdout, `Fitted on all: ${JSON.stringify(weights)}`);
 

@@ -14,7 +14,8 @@ import type { Terminal } from '../../cli/terminal.ts';
 import { rankFiles } from '../../shared/code/ranking/rank.ts';
 import { signal, SIGNAL_NAMES } from '../../shared/code/ranking/signals.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
-import { crossValidate, fitWeights, foldsByRepository, type Example } from './fit.ts';
+import { fitWeights, foldsByRepository, heldOutWeights, namedWeights } from '../fitter.ts';
+import { depthUnder, type LocateExample } from './depth.ts';
 
 const FOLDS = 5;
 const WEIGHTS_FILE = new URL('../../shared/code/ranking/weights.json', import.meta.url);
@@ -26,7 +27,7 @@ const { values: options, positionals } = parseArgs({
   options: { repos: { type: 'string' }, signals: { type: 'string' }, write: { type: 'boolean' } },
 });
 
-async function exampleOf(testCase: LocateCase): Promise<Example> {
+async function exampleOf(testCase: LocateCase): Promise<LocateExample> {
   const { title, body, repo, files } = testCase;
   const { search, shortlist, signals, witnesses } = await rankFiles(
     await openCase(terminal, options, testCase),
@@ -38,15 +39,15 @@ async function exampleOf(testCase: LocateCase): Promise<Example> {
   return {
     repository: repo,
     rows: shortlist.map((file) => SIGNAL_NAMES.map((name) => Math.round(1e4 * signals[name][file]!) / 1e4)),
-    fixed: shortlist.flatMap((file, row) => (files.includes(search.index.files[file]!.path) ? row : [])),
+    targets: shortlist.flatMap((file, row) => (files.includes(search.index.files[file]!.path) ? row : [])),
     witnesses: shortlist.flatMap((file, row) => (witnesses.has(file) ? row : [])),
-    fixedCount: files.length,
+    targetCount: files.length,
   };
 }
 
-async function loadExamples(cases: LocateCase[]): Promise<Example[]> {
+async function loadExamples(cases: LocateCase[]): Promise<LocateExample[]> {
   if (options.signals && existsSync(options.signals))
-    return JSON.parse(readFileSync(options.signals, 'utf8')) as Example[];
+    return JSON.parse(readFileSync(options.signals, 'utf8')) as LocateExample[];
   const advance = progressBar(terminal, 'Signals', cases.length);
   const examples = await mapConcurrently(cases, 2, (testCase) => exampleOf(testCase).finally(advance));
   if (options.signals) writeFileSync(options.signals, JSON.stringify(examples));
@@ -58,6 +59,7 @@ const cases = (await readJsonLines(terminal, positionals[0] ?? '', LocateCaseSch
 );
 const examples = await loadExamples(cases);
 const ranges = SIGNAL_NAMES.map((name) => signal(name).range ?? ([0, Infinity] as const));
+const settings = { ranges, regularisation: 1 };
 
 const splits = {
   'folds of cases': examples.map((_, at) => at % FOLDS),
@@ -65,7 +67,7 @@ const splits = {
 };
 const groups = { all: () => true, python: isPython, other: (testCase: LocateCase) => !isPython(testCase) };
 const rows = Object.entries(splits).flatMap(([split, folds]) => {
-  const depths = crossValidate(examples, folds, ranges);
+  const depths = heldOutWeights(examples, folds, settings).map((weights, at) => depthUnder(examples[at]!, weights));
   return Object.entries(groups).map(([group, has]) => {
     const { cases: count, accuracy } = scoreDepths(depths.filter((_, at) => has(cases[at]!)));
     return [split, group, String(count), ...CUTOFFS.map((cutoff) => accuracy[cutoff]?.toFixed(1) ?? '-')];
@@ -73,11 +75,6 @@ const rows = Object.entries(splits).flatMap(([split, folds]) => {
 });
 print(stdout, ...table([['', '', 'cases', ...CUTOFFS.map((cutoff) => `Acc@${cutoff}`)], ...rows]));
 
-const weights = fitWeights(examples, ranges);
-const json = JSON.stringify(
-  Object.fromEntries(SIGNAL_NAMES.map((name, at) => [name, Number(weights[at]!.toFixed(2))])),
-  null,
-  2,
-);
+const json = JSON.stringify(namedWeights(SIGNAL_NAMES, fitWeights(examples, settings)), null, 2);
 if (options.write) writeFileSync(WEIGHTS_FILE, `${json}\n`);
 else print(stdout, json);

@@ -1,27 +1,31 @@
-import { WITNESS_LEAD } from '../../shared/code/ranking/rank.ts';
-import type { WeightRange } from '../../shared/code/ranking/signals.ts';
+/** Fits the weights of a linear ranker. The file ranker and the duplicate ranker both use it. */
+import type { WeightRange } from '../shared/code/ranking/signals.ts';
 
-/** One issue's shortlist: a row of signal values for each file. */
+/** One query's shortlist: a row of signal values for each candidate. */
 export interface Example {
   repository: string;
   rows: number[][];
-  /** The rows of the files that the fix changed. */
-  fixed: number[];
-  /** The rows of the files that a quoted error or a stack frame points to. */
-  witnesses: number[];
-  /** How many files it changed, counting those that missed the shortlist. */
-  fixedCount: number;
+  /** The rows that should rank first. */
+  targets: number[];
+  /** Counts the targets that missed the shortlist too. */
+  targetCount: number;
 }
 
-const REGULARISATION = 1;
-// A repository with many cases counts for less per case, or the weights would be Django's.
+export interface FitSettings {
+  /** One for each signal. */
+  ranges: readonly WeightRange[];
+  /** The L2 penalty. Signals on a smaller scale need larger weights, and so a smaller penalty. */
+  regularisation: number;
+}
+
+// A repository with many cases counts for less per case, or it alone would decide the weights.
 const REPOSITORY_DAMPING = 0.35;
 const STEPS = 250;
 const FIRST_STEP_SIZE = 0.15;
 
 const clamp = (weight: number, [least, most]: WeightRange) => Math.min(most, Math.max(least, weight));
 
-function scoreRow(row: readonly number[], weights: readonly number[]): number {
+export function scoreRow(row: readonly number[], weights: readonly number[]): number {
   let score = 0;
   for (let signal = 0; signal < row.length; signal++) score += row[signal]! * weights[signal]!;
   return score;
@@ -37,33 +41,33 @@ function importances(examples: readonly Example[]): number[] {
   const sizes = repositorySizes(examples);
   const raw = examples.map(({ repository }) => sizes.get(repository)! ** -REPOSITORY_DAMPING);
   const mean = raw.reduce((sum, value) => sum + value) / raw.length;
-  return examples.map(({ fixedCount }, at) => raw[at]! / mean / Math.sqrt(fixedCount));
+  return examples.map(({ targetCount }, at) => raw[at]! / mean / Math.sqrt(targetCount));
 }
 
-/** The slope of a softmax loss in which each fixed file competes with the unfixed files alone. */
+/** The slope of a softmax loss in which each target competes with the other rows, and not with other targets. */
 function addSlope(
   slope: number[],
-  { rows, fixed }: Example,
+  { rows, targets }: Example,
   weights: readonly number[],
   importance: number,
 ): void {
   const odds = rows.map((row) => Math.exp(scoreRow(row, weights)));
-  const rivals = odds.reduce((sum, each, row) => (fixed.includes(row) ? sum : sum + each), 0);
-  const pressure = fixed.reduce((sum, row) => sum + 1 / (odds[row]! + rivals), 0);
+  const rivals = odds.reduce((sum, each, row) => (targets.includes(row) ? sum : sum + each), 0);
+  const pressure = targets.reduce((sum, row) => sum + 1 / (odds[row]! + rivals), 0);
   rows.forEach((values, row) => {
-    const pull = importance * (fixed.includes(row) ? -rivals / (odds[row]! + rivals) : odds[row]! * pressure);
+    const pull = importance * (targets.includes(row) ? -rivals / (odds[row]! + rivals) : odds[row]! * pressure);
     for (let signal = 0; signal < values.length; signal++) slope[signal]! += pull * values[signal]!;
   });
 }
 
 /** Fits by Adam, keeping each weight in its range. The same examples always give the same weights. */
-export function fitWeights(examples: readonly Example[], ranges: readonly WeightRange[]): number[] {
+export function fitWeights(examples: readonly Example[], { ranges, regularisation }: FitSettings): number[] {
   const importance = importances(examples);
   const weights = ranges.map((range) => clamp(0, range));
   const momentum = ranges.map(() => 0);
   const spread = ranges.map(() => 0);
   for (let step = 1; step <= STEPS; step++) {
-    const slope = weights.map((weight) => REGULARISATION * weight);
+    const slope = weights.map((weight) => regularisation * weight);
     examples.forEach((example, at) => addSlope(slope, example, weights, importance[at]!));
     const stepSize = FIRST_STEP_SIZE * (1 - step / (STEPS + 1));
     slope.forEach((value, signal) => {
@@ -77,33 +81,20 @@ export function fitWeights(examples: readonly Example[], ranges: readonly Weight
   return weights;
 }
 
-/** How many files score at least as well as the worst-placed fixed file, so ties count against. */
-export function depthUnder(
-  { rows, fixed, fixedCount, witnesses }: Example,
-  weights: readonly number[],
-): number {
-  if (fixed.length < fixedCount) return Infinity;
-  const scores = rows.map((row, at) => scoreRow(row, weights) + (witnesses.includes(at) ? WITNESS_LEAD : 0));
-  const lowest = Math.min(...fixed.map((row) => scores[row]!));
-  return scores.filter((score) => score >= lowest).length;
+/** For each example, the weights fitted to the folds other than its own. */
+export function heldOutWeights<Fold>(
+  examples: readonly Example[],
+  folds: readonly Fold[],
+  settings: FitSettings,
+): number[][] {
+  const without = (fold: Fold) => examples.filter((_, at) => folds[at] !== fold);
+  const byFold = new Map([...new Set(folds)].map((fold) => [fold, fitWeights(without(fold), settings)]));
+  return folds.map((fold) => byFold.get(fold)!);
 }
 
-/** Each example's depth under weights fitted to the other folds. */
-export function crossValidate(
-  examples: readonly Example[],
-  folds: readonly number[],
-  ranges: readonly WeightRange[],
-): number[] {
-  const weightsByFold = new Map(
-    [...new Set(folds)].map((fold) => [
-      fold,
-      fitWeights(
-        examples.filter((_, at) => folds[at] !== fold),
-        ranges,
-      ),
-    ]),
-  );
-  return examples.map((example, at) => depthUnder(example, weightsByFold.get(folds[at]!)!));
+/** As a ranker's `weights.json` holds them. */
+export function namedWeights(names: readonly string[], weights: readonly number[]): Record<string, number> {
+  return Object.fromEntries(names.map((name, at) => [name, Number(weights[at]!.toFixed(2))]));
 }
 
 /** Folds of about equal size that never split a repository. */
