@@ -21,7 +21,7 @@ import { JobSettingsSchema } from './settings.ts';
 export function jobFunction(env: Environment): HttpFunction {
   leaveWasmUnoptimised();
   const settings = parseEnvironment(JobSettingsSchema, env);
-  const isTrusted = callerCheck(settings);
+  const refusalOf = callerCheck(settings);
   const log = createLog(env);
   const store = firestoreStore({
     projectId: settings.GOOGLE_CLOUD_PROJECT,
@@ -43,8 +43,9 @@ export function jobFunction(env: Environment): HttpFunction {
   });
 
   return async (request, response) => {
-    if (!(await isTrusted(request.headers.authorization))) {
-      log.warn({}, 'caller refused');
+    const refusal = await refusalOf(request.headers.authorization);
+    if (refusal) {
+      log.warn({ reason: refusal }, 'caller refused');
       return reply(response, {
         status: 401,
         message: 'Only the queue and the scheduler may call this function.',

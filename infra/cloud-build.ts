@@ -5,6 +5,7 @@ import { COMMANDS, type BuildRequest } from './commands.ts';
 import type { Site } from './deployment.ts';
 import type { Gcloud } from './gcloud.ts';
 import { BUILD_TAG } from './names.ts';
+import { progressClock } from './progress.ts';
 
 const BuildSchema = v.object({
   id: v.string(),
@@ -21,10 +22,11 @@ const POLL_MS = 10 * SECOND_MS;
 
 /** Cloud Build ends every build at its time limit, so this wait needs none of its own. */
 async function waitFor(gcloud: Gcloud, id: string): Promise<Build> {
+  const clock = progressClock(gcloud.host, async () => (await endOfLog(gcloud, id)).at(-1)?.slice(1));
   for (;;) {
     const build = await gcloud.json(BuildSchema, COMMANDS.describeBuild(id), { patient: true });
     if (!UNFINISHED.includes(build.status)) return build;
-    await gcloud.host.clock.sleep(POLL_MS);
+    await clock.sleep(POLL_MS);
   }
 }
 
@@ -41,7 +43,7 @@ export async function runBuild({ gcloud, project }: Site, request: BuildRequest)
   const { id, logUrl = id } = await gcloud.json(BuildSchema, COMMANDS.submitBuild(project, request), {
     patient: true,
   });
-  gcloud.host.say(`  This takes a few minutes. Log: ${logUrl}`);
+  gcloud.host.say(`  Log: ${logUrl}`);
   const build = await waitFor(gcloud, id);
   if (build.status === 'SUCCESS') return build;
   throw new PermanentError(
@@ -56,7 +58,7 @@ export async function runBuild({ gcloud, project }: Site, request: BuildRequest)
 async function endOfLog(gcloud: Gcloud, id: string): Promise<string[]> {
   const entries = await gcloud
     .json(v.array(v.object({ textPayload: v.optional(v.string(), '') })), COMMANDS.buildLog(id))
-    // The failure that matters is the build's.
+    // A log that cannot be read must not stop the deploy, or hide why the build failed.
     .catch(() => []);
   return entries.map(({ textPayload }) => `  | ${textPayload}`).reverse();
 }

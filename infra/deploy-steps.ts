@@ -30,6 +30,7 @@ export function deploySteps(options: {
     },
     apis: {
       title: 'Enable the APIs and confirm the region',
+      takes: 'a minute or two',
       shows: [COMMANDS.enableApis(APIS), `${region} must have ${Object.keys(REGIONAL_SERVICES).join(', ')}.`],
     },
     bootstrap: {
@@ -45,6 +46,7 @@ export function deploySteps(options: {
     },
     foundation: {
       title: 'Create Firestore, the service accounts and the secrets',
+      takes: 'about 20 minutes the first time, for the indexes; later a minute or two',
       shows: [
         'Terraform runs on Cloud Build. Firestore gets its indexes, TTL, deny-all rules and delete protection.',
         COMMANDS.submitBuild(project, terraformRequest(project, 'foundation', UPLOAD)),
@@ -65,6 +67,7 @@ export function deploySteps(options: {
     },
     image: {
       title: 'Build the image',
+      takes: 'about 5 minutes',
       shows: [
         `Google's buildpacks put the compiled code on ${BASE_IMAGE.split('/').slice(-3).join('/')}, which has git.`,
         COMMANDS.submitBuild(project, imageRequest(project, region, UPLOAD)),
@@ -72,10 +75,12 @@ export function deploySteps(options: {
     },
     service: {
       title: 'Deploy the webhook and job functions, Cloud Tasks queues, Scheduler jobs and alerts',
+      takes: 'about 5 minutes',
       shows: [COMMANDS.submitBuild(project, terraformRequest(project, 'apply', UPLOAD))],
     },
     smoke: {
       title: 'Run the smoke test',
+      takes: 'a minute, or up to 17 while a new queue starts',
       shows: [
         "A signed ping goes through webhook, queue and job. The job tries git, the App's key and the model.",
       ],

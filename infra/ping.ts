@@ -11,6 +11,7 @@ import type { Site } from './deployment.ts';
 import { WEBHOOK_SECRET } from './github-app.ts';
 import { DATABASE } from './names.ts';
 import { accessToken } from './preflight.ts';
+import { progressClock } from './progress.ts';
 import { readSecret } from './secrets.ts';
 
 export interface Webhook {
@@ -29,11 +30,11 @@ const RESEND_MS = 15 * SECOND_MS;
 /** What GitHub allows a webhook. */
 const DELIVERY_TIMEOUT_MS = 10 * SECOND_MS;
 
-/** Returns why the delivery was not accepted, and whether that may pass. */
+/** Returns why the delivery was not accepted, and whether a retry may help. */
 async function deliver(
   { url, secret }: Webhook,
   id: string,
-): Promise<{ reason: string; mayPass: boolean } | undefined> {
+): Promise<{ reason: string; isTransient: boolean } | undefined> {
   const body = JSON.stringify({ repokeeper_ping: id });
   const headers = {
     'content-type': 'application/json',
@@ -51,10 +52,13 @@ async function deliver(
     });
     await response.body?.cancel();
     if (response.ok) return undefined;
-    if (response.status === 401) return { reason: `${url} holds another webhook secret`, mayPass: false };
-    return { reason: `${url} answered ${response.status}`, mayPass: true };
+    if (response.status === 401) return { reason: `${url} holds another webhook secret`, isTransient: false };
+    return { reason: `${url} answered ${response.status}`, isTransient: true };
   } catch (error) {
-    return { reason: `${url} did not answer: ${messageOf((error as Error).cause ?? error)}`, mayPass: true };
+    return {
+      reason: `${url} did not answer: ${messageOf((error as Error).cause ?? error)}`,
+      isTransient: true,
+    };
   }
 }
 
@@ -70,7 +74,8 @@ export async function ping(
   const startMs = clock.now();
 
   for (let refusal = await deliver(webhook, id); refusal; refusal = await deliver(webhook, id)) {
-    if (!refusal.mayPass || clock.now() >= startMs + acceptMs) return [{ name, ...failed(refusal.reason) }];
+    if (!refusal.isTransient || clock.now() >= startMs + acceptMs)
+      return [{ name, ...failed(refusal.reason) }];
     await clock.sleep(RESEND_MS);
   }
   const deadlineMs = clock.now() + answerMs;
@@ -107,7 +112,7 @@ export function openDeployedStore({ gcloud, project }: Site): Promise<Store> {
 export async function pingDeployment(site: Site, webhook: Webhook, patience: Patience): Promise<Check[]> {
   const store = await openDeployedStore(site);
   try {
-    return await ping(webhook, store, site.gcloud.host.clock, patience);
+    return await ping(webhook, store, progressClock(site.gcloud.host), patience);
   } finally {
     await store.close();
   }

@@ -12,7 +12,8 @@ const OPERATOR_PERMISSIONS = {
   'roles/resourcemanager.projectIamAdmin': ['resourcemanager.projects.setIamPolicy'],
   'roles/iam.serviceAccountAdmin': ['iam.serviceAccounts.create'],
   'roles/iam.serviceAccountUser': ['iam.serviceAccounts.actAs'],
-  'roles/storage.admin': ['storage.buckets.create', 'storage.buckets.setIamPolicy'],
+  // An Owner may set a bucket's policy only through that bucket's own grants, so the project is not asked about it.
+  'roles/storage.admin': ['storage.buckets.create'],
   'roles/cloudbuild.builds.editor': ['cloudbuild.builds.create'],
   'roles/secretmanager.admin': ['secretmanager.versions.add', 'secretmanager.versions.access'],
   'roles/viewer': ['run.services.get', 'cloudtasks.locations.list', 'datastore.entities.get'],

@@ -6,6 +6,8 @@ import type { Project } from './names.ts';
 
 export interface Step {
   title: string;
+  /** How long a slow step is expected to take. */
+  takes?: string;
   /** For the dry run: sentences, and the gcloud commands that change something. */
   shows: (string | string[])[];
 }
@@ -13,10 +15,12 @@ export interface Step {
 /** Stands in for what a dry run cannot look up. */
 export const assumedProject = (id: string): Project => ({ id, number: 'PROJECT_NUMBER' });
 
+const heading = ({ title, takes }: Step) => (takes ? `${title} (${takes})` : title);
+
 export function describeSteps(steps: Record<string, Step>, projectId: string): string[] {
-  return Object.values(steps).flatMap(({ title, shows }, index) => [
-    `${index + 1}. ${title}`,
-    ...shows.map(
+  return Object.values(steps).flatMap((step, index) => [
+    `${index + 1}. ${heading(step)}`,
+    ...step.shows.map(
       (line) =>
         `   ${typeof line === 'string' ? line : `$ ${formatCommand([...line, `--project=${projectId}`])}`}`,
     ),
@@ -28,7 +32,7 @@ export function stepRunner<Name extends string>(host: Host, steps: Record<Name, 
   const names = Object.keys(steps);
   return async <Result>(name: Name, work: () => Promise<Result>): Promise<Result> => {
     const { title } = steps[name];
-    host.say(`[${names.indexOf(name) + 1}/${names.length}] ${title}`);
+    host.say(`[${names.indexOf(name) + 1}/${names.length}] ${heading(steps[name])}`);
     try {
       return await work();
     } catch (error) {

@@ -11,7 +11,14 @@ import { parseArgs } from 'node:util';
 import { readCaseSet, RECALL_DEPTHS, recallAt, type DuplicateCase } from '../cli/duplicates/cases.ts';
 import { print, table } from '../cli/output.ts';
 import { SIGNALS } from '../shared/similar/ranking/ranker.ts';
-import { fitWeights, heldOutWeights, namedWeights, scoreRow, type Example, type FitSettings } from './fitter.ts';
+import {
+  fitWeights,
+  heldOutWeights,
+  namedWeights,
+  scoreRow,
+  type Example,
+  type FitSettings,
+} from './fitter.ts';
 
 const WEIGHTS_FILE = new URL('../shared/similar/ranking/weights.json', import.meta.url);
 const SETTINGS: FitSettings = {
@@ -44,7 +51,9 @@ function toExample(testCase: DuplicateCase, allEarlier?: boolean): Example {
   return {
     repository: testCase.repo,
     rows: finalists.map(({ signals }) => SIGNALS.map((name) => signals[name])),
-    targets: finalists.flatMap(({ candidate }, row) => (testCase.duplicate_of.includes(candidate.number) ? row : [])),
+    targets: finalists.flatMap(({ candidate }, row) =>
+      testCase.duplicate_of.includes(candidate.number) ? row : [],
+    ),
     targetCount: testCase.duplicate_of.length,
   };
 }

@@ -55,7 +55,8 @@ function addSlope(
   const rivals = odds.reduce((sum, each, row) => (targets.includes(row) ? sum : sum + each), 0);
   const pressure = targets.reduce((sum, row) => sum + 1 / (odds[row]! + rivals), 0);
   rows.forEach((values, row) => {
-    const pull = importance * (targets.includes(row) ? -rivals / (odds[row]! + rivals) : odds[row]! * pressure);
+    const pull =
+      importance * (targets.includes(row) ? -rivals / (odds[row]! + rivals) : odds[row]! * pressure);
     for (let signal = 0; signal < values.length; signal++) slope[signal]! += pull * values[signal]!;
   });
 }

@@ -67,7 +67,9 @@ const splits = {
 };
 const groups = { all: () => true, python: isPython, other: (testCase: LocateCase) => !isPython(testCase) };
 const rows = Object.entries(splits).flatMap(([split, folds]) => {
-  const depths = heldOutWeights(examples, folds, settings).map((weights, at) => depthUnder(examples[at]!, weights));
+  const depths = heldOutWeights(examples, folds, settings).map((weights, at) =>
+    depthUnder(examples[at]!, weights),
+  );
   return Object.entries(groups).map(([group, has]) => {
     const { cases: count, accuracy } = scoreDepths(depths.filter((_, at) => has(cases[at]!)));
     return [split, group, String(count), ...CUTOFFS.map((cutoff) => accuracy[cutoff]?.toFixed(1) ?? '-')];

@@ -167,6 +167,15 @@ describe.skipIf(!firestoreHost)('on the deployed functions, Cloud Tasks and Fire
       expect(await call(undefined)).toBe(401);
       expect(await call(tasks.idToken('other@test-project.iam.gserviceaccount.com', jobUrl))).toBe(401);
       expect(await call(tasks.idToken(INVOKER_ACCOUNT, 'https://another.example'))).toBe(401);
+      const forged = `${tasks.idToken(INVOKER_ACCOUNT, jobUrl).slice(0, -8)}AAAAAAAA`;
+      expect(await call(forged)).toBe(401);
+      const printed = () => processes.map((running) => running.output()).join('');
+      await vi.waitFor(() =>
+        expect(printed()).toMatch(
+          /No bearer token[^]*other@test-project[^]*audience[^]*Invalid token signature/,
+        ),
+      );
+      expect(printed()).not.toContain(forged.split('.')[1]);
       expect(await call(tasks.idToken(INVOKER_ACCOUNT, jobUrl), '{"job":"triage","number":1}')).toBe(400);
 
       world.github.openIssue({ title: 'Another' });

@@ -48,7 +48,7 @@ describe('after a failure', () => {
 
   test.each<[string, (cloud: Cloud) => unknown, RegExp]>([
     ['the model', ({ model }) => (model.script = { '*': reply.status(403) }), /failed +model/],
-    ['the queue', ({ faults }) => (faults.isQueueStuck = true), /no job answered in 600 s/],
+    ['the queue', ({ faults }) => (faults.isQueueStuck = true), /9 min so far[^]*no job answered in 600 s/],
     [
       'the webhook',
       ({ faults }) => (faults.webhookStatuses = Array.from({ length: 50 }, () => 500)),

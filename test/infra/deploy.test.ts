@@ -12,7 +12,7 @@ const versionCounts = ({ gcloud }: Cloud) =>
 const newSecret = () => randomBytes(16).toString('hex');
 
 describe('a first deploy', () => {
-  test('ends with a running bot that GitHub delivers to, and the install link', async () => {
+  test("by the project's Owner ends with a running bot that GitHub delivers to, and the install link", async () => {
     const cloud = await startCloud();
     const { gcloud, github, app } = cloud;
 
@@ -98,6 +98,22 @@ describe('a first deploy', () => {
     expect(new Set(run)).toEqual(new Set(shown));
   });
 
+  test('says how long Firestore takes, and shows progress each minute', async () => {
+    const cloud = await startCloud();
+    const log = ['Starting', 'google_firestore_field.override: Still creating...'];
+    cloud.gcloud.after = ({ command }) => {
+      const [foundation, next] = cloud.gcloud.builds;
+      if (command === 'builds submit' && !next) Object.assign(foundation!, { polls: 120, log });
+    };
+
+    await cloud.deploy();
+
+    expect(cloud.said).toContainEqual(expect.stringMatching(/Firestore.*about 20 minutes/));
+    const progress = cloud.said.filter((line) => line.includes('min so far'));
+    expect(progress).toHaveLength(20);
+    expect(progress.at(-1)).toBe(`  20 min so far | ${log[1]}`);
+  });
+
   test('waits for a new account, a slow build and a function that is not public yet', async () => {
     const cloud = await startCloud();
     let refusals = 2;
@@ -178,12 +194,24 @@ describe('preflight', () => {
   test('reports missing billing and permissions together', async () => {
     const cloud = await startCloud();
     cloud.gcloud.isBilled = false;
-    cloud.gcloud.deniedPermissions = ['resourcemanager.projects.setIamPolicy'];
+    cloud.gcloud.roles = ['roles/editor'];
 
     await expect(cloud.deploy()).rejects.toThrow(
       /billing projects link widgets-bot[^]*lacks resourcemanager.projects.setIamPolicy[^]*--role=roles\/resourcemanager.projectIamAdmin/,
     );
     expect(changes(cloud)).toEqual([]);
+  });
+
+  test('names roles that are enough for someone who is not an Owner', async () => {
+    const cloud = await startCloud();
+    cloud.gcloud.roles = ['roles/viewer'];
+    const advice = await cloud.deploy().catch(String);
+    cloud.gcloud.roles.push(...(JSON.stringify(advice).match(/roles\/[\w.]+/g) ?? []));
+
+    await cloud.deploy();
+
+    expect(cloud.gcloud.roles).not.toContain('roles/owner');
+    expect(cloud.app.hook.url).toBe(cloud.gcloud.webhookUrl);
   });
 
   test('refuses a region that lacks a service before anything is created there', async () => {

@@ -10,11 +10,20 @@ function examplesOf(repository: string, telling: 0 | 1): LocateExample[] {
     [1 - telling, telling],
     [telling, 1 - telling],
   ];
-  return Array.from({ length: 10 }, () => ({ repository, rows, targets: [0], witnesses: [], targetCount: 1 }));
+  return Array.from({ length: 10 }, () => ({
+    repository,
+    rows,
+    targets: [0],
+    witnesses: [],
+    targetCount: 1,
+  }));
 }
 
 test('rewards the signal that marks fixed files, within its range', () => {
-  const [telling = 0, misleading] = fitWeights(examplesOf('a', 0), { ranges: [FREE, [0.5, Infinity]], regularisation: 1 });
+  const [telling = 0, misleading] = fitWeights(examplesOf('a', 0), {
+    ranges: [FREE, [0.5, Infinity]],
+    regularisation: 1,
+  });
 
   expect(telling).toBeGreaterThan(1);
   expect(misleading).toBe(0.5);
@@ -23,7 +32,10 @@ test('rewards the signal that marks fixed files, within its range', () => {
 test('a repository is scored by weights that never saw it', () => {
   const examples = [...examplesOf('a', 0), ...examplesOf('b', 1)];
 
-  const weights = heldOutWeights(examples, foldsByRepository(examples, 2), { ranges: [FREE, FREE], regularisation: 1 });
+  const weights = heldOutWeights(examples, foldsByRepository(examples, 2), {
+    ranges: [FREE, FREE],
+    regularisation: 1,
+  });
 
   expect(new Set(examples.map((example, at) => depthUnder(example, weights[at]!)))).toEqual(new Set([2]));
 });

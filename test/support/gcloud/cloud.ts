@@ -21,6 +21,7 @@ import { loopbackServer, type WireAnswer, type WireRequest } from '../github/ser
 import { scriptedModel } from '../model/index.ts';
 import { PING_SCRIPT } from '../ping-script.ts';
 import { FakeGcloud, PROJECT_ID } from './index.ts';
+import { projectPermissions } from './roles.ts';
 
 const json = (status: number, body: unknown): WireAnswer => ({
   status,
@@ -87,7 +88,7 @@ export async function startCloud(options: { store?: Store } = {}) {
       if (headers.authorization !== `Bearer ${gcloud.token}`) return json(401, {});
       const { permissions } = JSON.parse(body.toString()) as { permissions: string[] };
       return json(200, {
-        permissions: permissions.filter((name) => !gcloud.deniedPermissions.includes(name)),
+        permissions: permissions.filter((name) => projectPermissions(gcloud.roles).includes(name)),
       });
     }
     const fault = faults.webhookStatuses.shift();

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { ProgramResult } from '../../../infra/host.ts';
 import { submitBuild } from './builds.ts';
 import { need, PROJECT_ID, PROJECT_NUMBER, ProjectState, Refusal } from './project.ts';
+import { missingPermission } from './roles.ts';
 
 export { BUCKET, PROJECT_ID, PROJECT_NUMBER } from './project.ts';
 
@@ -187,6 +188,8 @@ export class FakeGcloud extends ProjectState {
     need(group === 'auth' || call.flags.project === PROJECT_ID, 'PERMISSION_DENIED: (or it may not exist)');
     const api = GROUP_APIS[group];
     need(!api || this.apis.has(`${api}.googleapis.com`), `SERVICE_DISABLED: ${api}.googleapis.com`);
+    const missing = missingPermission(this.roles, call.command);
+    need(!missing, `PERMISSION_DENIED: Permission '${missing}' denied.`);
     const answer = this.#handlers[call.command]?.(call) ?? '';
     refuseIf(this.after?.(call));
     if (typeof answer === 'string') return answer;

@@ -30,7 +30,8 @@ export class ProjectState {
   account: string | undefined = 'maintainer@example.com';
   isLoginExpired = false;
   isBilled = true;
-  deniedPermissions: string[] = [];
+  /** The roles that `account` has on the project. */
+  roles = ['roles/owner'];
   regions = { run: ['us-central1', 'europe-west1', 'africa-south1'], other: ['us-central1', 'europe-west1'] };
 
   readonly apis = new Set<string>();
