@@ -1,10 +1,12 @@
+import { join } from 'node:path';
 import { silentLog, type Log } from '../shared/core/ports.ts';
 import { leaveWasmUnoptimised } from '../shared/core/wasm.ts';
 import { JOBS } from '../shared/jobs/table.ts';
 import type { SqliteQueue } from '../shared/queue/sqlite.ts';
 import { createServices, type Services } from '../shared/runner/services.ts';
 import type { SqliteStore } from '../shared/store/sqlite.ts';
-import { cacheDirectory } from './data-directory.ts';
+import { claimDataRoot } from './claim-data.ts';
+import { dataFolders } from './data-directory.ts';
 import { openLocalData } from './local-data.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -18,13 +20,13 @@ export interface LocalOptions {
   log?: Log;
 }
 
-/** The pipeline on SQLite. Close `store` when done. */
-export async function openLocalServices(
+async function openServicesIn(
+  directory: string,
   terminal: Terminal,
   { prefer = 'token', log = silentLog }: LocalOptions = {},
 ): Promise<LocalServices> {
   leaveWasmUnoptimised();
-  const parts = await openLocalData(terminal);
+  const parts = await openLocalData(terminal, directory);
   try {
     return {
       ...createServices({
@@ -32,7 +34,7 @@ export async function openLocalServices(
         env: terminal.env,
         jobs: JOBS,
         log,
-        cacheDirectory: cacheDirectory(terminal),
+        cacheDirectory: join(directory, 'cache'),
         prefer,
       }),
       ...parts,
@@ -41,6 +43,15 @@ export async function openLocalServices(
     await parts.store.close();
     throw error;
   }
+}
+
+/** The pipeline on SQLite, with the data of the GitHub host in use. Close `store` when done. */
+export async function openLocalServices(terminal: Terminal, options?: LocalOptions): Promise<LocalServices> {
+  const { root, separate } = dataFolders(terminal);
+  const services = await openServicesIn(root, terminal, options);
+  if (await claimDataRoot(terminal, services)) return services;
+  await services.store.close();
+  return openServicesIn(separate, terminal, options);
 }
 
 export async function withLocalServices<Value>(

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { GoneError } from '../core/errors.ts';
 import { sameName, type Conversation, type Item } from '../core/subject.ts';
 import { orUndefinedIfMissing } from './errors.ts';
+import { readWriteLog } from './own-actions.ts';
 import type { RepositoryClient } from './repository.ts';
 import {
   repositoryOf,
@@ -27,16 +28,14 @@ async function readIssue({ api, address }: RepositoryClient, number: number): Pr
   return issue;
 }
 
-async function readTimeline(
-  { api, address, botLogin }: RepositoryClient,
-  issue: RestIssue,
-): Promise<Conversation> {
+async function readTimeline(github: RepositoryClient, issue: RestIssue): Promise<Conversation> {
+  const { api, address, botLogin } = github;
   const timeline = await api.paginate(
     'GET /repos/{owner}/{repo}/issues/{issue_number}/timeline',
     { ...address, issue_number: issue.number, per_page: 100 },
     (page) => v.parse(RestTimelineSchema, page.data),
   );
-  return toConversation(issue, timeline, botLogin);
+  return toConversation(issue, timeline, botLogin, await readWriteLog(github, issue.number));
 }
 
 export async function readItem(github: RepositoryClient, number: number): Promise<Item> {

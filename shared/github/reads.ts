@@ -1,3 +1,4 @@
+import { NO_COMMIT } from '../code/empty-checkout.ts';
 import { NOT_A_FILE, type FileSource } from '../config/load.ts';
 import { InputError, PermanentError } from '../core/errors.ts';
 import { isRefusal, orUndefinedIfMissing, statusOf } from './errors.ts';
@@ -59,10 +60,18 @@ export function canTriage(role: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf('triage');
 }
 
+/** `NO_COMMIT` for a repository that nothing was ever pushed to. */
 export async function readHeadCommit({ api, address, defaultBranch }: Repository): Promise<string> {
-  const { data } = await api.request('GET /repos/{owner}/{repo}/branches/{branch}', {
-    ...address,
-    branch: defaultBranch,
-  });
-  return data.commit.sha;
+  const branch = await orUndefinedIfMissing(
+    api.request('GET /repos/{owner}/{repo}/branches/{branch}', { ...address, branch: defaultBranch }),
+  );
+  if (branch) return branch.data.commit.sha;
+  // A 404 has many causes. Only this list says that the repository is empty, with a 409.
+  try {
+    const { data } = await api.request('GET /repos/{owner}/{repo}/commits', { ...address, per_page: 1 });
+    return data[0]?.sha ?? NO_COMMIT;
+  } catch (error) {
+    if (statusOf(error) === 409) return NO_COMMIT;
+    throw error;
+  }
 }

@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { markersIn } from '../core/marker.ts';
 import { sameName, type Actor, type Conversation, type Item, type ItemEvent } from '../core/subject.ts';
+import { withOwnActions, type LoggedWrite } from './own-actions.ts';
 
 const Text = v.nullish(v.string());
 const Count = v.nullish(v.number());
@@ -149,8 +150,10 @@ function toEvent(event: RestEvent, botLogin: string, fallbackMs: number): ItemEv
     fallbackMs;
   const isOurAccount = sameName(user?.login ?? undefined, botLogin);
   const markers = isOurAccount ? markersIn(event.body ?? '') : [];
-  // Our account may be shared with a person or another workflow, so words are ours only with a marker.
-  const isUs = isOurAccount && (markers.length > 0 || !/commented|reviewed/.test(kind));
+  // Our account may be shared with another workflow, so words are ours only with a marker. A person's account
+  // proves nothing at all, and `withOwnActions` decides.
+  const isUs =
+    markers.length > 0 || (isOurAccount && botLogin.endsWith('[bot]') && !/commented|reviewed/.test(kind));
   return {
     kind,
     atMs,
@@ -174,7 +177,12 @@ function toEvent(event: RestEvent, botLogin: string, fallbackMs: number): ItemEv
 /** Their actor is the person who was mentioned, and who did nothing. */
 const NOTIFICATIONS = new Set<RestEvent['event']>(['mentioned', 'subscribed', 'unsubscribed']);
 
-export function toConversation(issue: RestIssue, timeline: RestEvent[], botLogin: string): Conversation {
+export function toConversation(
+  issue: RestIssue,
+  timeline: RestEvent[],
+  botLogin: string,
+  log: LoggedWrite[] = [],
+): Conversation {
   const item = toItem(issue);
   // A thread on the diff arrives as one entry that holds its comments.
   const entries = timeline
@@ -183,5 +191,5 @@ export function toConversation(issue: RestIssue, timeline: RestEvent[], botLogin
   const events: ItemEvent[] = [];
   // An entry with no date came no earlier than the one listed before it.
   for (const entry of entries) events.push(toEvent(entry, botLogin, events.at(-1)?.atMs ?? item.createdAtMs));
-  return { item, events };
+  return { item, events: withOwnActions(events, botLogin, log) };
 }

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { DeferredError, GoneError } from '../core/errors.ts';
 import type { Conversation, Item, ItemEvent } from '../core/subject.ts';
 import { readConversation } from './conversation.ts';
+import { readWriteLog, type LoggedWrite } from './own-actions.ts';
 import type { RepositoryClient } from './repository.ts';
 import { RestTimelineSchema, toConversation } from './rest-shapes.ts';
 
@@ -114,9 +115,14 @@ function toRestEvent({
   };
 }
 
-function toEvents({ botLogin }: RepositoryClient, item: Item, restEvents: unknown[]): ItemEvent[] {
+function toEvents(
+  { botLogin }: RepositoryClient,
+  item: Item,
+  restEvents: unknown[],
+  log?: LoggedWrite[],
+): ItemEvent[] {
   const issue = { number: item.number, created_at: new Date(item.createdAtMs).toISOString() };
-  return toConversation(issue, v.parse(RestTimelineSchema, restEvents), botLogin).events;
+  return toConversation(issue, v.parse(RestTimelineSchema, restEvents), botLogin, log).events;
 }
 
 /** GitHub wraps a reply in a thread in a review, which the list of reviews has and the timeline lacks. */
@@ -186,11 +192,13 @@ export async function readTimelines(
     for (const item of batch) {
       const answer = answers[`item${item.number}`];
       if (answer && !answer.timelineItems.pageInfo.hasPreviousPage) {
+        const log = await readWriteLog(github, item.number);
         const read = (nodes: (GraphNode | null)[] = []) =>
           toEvents(
             github,
             item,
             nodes.flatMap((node) => (node ? toRestEvent(node) : [])),
+            log,
           );
         timelines.set(
           item.number,

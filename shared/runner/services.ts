@@ -1,4 +1,5 @@
 import type { Checkout } from '../code/checkout.ts';
+import { EMPTY_CHECKOUT, NO_COMMIT } from '../code/empty-checkout.ts';
 import { isAllowedOwner } from '../config/environment.ts';
 import { readSettings, type Settings } from '../config/settings.ts';
 import type { Environment, Log, ModelSource, Queue, Store } from '../core/ports.ts';
@@ -67,6 +68,7 @@ export function createServices({
         github.gitToken(installationId, repository.id),
         commit ?? readHeadCommit(repository),
       ]);
+      if (sha === NO_COMMIT) return EMPTY_CHECKOUT;
       const url = `${settings.serverUrl}/${repository.fullName}.git`;
       return fetchCheckout({
         url,

@@ -1,0 +1,114 @@
+/**
+ * With a personal token we write as its holder. A comment is then ours by its marker, but a label or a close has
+ * no marker: it is the holder's unless our log, or a notice that announced it, shows otherwise.
+ */
+import { listDocuments, readDocument } from '../core/documents.ts';
+import type { Change, Effect } from '../core/effect.ts';
+import { itemId, ITEMS } from '../core/item-record.ts';
+import { parseNoticeKey } from '../core/marker.ts';
+import { RUNS } from '../core/run-record.ts';
+import { sameName, type ItemEvent } from '../core/subject.ts';
+import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
+import type { Repository, RepositoryClient } from './repository.ts';
+
+/** Allows for a clock that differs from GitHub's, and for the pause between two writes. */
+const SLACK_MS = MINUTE_MS;
+
+/** A change of ours, and when it was made. */
+export interface LoggedWrite {
+  change: Change;
+  fromMs: number;
+  toMs: number;
+  /** GitHub confirmed it. It can then be older than `fromMs`: a run also logs what a crashed one had done. */
+  isConfirmed?: boolean;
+}
+
+const TIMELINE_KINDS: Partial<Record<Change['type'], string>> = {
+  'label-added': 'labeled',
+  'label-removed': 'unlabeled',
+  assigned: 'assigned',
+  closed: 'closed',
+  reopened: 'reopened',
+  'comment-deleted': 'comment_deleted',
+  'review-dismissed': 'review_dismissed',
+};
+
+function intendedChanges(effect: Effect): Change[] {
+  if (effect.type === 'close') return [{ type: 'closed' }];
+  if (effect.type === 'reopen') return [{ type: 'reopened' }];
+  if (effect.type === 'assign') return effect.logins.map((login) => ({ type: 'assigned', login }));
+  if (effect.type !== 'labels') return [];
+  return [
+    ...effect.add.map((label) => ({ type: 'label-added' as const, label })),
+    ...effect.remove.map((label) => ({ type: 'label-removed' as const, label })),
+  ];
+}
+
+/** Empty for a bot's account, where the account is proof enough. */
+export async function readWriteLog(
+  { store, id, botLogin }: RepositoryClient & Partial<Repository>,
+  number: number,
+): Promise<LoggedWrite[]> {
+  if (!store || id === undefined || !botLogin || botLogin.endsWith('[bot]')) return [];
+  const log: LoggedWrite[] = [];
+  // The record first: a run that ends meanwhile moves its changes from there to the run logs.
+  const record = await readDocument(store, ITEMS, itemId(id, number));
+  for await (const run of listDocuments(store, RUNS, { repositoryId: id, tag: String(number) })) {
+    const span = { fromMs: run.startedAtMs - SLACK_MS, toMs: run.finishedAtMs + SLACK_MS };
+    log.push(...run.changes.map((change) => ({ change, ...span, isConfirmed: true })));
+  }
+  // A plan is saved before its first write, so it also covers a write whose answer was lost.
+  for (const { attempt } of Object.values(record?.jobs ?? {})) {
+    const span = { fromMs: (attempt?.plannedAtMs ?? 0) - SECOND_MS, toMs: Infinity };
+    log.push(
+      ...(attempt?.plan?.effects.flatMap(intendedChanges) ?? []).map((change) => ({ change, ...span })),
+    );
+  }
+  return log;
+}
+
+/** The label that goes with a comment of ours, under its default name. */
+function labelAnnouncedBy(key: string): string | undefined {
+  if (key.startsWith('decided/TRIAGED/model/')) return 'ready-for-code';
+  return parseNoticeKey(key)?.kind;
+}
+
+/** Stands in for a log that has expired or was never kept, as in a workflow. We set a label just before its comment. */
+function announcedWrites(events: ItemEvent[], log: LoggedWrite[]): LoggedWrite[] {
+  const loggedKeys = new Set(log.flatMap(({ change }) => ('key' in change ? change.key : [])));
+  return events
+    .filter(({ markers }) => !markers.some((key) => loggedKeys.has(key)))
+    .flatMap(({ markers, atMs }) =>
+      markers
+        .flatMap((key) => labelAnnouncedBy(key) ?? [])
+        .map((label) => ({
+          change: { type: 'label-added' as const, label },
+          fromMs: atMs - SLACK_MS,
+          toMs: atMs,
+        })),
+    );
+}
+
+function shows(event: ItemEvent, change: Change): boolean {
+  if (event.kind !== TIMELINE_KINDS[change.type]) return false;
+  if ('label' in change) return sameName(event.label, change.label);
+  return !('login' in change) || sameName(event.assignee, change.login);
+}
+
+/** Marks as ours the events of our account that we can show we caused. One write accounts for one event. */
+export function withOwnActions(events: ItemEvent[], botLogin: string, log: LoggedWrite[]): ItemEvent[] {
+  const unproven = new Set(events.filter(({ actor }) => sameName(actor?.login, botLogin) && !actor?.isUs));
+  if (unproven.size === 0) return events;
+  const proven = new Set<ItemEvent>();
+  for (const { change, fromMs, toMs, isConfirmed } of [...log, ...announcedWrites(events, log)]) {
+    const candidates = [...unproven].filter((event) => event.atMs <= toMs && shows(event, change));
+    const event =
+      candidates.find(({ atMs }) => atMs >= fromMs) ?? (isConfirmed ? candidates.at(-1) : undefined);
+    if (!event) continue;
+    unproven.delete(event);
+    proven.add(event);
+  }
+  return events.map((event) =>
+    event.actor && proven.has(event) ? { ...event, actor: { ...event.actor, isUs: true } } : event,
+  );
+}
