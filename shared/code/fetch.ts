@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm, utimes } from 'node:fs/promises';
+import { mkdir, rm, utimes } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { DeferredError, InputError, PermanentError } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
 import { DAY_MS } from '../core/time.ts';
-import { checkoutAt, isCommitId, resolveCommit, type Checkout } from './checkout.ts';
-import { withLock } from './directory-lock.ts';
+import { checkoutAt, isCommitId, type Checkout } from './checkout.ts';
+import { removeAtOnce, withLock } from './directory-lock.ts';
 import { folderBytes, IN_USE_MS, lockOf, makeRoom } from './fetch-cache.ts';
+import { compact, filesIn, hasTooManyPacks, isIntact, removeLeftovers } from './git-upkeep.ts';
 import { GitError, runGit } from './git.ts';
 import { HISTORY_COMMITS } from './indexing/history.ts';
 
@@ -24,7 +25,7 @@ export interface FetchOptions {
 }
 
 export interface FetchLimits {
-  /** No fetch starts while the cache is larger than this, so its most is the sum of the two. */
+  /** No fetch starts while the cache is larger than this, so it never exceeds the sum of the two. */
   cacheBytes: number;
   fetchBytes: number;
 }
@@ -64,23 +65,12 @@ function explain(error: GitError, { commit, token }: FetchOptions): Error {
     : error.stderr;
   if (COMMIT_IS_GONE.test(said))
     return new PermanentError(`Commit ${commit} is not in the repository: ${said}`);
-  if (ACCESS_IS_REFUSED.test(said)) return new PermanentError(`The repository cannot be read: ${said}`);
+  // GitHub can answer 404 to a token for its first seconds. If the repository is gone, the retry's API call says so.
+  const mayBeNewToken = token && /repository (\S+ )?not found/i.test(said);
+  if (ACCESS_IS_REFUSED.test(said) && !mayBeNewToken)
+    return new PermanentError(`The repository cannot be read: ${said}`);
   const reason = said.includes('returned error: 429') ? 'rate-limit' : 'outage';
   return new DeferredError(reason, `Fetching commit ${commit} failed: ${said}`);
-}
-
-/** Clears what an interrupted fetch left, which would fail the next one or fill the disk. */
-async function removeLeftovers(gitDirectory: string): Promise<void> {
-  for (const folder of ['.', 'refs/commits', 'objects/pack'].map((name) => join(gitDirectory, name))) {
-    for (const name of await readdir(folder).catch(() => [])) {
-      if (/^tmp_|\.(lock|keep)$/.test(name)) await rm(join(folder, name), { force: true });
-    }
-  }
-}
-
-async function packFiles(gitDirectory: string): Promise<string[]> {
-  const folder = join(gitDirectory, 'objects/pack');
-  return (await readdir(folder)).map((name) => join(folder, name));
 }
 
 async function undoFetch(
@@ -89,14 +79,14 @@ async function undoFetch(
   packsBefore: readonly string[],
 ): Promise<void> {
   await runGit(gitDirectory, ['update-ref', '-d', `refs/commits/${commit}`]);
-  for (const file of await packFiles(gitDirectory))
+  for (const file of await filesIn(gitDirectory, 'objects/pack'))
     if (!packsBefore.includes(file)) await rm(file, { force: true });
 }
 
 /** Runs one fetch, ending it as soon as it has brought more than the limit. */
 async function fetchWithinLimit(gitDirectory: string, flags: string[], options: FetchOptions): Promise<void> {
   const { commit, signal, limits: { fetchBytes } = FETCH_LIMITS } = options;
-  const packsBefore = await packFiles(gitDirectory);
+  const packsBefore = await filesIn(gitDirectory, 'objects/pack');
   const tooLarge = new AbortController();
   const maxBytes = (await folderBytes(gitDirectory)) + fetchBytes;
   const checkSize = async () => {
@@ -133,12 +123,16 @@ async function ensureFetched(name: string, flags: string[], options: FetchOption
   const gitDirectory = join(folder, name);
   await mkdir(root, { recursive: true, mode: 0o700 });
   return withLock(lockOf(folder), signal, async () => {
+    if (!(await isIntact(gitDirectory, signal))) await removeAtOnce(gitDirectory);
+    const ref = `refs/commits/${commit}`;
     // The ref is written last, so it proves that the whole fetch arrived.
-    const isFetched =
-      existsSync(gitDirectory) &&
-      (await resolveCommit(gitDirectory, `refs/commits/${commit}`, signal)) !== undefined;
-    if (!isFetched) {
-      if (!(await makeRoom(root, folder, limits.cacheBytes))) {
+    if (!existsSync(join(gitDirectory, ref))) {
+      await removeLeftovers(gitDirectory);
+      const hasRoom = () => makeRoom(root, folder, limits.cacheBytes);
+      // A repository in steady use is never evicted, so it has to shrink in place.
+      const isCrowded = !(await hasRoom()) || (await hasTooManyPacks(gitDirectory));
+      if (isCrowded && existsSync(gitDirectory)) await compact(gitDirectory, signal);
+      if (isCrowded && !(await hasRoom())) {
         throw new DeferredError(
           'busy',
           'The cache is full of repositories that other jobs are reading.',
@@ -146,11 +140,10 @@ async function ensureFetched(name: string, flags: string[], options: FetchOption
         );
       }
       await mkdir(gitDirectory, { recursive: true });
-      await removeLeftovers(gitDirectory);
       await runGit(gitDirectory, ['init', '--quiet', '--bare', '--template='], { signal });
       await fetchWithinLimit(gitDirectory, flags, options);
     }
-    await utimes(folder, new Date(), new Date());
+    for (const used of [folder, join(gitDirectory, ref)]) await utimes(used, new Date(), new Date());
     return gitDirectory;
   });
 }

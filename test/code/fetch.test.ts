@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
@@ -36,7 +36,7 @@ async function serverAnswering(status?: number) {
     if (status)
       response
         .writeHead(status, { location: '/moved', 'content-type': 'text/plain' })
-        .end(`${authorization}\n`);
+        .end(status === 404 ? 'Repository not found.' : `${authorization}\n`);
   }).listen(0, '127.0.0.1');
   onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
@@ -93,7 +93,7 @@ test('a commit that is gone is a permanent error', async () => {
 test.for([
   [503, DeferredError],
   [429, DeferredError],
-  [404, PermanentError],
+  [403, PermanentError],
   [302, PermanentError],
 ] as const)('after a %i the error has the right class and no token', async ([status, errorClass]) => {
   const { url, requests } = await serverAnswering(status);
@@ -110,6 +110,78 @@ test.for([
   expect(requests).toEqual([
     { path: expect.stringContaining('/owner/name.git'), authorization: `Basic ${credentials}` },
   ]);
+});
+
+test('"Repository not found" is retried when a token was sent, since a new token can get that answer', async () => {
+  const { fetch, head } = origin();
+  const { url } = await serverAnswering(404);
+
+  await expect(fetch(head, { url, token: randomBytes(20).toString('hex') })).rejects.toThrow(DeferredError);
+  await expect(fetch(head, { url })).rejects.toThrow(PermanentError);
+  expect(await (await fetch(head)).readText('a.ts')).toBe('one\n');
+});
+
+const packsIn = (gitDirectory: string, ending = '.pack') =>
+  readdirSync(join(gitDirectory, 'objects/pack'))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(gitDirectory, 'objects/pack', name));
+
+function zeroMiddle([file = '']: string[]) {
+  const bytes = readFileSync(file);
+  chmodSync(file, 0o600);
+  writeFileSync(file, bytes.fill(0, bytes.length >> 1, bytes.length - 40));
+}
+
+test.each<[string, (gitDirectory: string) => void]>([
+  ['an empty HEAD', (directory) => writeFileSync(join(directory, 'HEAD'), '')],
+  ['an empty list of shallow commits', (directory) => writeFileSync(join(directory, 'shallow'), '')],
+  [
+    'an empty ref',
+    (directory) => {
+      const folder = join(directory, 'refs/commits');
+      writeFileSync(join(folder, readdirSync(folder)[0]!), '');
+    },
+  ],
+  ['a damaged pack', (directory) => zeroMiddle(packsIn(directory))],
+  ['a damaged pack index', (directory) => zeroMiddle(packsIn(directory, '.idx'))],
+  ['a missing pack', (directory) => rmSync(packsIn(directory)[0]!)],
+])('a cache with %s is fetched again', async (_, damage) => {
+  const { repository, fetch } = origin();
+  const text = randomBytes(5000).toString('hex');
+  const head = repository.commit({ 'a.ts': text });
+  await fetch(head);
+  damage((await fetch(head)).gitDirectory);
+
+  expect(await (await fetch(head)).readText('a.ts')).toBe(text);
+  expect(await (await fetch(repository.commit({ 'b.ts': '' }))).readText('a.ts')).toBe(text);
+});
+
+test('packs are merged as commits arrive, and an earlier checkout stays readable', async () => {
+  const { repository, fetch, head } = origin();
+  const first = await fetch(head);
+  let history = '';
+  for (let count = 0; count < 17; count++) {
+    const checkout = await fetch(repository.commit({ 'a.ts': `${count}\n` }));
+    history = (await checkout.historyDirectory())!;
+  }
+
+  expect([packsIn(first.gitDirectory).length, packsIn(history).length]).toEqual([3, 2]);
+  expect(await first.readText('a.ts')).toBe('one\n');
+  expect(await runGit(history, ['rev-list', '--all', '--count'])).toBe('18\n');
+});
+
+test('a repository in steady use gets room by dropping the commits that nobody reads', async () => {
+  const { repository, fetch, head: old } = origin({ noise: randomBytes(50_000) });
+  const limits = { cacheBytes: 80_000, fetchBytes: 1e6 };
+  const { gitDirectory } = await fetch(old, { limits });
+  const inUse = await fetch(repository.commit({ noise: randomBytes(50_000), 'a.ts': 'two\n' }), { limits });
+  const next = repository.commit({ 'a.ts': 'three\n' });
+
+  await expect(fetch(next, { limits })).rejects.toThrow(DeferredError);
+  utimesSync(join(gitDirectory, 'refs/commits', old), LONG_AGO, LONG_AGO);
+
+  expect(await (await fetch(next, { limits })).readText('a.ts')).toBe('three\n');
+  expect(await inUse.readText('a.ts')).toBe('two\n');
 });
 
 test('an aborted fetch ends at once and leaves the cache usable', async () => {
