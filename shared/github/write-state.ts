@@ -14,13 +14,17 @@ function wasReopenedAgainstUs({ events }: Conversation): boolean {
 
 function whatPeopleDid({ item, events }: Conversation): string {
   const actions = events.filter((event) => event.kind === 'committed' || isPerson(event.actor));
-  return JSON.stringify([item.title, item.body, actions.map((event) => [event.kind, event.id, event.atMs])]);
+  return JSON.stringify([
+    item.title,
+    item.body,
+    actions.map((event) => [event.kind, event.id, event.atMs, event.body]),
+  ]);
 }
 
 export async function ensureClosed(target: WriteTarget, effect: EffectOf<'close'>): Promise<Change[]> {
   const { github, conversation } = target;
   if (!conversation.item.isOpen || wasReopenedAgainstUs(conversation)) return [];
-  // The wait for our turn to write comes first, so that the last look is as late as it can be.
+  // The wait for our turn to write comes first, so that this last read is as late as it can be.
   await target.beforeWrite();
   const latest = await readConversation(github, conversation.item.number);
   if (!latest.item.isOpen) return [];

@@ -13,6 +13,7 @@ type Payload = WebhookEvent['payload'] & {
   issue?: { number: number };
   pull_request?: { number: number };
   sender?: { type: string };
+  changes?: { base?: object };
 };
 
 const definitions = createRequire(import.meta.url)('@octokit/webhooks-examples') as {
@@ -60,7 +61,10 @@ describe.each(definitions)('$name', ({ name, examples }) => {
       // Many examples were captured from a repository's own hook. An App's deliveries name the installation.
       for (const payload of [example, { installation: { id: 7 }, ...example }]) {
         const cause = `${name}.${payload.action}`;
-        const isUsed = USED.includes(cause) && payload.installation && payload.sender?.type !== 'Bot';
+        const isRouted = USED.includes(cause) || (cause === 'pull_request.edited' && payload.changes?.base);
+        const isHeeded =
+          payload.sender?.type !== 'Bot' || (name === 'pull_request' && payload.action !== 'reopened');
+        const isUsed = isRouted && isHeeded && payload.installation;
         const task = {
           cause,
           installationId: payload.installation?.id,

@@ -10,7 +10,7 @@ import { workOn } from '../../../shared/runner/worker.ts';
 import type { App } from '../../support/app.ts';
 import type { Random } from './random.ts';
 
-/** `lost` takes effect and then reports a failure. */
+/** `lost` takes effect and then reports a failure, or at GitHub may instead have its answer cut short. */
 export type Fate = 'fine' | 'error' | 'lost' | 'crash-before' | 'crash-after';
 
 interface Worker {
@@ -97,8 +97,13 @@ export class Workers {
       };
       return this.#random.pick([{ status: 500, body: {} }, limited]);
     };
-    github.onResponse = (request) =>
-      (fates.get(request) ?? 'fine') === 'fine' ? undefined : { status: 502, body: {} };
+    github.onResponse = (request, answer) => {
+      if ((fates.get(request) ?? 'fine') === 'fine') return undefined;
+      return this.#random.pick([
+        { status: 502, body: {} },
+        { ...answer, isCut: true },
+      ]);
+    };
 
     const gatedStore: Store = {
       get: (...args) => this.#call('store', `get ${args[0]}`, () => store.get(...args)),

@@ -58,8 +58,10 @@ export class Api extends PullActions {
   /** Runs before a request is served. Return an answer to replace it, or throw to break the connection. */
   onRequest: ((request: LoggedRequest) => Promise<Answer | void> | Answer | void) | undefined;
   /** Runs once a request has taken effect. Return an answer to replace it, or throw to lose it. */
-  onResponse: ((request: LoggedRequest) => Promise<Answer | void> | Answer | void) | undefined;
-  readonly #faults: { operation: string; stored: boolean; answer: Answer }[] = [];
+  onResponse:
+    | ((request: LoggedRequest, answer: Answer) => Promise<Answer | void> | Answer | void)
+    | undefined;
+  readonly #faults: { operation: string; stored: boolean; answer: Answer | 'cut' }[] = [];
 
   /** The requests that changed something. */
   get writes(): LoggedRequest[] {
@@ -82,6 +84,11 @@ export class Api extends PullActions {
 
   dropNextResponse(operation: string): void {
     this.#addFault(operation, true, new HttpError(502, 'Bad Gateway'));
+  }
+
+  /** The request takes effect, and the connection drops halfway through the answer's body. */
+  cutNextResponse(operation: string): void {
+    this.#faults.push({ operation: this.#operationId(operation), stored: true, answer: 'cut' });
   }
 
   /** With 0 seconds, the answer has no `retry-after`. */
@@ -111,7 +118,7 @@ export class Api extends PullActions {
       wrote: false,
     };
     this.requests.push(request);
-    let answer = (await this.onRequest?.(request)) ?? this.#takeFault(request, false);
+    let answer = (await this.onRequest?.(request)) ?? this.#takeFault(request);
     if (!answer) {
       answer = await answerOf(() =>
         gitRepository
@@ -120,14 +127,14 @@ export class Api extends PullActions {
       );
       request.status = answer.status;
       if (!gitRepository) for (const observe of exchangeObservers) observe({ request, route, answer });
-      answer = (await this.onResponse?.(request)) ?? this.#takeFault(request, true) ?? answer;
+      answer = (await this.onResponse?.(request, answer)) ?? this.#takeFault(request, answer) ?? answer;
     }
     request.status = answer.status;
     const headers = { date: new Date(this.now()).toUTCString(), ...answer.headers };
     if (answer.body === undefined || Buffer.isBuffer(answer.body))
       return { ...answer, headers, body: answer.body };
     const type = { 'content-type': 'application/json; charset=utf-8' };
-    return { status: answer.status, headers: { ...type, ...headers }, body: serialize(answer) };
+    return { ...answer, headers: { ...type, ...headers }, body: serialize(answer) };
   }
 
   async #serveRest(route: Route | undefined, request: LoggedRequest, url: URL): Promise<Answer> {
@@ -217,11 +224,13 @@ export class Api extends PullActions {
     this.#faults.push({ operation: this.#operationId(operation), stored, answer });
   }
 
-  #takeFault({ operation }: LoggedRequest, stored: boolean): Answer | undefined {
+  #takeFault({ operation }: LoggedRequest, served?: Answer): Answer | undefined {
+    const stored = served !== undefined;
     const index = this.#faults.findIndex(
       (one) => one.stored === stored && [operation, '*'].includes(one.operation),
     );
-    return index < 0 ? undefined : this.#faults.splice(index, 1)[0]?.answer;
+    const fault = index < 0 ? undefined : this.#faults.splice(index, 1)[0]?.answer;
+    return fault === 'cut' ? served && { ...served, isCut: true } : fault;
   }
 }
 

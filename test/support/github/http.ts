@@ -6,6 +6,8 @@ export interface Answer {
   headers?: Record<string, string>;
   /** Sent as JSON, unless it is a Buffer. */
   body?: unknown;
+  /** The connection drops halfway through the body. */
+  isCut?: boolean;
 }
 
 export class HttpError extends Error {

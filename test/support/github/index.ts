@@ -6,7 +6,7 @@ import { Api } from './api.ts';
 import type { Json, WebhookEvent } from './model.ts';
 import { issueJson } from './render.ts';
 import { timelineJson } from './routes/timeline.ts';
-import { loopbackServer } from './server.ts';
+import { firstHalf, loopbackServer } from './server.ts';
 import type { ItemRef } from './world.ts';
 
 export type { LoggedRequest } from './api.ts';
@@ -30,7 +30,7 @@ export class FakeGitHub extends Api {
     if (![this.apiUrl, this.serverUrl].some((base) => base.startsWith(url.origin))) {
       throw new TypeError(`${url.origin} is not this stand-in, whose API is at ${this.apiUrl}`);
     }
-    const { status, headers, body } = await this.answer({
+    const { status, headers, body, isCut } = await this.answer({
       method: init.method?.toUpperCase() ?? 'GET',
       url,
       headers: { 'user-agent': 'node', ...Object.fromEntries(new Headers(init.headers)) },
@@ -43,7 +43,8 @@ export class FakeGitHub extends Api {
       const next = init.method === 'POST' ? { ...init, method: 'GET', body: undefined } : init;
       return Object.defineProperty(await this.fetch(headers.location, next), 'redirected', { value: true });
     }
-    return Object.defineProperty(new Response(body, { status, headers }), 'url', { value: url.href });
+    const sent = isCut && body ? firstHalf(body) : body;
+    return Object.defineProperty(new Response(sent, { status, headers }), 'url', { value: url.href });
   };
 
   /** Changes `apiUrl` and `serverUrl`, so call it before handing them out. */

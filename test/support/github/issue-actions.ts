@@ -65,6 +65,11 @@ export class IssueActions extends Traces {
     return this.#emitComment(comment, 'deleted', by);
   }
 
+  /** What an @mention leaves in the timeline: two events whose actor is the person mentioned. */
+  mention(ref: ItemRef, login: string): Item {
+    return this.record(this.record(this.item(ref), 'mentioned', login), 'subscribed', login);
+  }
+
   addLabel(ref: ItemRef, name: string, by = MAINTAINER): Item {
     const item = this.item(ref);
     const label = this.ensureLabel(item.repository, { name });

@@ -36,6 +36,7 @@ export interface Repository {
   private: boolean;
   archived: boolean;
   hasIssues: boolean;
+  hasPullRequests: boolean;
   /** False once the repository is taken out of its owner's installation. */
   installed: boolean;
   createdAt: string;

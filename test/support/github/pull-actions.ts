@@ -87,6 +87,14 @@ export class PullActions extends IssueActions {
     return this.emitItem(item, 'synchronize', by, { before, after: pull.headSha });
   }
 
+  changeBase(ref: ItemRef, branch: string, by = MAINTAINER): PullRequest {
+    const item = this.pullRequest(ref);
+    const changes = { base: { ref: { from: item.pull.baseRef }, sha: { from: item.pull.baseSha } } };
+    Object.assign(item.pull, { baseRef: branch, baseSha: this.#resolve(item.repository, branch) });
+    item.pull.diffs.clear();
+    return this.emitItem(this.record(item, 'base_ref_changed', by), 'edited', by, { changes });
+  }
+
   markReady(ref: ItemRef, by = this.item(ref).author): PullRequest {
     const item = this.pullRequest(ref);
     item.pull.draft = false;

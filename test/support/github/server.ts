@@ -16,17 +16,24 @@ export interface WireAnswer {
   status: number;
   headers: Record<string, string>;
   body: Buffer | string | undefined;
+  isCut?: boolean;
+}
+
+export function firstHalf(body: Buffer | string): Buffer {
+  return Buffer.from(body).subarray(0, body.length / 2);
 }
 
 export function loopbackServer(answer: (request: WireRequest) => Promise<WireAnswer>): Server {
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { status, headers, body } = await answer({
+    const { status, headers, body, isCut } = await answer({
       method: request.method ?? 'GET',
       url: new URL(`http://${request.headers.host}${request.url}`),
       headers: request.headers as WireRequest['headers'],
       body: await buffer(request),
     });
-    response.writeHead(status, headers).end(body);
+    response.writeHead(status, headers);
+    if (isCut && body) response.write(firstHalf(body), () => response.destroy());
+    else response.end(body);
   }
   // A hook that throws stands for a broken connection.
   return createServer((request, response) => void serve(request, response).catch(() => response.destroy()));

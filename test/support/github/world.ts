@@ -29,6 +29,8 @@ export interface NewRepository {
   labels?: (string | { name: string; description?: string; color?: string })[];
   /** Private unless told otherwise, so that a forgotten token fails. */
   private?: boolean;
+  /** Nothing was ever pushed to it. */
+  isEmpty?: boolean;
 }
 
 let appKey: string | undefined;
@@ -135,6 +137,7 @@ export class World {
       private: input.private ?? true,
       archived: false,
       hasIssues: true,
+      hasPullRequests: true,
       installed: true,
       createdAt: this.timestamp(),
       history,
@@ -150,7 +153,8 @@ export class World {
     for (const label of input.labels ?? []) {
       this.ensureLabel(repository, typeof label === 'string' ? { name: label } : label);
     }
-    this.setFiles(input.files ?? (history.source ? {} : { 'README.md': `# ${name}\n` }), repository);
+    if (!input.isEmpty)
+      this.setFiles(input.files ?? (history.source ? {} : { 'README.md': `# ${name}\n` }), repository);
     return repository;
   }
 

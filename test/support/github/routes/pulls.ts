@@ -34,6 +34,7 @@ function wholeDiff({ pullRequest }: Call): Answer {
 
 function listPulls(call: Call): Answer {
   const { github, repository } = call;
+  found(repository.hasPullRequests);
   const url = new URL(call.url);
   // Unlike the issues list, this one has no `since`.
   url.searchParams.delete('since');

@@ -1,0 +1,86 @@
+import { expect, test } from 'vitest';
+import { isOurLabel, wasClosedByUs } from '../../shared/core/subject.ts';
+import { openRepository, repositoryClient, tokenAccess } from '../../shared/github/client.ts';
+import { readConversation } from '../../shared/github/conversation.ts';
+import { startTriage } from '../jobs/triage/setup.ts';
+import type { Script } from '../support/model/index.ts';
+import { BUG_REPORT, effortAnswer, qualityAnswer } from '../support/triage-answers.ts';
+
+/** The bot writes as `maintainer`, who also labels by hand. */
+async function withPersonalToken(script?: Script) {
+  const app = await startTriage(script);
+  const { github, clock, services } = app;
+  const connection = { apiUrl: github.apiUrl, clock, fetch: github.fetch };
+  services.github = tokenAccess(connection, { token: github.personalToken });
+  const client = repositoryClient(services.github.api(0), 'acme/widgets', 'maintainer');
+  const issue = github.openIssue(BUG_REPORT);
+  return {
+    ...app,
+    issue,
+    read: async (store?: typeof app.store) => readConversation(await openRepository({ ...client, store }), 1),
+  };
+}
+
+test("the holder's security label keeps the report confidential", async () => {
+  const { github, issue, settle } = await withPersonalToken();
+  github.addLabel(issue, 'security');
+  await settle();
+
+  expect(github.commentsOn(issue)).toEqual([]);
+  expect(github.labelsOn(issue)).not.toContain('ready-for-code');
+});
+
+test('labels that the holder set stay, through a first triage and a second', async () => {
+  const app = await withPersonalToken();
+  for (const label of ['effort/large', 'needs-info']) app.github.addLabel(app.issue, label);
+  await app.settle();
+  await app.edit(app.issue, `${BUG_REPORT.body}\n\nIt still happens.`);
+
+  expect(app.labels(app.issue)).toEqual(['effort/large', 'needs-info', 'ready-for-code']);
+});
+
+test("the holder's needs-info stays theirs although our question follows it", async () => {
+  const app = await withPersonalToken({ quality: qualityAnswer('NEEDS_INFO') });
+  app.github.addLabel(app.issue, 'needs-info');
+  await app.settle();
+
+  expect(app.github.commentsOn(app.issue)).toHaveLength(1);
+  expect(isOurLabel(await app.read(app.store), 'needs-info')).toBe(false);
+});
+
+test('a label that we set is replaced, even when the answer to setting it was lost', async () => {
+  const app = await withPersonalToken({ effort: effortAnswer({ effort_estimate: 'SMALL' }) });
+  app.github.dropNextResponse('add-labels');
+  await app.settle();
+  app.answer({ effort: effortAnswer({ effort_estimate: 'LARGE' }) });
+  await app.edit(app.issue, `${BUG_REPORT.body}\n\nIt happens everywhere.`);
+
+  expect(app.labels(app.issue)).toEqual(['effort/large', 'ready-for-code']);
+});
+
+test('a label of ours that the holder removes and sets again becomes theirs', async () => {
+  const app = await withPersonalToken();
+  await app.settle();
+  expect(isOurLabel(await app.read(app.store), 'ready-for-code')).toBe(true);
+
+  app.github.addLabel(app.github.removeLabel(app.issue, 'ready-for-code'), 'ready-for-code');
+
+  expect(isOurLabel(await app.read(app.store), 'ready-for-code')).toBe(false);
+});
+
+test("with no store, our question shows that its label is ours, and no other's", async () => {
+  const app = await withPersonalToken({ quality: qualityAnswer('NEEDS_INFO') });
+  app.github.addLabel(app.issue, 'bug');
+  await app.settle();
+  const conversation = await app.read();
+
+  expect(conversation.item.labels.filter((label) => isOurLabel(conversation, label))).toEqual(['needs-info']);
+});
+
+test("the holder's close is not ours to reopen", async () => {
+  const app = await withPersonalToken();
+  await app.settle();
+  app.github.closeItem(app.issue, 'maintainer');
+
+  expect(wasClosedByUs(await app.read(app.store))).toBe(false);
+});
