@@ -10,8 +10,8 @@ export interface InlineComment {
 
 /** An end state to reach. Applying one twice changes nothing the second time. */
 export type Effect =
-  /** Leaves alone a label that a person removed or added. */
-  | { type: 'labels'; add: string[]; remove: string[] }
+  /** Leaves alone a label that a person removed or added, unless `whoeverAdded` is set. */
+  | { type: 'labels'; add: string[]; remove: string[]; whoeverAdded?: boolean }
   | { type: 'assign'; logins: string[] }
   /**
    * `once` posts unless a comment with this key exists. `status` posts, or edits that comment in place.

@@ -6,12 +6,13 @@ import { issueAddress, type WriteTarget } from './write-target.ts';
 /** Adds and removes one by one. Setting the whole list would wipe what a person added a moment ago. */
 export async function ensureLabels(
   target: WriteTarget,
-  { add, remove }: EffectOf<'labels'>,
+  { add, remove, whoeverAdded }: EffectOf<'labels'>,
 ): Promise<Change[]> {
   const { github, conversation } = target;
   const present = conversation.item.labels;
   const outdated = present.filter(
-    (label) => hasName(remove, label) && !hasName(add, label) && isOurLabel(conversation, label),
+    (label) =>
+      hasName(remove, label) && !hasName(add, label) && (whoeverAdded || isOurLabel(conversation, label)),
   );
   const missing = add.filter((label) => !hasName(present, label) && !wasRemovedByOthers(conversation, label));
 
