@@ -11,6 +11,11 @@ import { webhookServer } from './http.ts';
 import { startDueSchedules } from './schedules.ts';
 import { startWorkers } from './workers.ts';
 
+/** How long running jobs get to finish after a signal. */
+const JOB_GRACE_MS = 5000;
+/** Service managers kill a process that takes longer to stop. The next start takes over what was left. */
+const EXIT_DEADLINE_MS = 8000;
+
 export interface ServeOptions {
   port?: string;
   host?: string;
@@ -18,7 +23,7 @@ export interface ServeOptions {
 
 export interface RunningServer {
   url: string;
-  stop(): Promise<void>;
+  stop(graceMs?: number): Promise<void>;
 }
 
 async function start(
@@ -35,7 +40,7 @@ async function start(
 
   const receive = webhookReceiver(env, services);
   await adoptOrphans(services, services.queue);
-  const server = webhookServer(receive).listen(Number(port), host);
+  const server = webhookServer(receive, services.queue).listen(Number(port), host);
   await once(server, 'listening').catch((error: unknown) => {
     throw new InputError(`Cannot listen on ${host}:${port}: ${messageOf(error)}.`);
   });
@@ -53,10 +58,10 @@ async function start(
   log.info({ url: `${url}/webhook`, engine: services.model ? 'model' : 'evidence' }, 'listening');
   return {
     url,
-    async stop() {
+    async stop(graceMs = JOB_GRACE_MS) {
       clearInterval(timer);
       server.close();
-      await workers.stop();
+      await workers.stop(graceMs);
       server.closeAllConnections();
       await services.store.close();
     },
@@ -76,12 +81,9 @@ export async function startServer(terminal: Terminal, options: ServeOptions = {}
   }
 }
 
-/** Service managers kill a process that takes longer to stop. The next start takes over what was left. */
-const STOP_GRACE_MS = 8000;
-
 export async function serveUntilStopped(terminal: Terminal, options: ServeOptions): Promise<void> {
   const server = await startServer(terminal, options);
   await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  setTimeout(() => process.exit(0), STOP_GRACE_MS).unref();
+  setTimeout(() => process.exit(0), EXIT_DEADLINE_MS).unref();
   await server.stop();
 }

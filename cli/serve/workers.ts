@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/core/errors.ts';
+import { DeferredError, messageOf } from '../../shared/core/errors.ts';
 import { QUEUE_NAMES, type QueueName } from '../../shared/core/task.ts';
 import { workOn } from '../../shared/runner/worker.ts';
 import type { LocalServices } from '../local.ts';
@@ -16,8 +16,8 @@ export function hasFreeWorker(name: QueueName, running: Record<QueueName, { size
 
 export interface Workers {
   wake(): void;
-  /** Takes no more tasks, and waits for those in hand. */
-  stop(): Promise<void>;
+  /** Takes no more tasks. A job that is still running after `graceMs` is put off, which costs it no attempt. */
+  stop(graceMs: number): Promise<void>;
 }
 
 export function startWorkers(services: LocalServices): Workers {
@@ -28,16 +28,21 @@ export function startWorkers(services: LocalServices): Workers {
     scheduled: new Set(),
   };
   const logFault = (error: unknown) => log.error({ reason: messageOf(error) }, 'queue failed');
+  const shutdowns = new Set<AbortController>();
   let isStopped = false;
 
   function fill(name: QueueName) {
     while (hasFreeWorker(name, running)) {
       const taken = queue.take(name);
       if (!taken) return;
-      const work = workOn(services, queue, taken)
+      // One for each task, because a signal that outlives its jobs would keep their memory.
+      const shutdown = new AbortController();
+      shutdowns.add(shutdown);
+      const work = workOn({ ...services, shutdown: shutdown.signal }, queue, taken)
         .catch(logFault)
         .finally(() => {
           running[name].delete(work);
+          shutdowns.delete(shutdown);
           setImmediate(wake);
         });
       running[name].add(work);
@@ -56,10 +61,13 @@ export function startWorkers(services: LocalServices): Workers {
   wake();
   return {
     wake,
-    async stop() {
+    async stop(graceMs) {
       isStopped = true;
       clearInterval(poll);
+      const stopping = new DeferredError('busy', 'The server is stopping.', 0);
+      const timer = setTimeout(() => shutdowns.forEach((shutdown) => shutdown.abort(stopping)), graceMs);
       await Promise.all(QUEUE_NAMES.flatMap((name) => [...running[name]]));
+      clearTimeout(timer);
     },
   };
 }

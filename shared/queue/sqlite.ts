@@ -12,7 +12,11 @@ const SCHEMA = `
     id INTEGER PRIMARY KEY AUTOINCREMENT, queue TEXT NOT NULL, formatVersion INTEGER NOT NULL, task TEXT NOT NULL,
     createdAtMs REAL NOT NULL, dueAtMs REAL NOT NULL, tries INTEGER NOT NULL DEFAULT 0, taker TEXT
   );
-  CREATE INDEX IF NOT EXISTS by_due_time ON tasks (queue, dueAtMs, id);`;
+  CREATE INDEX IF NOT EXISTS by_due_time ON tasks (queue, dueAtMs, id);
+  CREATE TABLE IF NOT EXISTS write_checks (padding BLOB);`;
+
+/** A few pages, which is what one task with its index entry can need. */
+const WRITE_CHECK_BYTES = 16_384;
 
 export interface TakenTask {
   id: number;
@@ -35,6 +39,8 @@ export interface SqliteQueue extends Queue {
   retry(id: number, delayMs: number): void;
   nextDueAtMs(): number | undefined;
   depth(): QueueDepth;
+  /** Throws if a task could not be stored now, as on a full disk. */
+  checkWritable(): void;
   /** Tasks whose taker, a process on this machine, has died. */
   orphans(): { id: number; task: Task; taker: string }[];
 }
@@ -82,6 +88,10 @@ export function sqliteQueue(database: Database, clock: Clock): SqliteQueue {
       ) as [{ total: number; running: number; oldest: number | null }];
       return { pending: total - running, running, oldestCreatedAtMs: oldest ?? undefined };
     },
+    checkWritable: () =>
+      database.execute(
+        `INSERT INTO write_checks VALUES (zeroblob(${WRITE_CHECK_BYTES})); DELETE FROM write_checks`,
+      ),
     orphans: () =>
       database
         .rows<{ id: number; task: string; taker: string }>(

@@ -172,7 +172,8 @@ export async function runJob(services: Services, task: JobTask, { forced = false
     () => timeLimit.abort(new Error(`The job ran past ${JOB_ABORT_SECONDS} s.`)),
     JOB_ABORT_SECONDS * SECOND_MS,
   );
-  const work = { services, task, forced, log, signal: timeLimit.signal };
+  const signal = AbortSignal.any([timeLimit.signal, services.shutdown ?? []].flat());
+  const work = { services, task, forced, log, signal };
   try {
     const snapshot = await readSnapshot(services.store, task);
     const ended = await readAndRun(work, snapshot).catch((error: unknown) => endWithoutLease(work, error));

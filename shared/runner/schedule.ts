@@ -68,17 +68,23 @@ async function toInstallations(
   await spreadOut(services, { ...task, cursor }, tasks, nextLink(headers.link) !== undefined);
 }
 
-async function noteServed(
-  { store }: Services,
+/** A time in the future was written while the clock was ahead, and is ignored. */
+function listedAtMs(listing: { atMs: number } | undefined, { clock }: Services): number {
+  return listing && listing.atMs <= clock.now() + MINUTE_MS ? listing.atMs : 0;
+}
+
+async function recordNewRepositories(
+  services: Services,
   repositoryIds: number[],
   cursor: InstallationCursor,
 ): Promise<void> {
+  const { store } = services;
   const known = await readDocuments(store, SERVED, repositoryIds.map(servedId));
-  // What predates the installation is from an earlier one, since removed.
+  // A record older than the installation is from an earlier installation.
   const joined = repositoryIds.filter((_, index) => (known[index]?.sinceMs ?? 0) < cursor.installedAtMs);
   if (joined.length === 0) return;
   const listing = await readDocument(store, LISTINGS, listingId(cursor.installationId));
-  const sinceMs = Math.max(cursor.installedAtMs, listing?.atMs ?? 0);
+  const sinceMs = Math.max(cursor.installedAtMs, listedAtMs(listing, services));
   await mapConcurrently(joined, ENQUEUES_AT_ONCE, (repositoryId) =>
     updateDocument(store, SERVED, servedId(repositoryId), (served) =>
       served && served.sinceMs >= cursor.installedAtMs ? undefined : { repositoryId, sinceMs },
@@ -97,7 +103,7 @@ async function toRepositories(
     .api(installationId)
     .request('GET /installation/repositories', { per_page: PAGE_SIZE, page });
   const repositories = data.repositories.filter(({ archived, disabled }) => !archived && !disabled);
-  await noteServed(
+  await recordNewRepositories(
     services,
     repositories.map(({ id }) => Number(id)),
     cursor,
@@ -119,7 +125,7 @@ async function toRepositories(
   await spreadOut(services, { ...task, cursor }, tasks, hasNextPage);
   if (hasNextPage) return;
   await updateDocument(store, LISTINGS, listingId(installationId), (listing) =>
-    listing && listing.atMs >= startedAtMs ? undefined : { atMs: startedAtMs },
+    listedAtMs(listing, services) >= startedAtMs ? undefined : { atMs: startedAtMs },
   );
 }
 

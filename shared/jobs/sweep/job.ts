@@ -3,7 +3,7 @@ import type { Effect } from '../../core/effect.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { readServedSince } from '../../core/served-since.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
-import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { readPulse, type Pulse } from '../../github/lists.ts';
 import type { TaskContext, Job } from '../../job.ts';
 import { findDue, findPage, withoutRepeats, type Cursor } from './find.ts';
@@ -41,6 +41,11 @@ const PAGE_GAP_MS = 30 * SECOND_MS;
 /** GitHub's lists can show a change late. */
 const OVERLAP_MS = MINUTE_MS;
 
+/** One sweep books a few hours at most. A later time was written while the clock was ahead. */
+function bookedUntil(memory: SweepMemory | undefined, nowMs: number): number {
+  return memory && memory.bookedUntilMs < nowMs + DAY_MS ? memory.bookedUntilMs : 0;
+}
+
 async function nothingHappened({ github, store, task, previous: { memory }, nowMs, hasModel }: SweepContext) {
   if (!memory || memory.walk || hasModel !== memory.hadModel) return false;
   if ((await findDue(store, task.repositoryId, nowMs, 2)).length > 0) return false;
@@ -54,7 +59,7 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
   async read(context) {
     const { config, previous, task, nowMs } = context;
     const { memory } = previous;
-    if (memory && memory.bookedUntilMs > nowMs) return { skip: 'Work from the last sweep is still waiting.' };
+    if (bookedUntil(memory, nowMs) > nowMs) return { skip: 'Work from the last sweep is still waiting.' };
     if (config.mode === 'shadow' && memory?.wasLive === false && (await nothingHappened(context))) {
       return { skip: 'Nothing has changed.' };
     }
@@ -96,7 +101,7 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
     if (hasChanged && config.duplicates.enabled) {
       effects.push({ type: 'enqueue', job: 'index', number: WHOLE_REPOSITORY, cause: 'sweep' });
     }
-    let bookedUntilMs = Math.max(memory?.bookedUntilMs ?? 0, nowMs - BURST_MS);
+    let bookedUntilMs = Math.max(bookedUntil(memory, nowMs), nowMs - BURST_MS);
     for (const { number, job, isNew } of owed) {
       effects.push({
         type: 'enqueue',
