@@ -1,6 +1,6 @@
 /** The part of `stale` that talks to GitHub. A run on a file never loads it. */
 import type { Config } from '../../shared/config/schema.ts';
-import { InputError, PermanentError } from '../../shared/core/errors.ts';
+import { InputError } from '../../shared/core/errors.ts';
 import { sameName, type Conversation } from '../../shared/core/subject.ts';
 import { readLabelNames } from '../../shared/github/reads.ts';
 import type { Repository } from '../../shared/github/repository.ts';
@@ -9,6 +9,7 @@ import type { Finding } from '../../shared/jobs/stale/cap.ts';
 import { SCAN_CAUSE, UNMARK_CAUSE } from '../../shared/jobs/stale/job.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { surveyPage } from '../../shared/jobs/stale/survey.ts';
+import { loginOfToken } from '../../shared/github/client.ts';
 import { readConfig } from '../../shared/github/config.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import type { Services } from '../../shared/runner/services.ts';
@@ -31,14 +32,7 @@ interface Survey {
 /** Warnings posted under another name than the one we look for would be posted again and again. */
 async function requireOwnName({ settings }: Services, { api, botLogin }: Repository): Promise<void> {
   if (!settings.token || !settings.botLogin) return;
-  const holder = await api.request('GET /user').then(
-    ({ data }) => data.login,
-    (error: unknown) => {
-      // An installation's token may not ask who it is.
-      if (error instanceof PermanentError) return botLogin;
-      throw error;
-    },
-  );
+  const holder = await loginOfToken(api);
   if (!sameName(holder, botLogin)) {
     throw new InputError(
       `GITHUB_TOKEN writes as ${holder}, not as ${botLogin}. Use the App's credentials, or unset REPOKEEPER_BOT_LOGIN.`,

@@ -138,7 +138,7 @@ export function appAccess(
 }
 
 /** An installation's token, such as a workflow's, is no user and may not read `/user`. GraphQL still names it. */
-async function loginOfToken(api: GitHubApi): Promise<string> {
+export async function loginOfToken(api: GitHubApi): Promise<string> {
   try {
     return (await api.request('GET /user')).data.login;
   } catch (error) {

@@ -13,7 +13,8 @@ interface RequestFailure {
 /** GitHub throttles with 403 and 422 as well as 429, and then only its words tell. */
 const THROTTLED = /rate limit|submitted too quickly|"code":"abuse"|abuse detection/i;
 const READ_ONLY = /is locked|was archived/i;
-const NOT_PERMITTED = /not accessible by|must have \w+ (access|rights)/i;
+/** A missing permission, or a pull request whose branch is gone. */
+const NOT_PERMITTED = /not accessible by|must have \w+ (access|rights)|state cannot be changed/i;
 
 /** The wait that GitHub asks for, in the order its documentation gives. */
 function rateLimited(headers: Headers, nowMs: number): DeferredError {
@@ -42,7 +43,7 @@ function errorFor({ status, request }: RequestFailure, message: string): Error {
   if (status === 410 || (status === 403 && READ_ONLY.test(message))) return new GoneError(message);
   if (request?.url?.endsWith('/access_tokens'))
     return new GoneError(`The App is no longer installed there. ${message}`);
-  if (status === 403 && NOT_PERMITTED.test(message)) return new PermanentError(message);
+  if (NOT_PERMITTED.test(message)) return new PermanentError(message);
   // A refusal that we do not know may be transient, so it counts as one failed attempt and is retried.
   return new Error(message);
 }

@@ -168,7 +168,7 @@ describe('duplicates <item>', () => {
     expect((await apply()).stdout).toBe(NO_MATCH);
 
     github.editIssue(own, { body: 'Closes #9' });
-    github.failNext('list-pulls', 403);
+    github.failNext('list-pulls', 403, {}, 'Resource not accessible by integration');
     for (const { stdout, exitCode } of [await apply(), await apply()])
       expect([stdout, exitCode]).toEqual(['', 1]);
   });

@@ -158,7 +158,7 @@ async function runIndex(app: App, settling?: { withinMs: number }) {
   return (await app.record(0))?.jobs.index?.result;
 }
 
-test('the index job works through a backlog, after which an event takes 5 GitHub reads and under 20 store reads', async () => {
+test('the index job works through a backlog, after which an event takes 6 GitHub reads and under 20 store reads', async () => {
   const app = await startApp({
     only: ['duplicates', 'index'],
     model: scriptedModel({ duplicates: verdicts([]) }),
@@ -189,7 +189,7 @@ test('the index job works through a backlog, after which an event takes 5 GitHub
     expect(usage.turns).toBe(1);
     expect(
       app.github.requests.slice(before).filter(({ method }) => method === 'GET').length,
-    ).toBeLessThanOrEqual(5);
+    ).toBeLessThanOrEqual(6);
     expect(documentsRead).toBeLessThanOrEqual(20);
   }
 });

@@ -58,7 +58,7 @@ test.each([
 
 test('auto-close does not stay on an issue whose notice GitHub refuses', async () => {
   const app = await startTriage({ quality: qualityAnswer('SPAM') });
-  app.github.failNext('create-comment', 422);
+  app.github.failNext('create-comment', 403, {}, 'Resource not accessible by integration');
 
   expect(app.labels(await app.open())).toEqual(['needs-human']);
 });
