@@ -1,44 +1,7 @@
 import * as v from 'valibot';
 import type { StageInput } from '../core/ports.ts';
 import { describeIssues } from '../core/validate.ts';
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Where the object that opens at `start` ends, or the end of the text. */
-function endOfObject(text: string, start: number): number {
-  let depth = 0;
-  let inString = false;
-  for (let index = start; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') inString = !inString;
-    else if (inString) index += character === '\\' ? 1 : 0;
-    else if (character === '{') depth++;
-    else if (character === '}' && --depth === 0) return index + 1;
-  }
-  return text.length;
-}
-
-/** The objects in a reply that may wrap them in prose or fences. Part of a broken object is never offered. */
-export function jsonValuesIn(reply: string): unknown[] {
-  const whole = parseJson(reply);
-  if (whole !== undefined) return [whole];
-  // Some self-hosted models think aloud before they answer.
-  const text = reply.replace(/^\s*<think>[^]*?<\/think>/, '');
-  const values: unknown[] = [];
-  const opening = /\{\s*"/g;
-  for (let match = opening.exec(text); match; match = opening.exec(text)) {
-    opening.lastIndex = endOfObject(text, match.index);
-    values.push(parseJson(text.slice(match.index, opening.lastIndex)));
-  }
-  // If the last one is broken, an earlier one is a draft or a quotation.
-  return values.at(-1) === undefined ? [] : values.filter((value) => value !== undefined);
-}
+import { repaired } from './repair.ts';
 
 export type Judgement<Answer> = { answer: Answer } | { problem: string };
 
@@ -48,7 +11,7 @@ export async function judgeAnswer<Answer>(
   schema: v.GenericSchema<unknown, Answer>,
   check: StageInput<Answer>['check'],
 ): Promise<Judgement<Answer>> {
-  const results = candidates.map((candidate) => v.safeParse(schema, candidate));
+  const results = candidates.map((candidate) => v.safeParse(schema, repaired(schema, candidate)));
   const result = results.findLast(({ success }) => success) ?? results.at(-1);
   if (!result) return { problem: 'The reply holds no valid JSON object.' };
   if (!result.success) return { problem: describeIssues(result.issues) };

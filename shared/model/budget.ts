@@ -1,7 +1,7 @@
 /**
- * A run sets aside the most that a turn can cost before taking it, and settles when it ends. Most runs write
- * their ledger twice. A repository's limit is passed by at most one turn. The overall limit also depends on
- * ledgers that others may be writing, so it is passed by at most one grant for each ledger.
+ * A run reserves the most that a turn can cost before taking it, and records the real cost when it ends.
+ * A repository's limit is exceeded by at most one turn. The overall limit also depends on ledgers that
+ * others may be writing, so it is exceeded by at most one reservation for each ledger.
  */
 import { randomUUID } from 'node:crypto';
 import { oneAtATime, type InTurn } from '../core/concurrency.ts';
@@ -89,8 +89,8 @@ function openAllowance(
       const room = roomFor(run, [own, ...others.map((other) => ledgerAt(other, nowMs))], limits);
       refusal = 'refusedBy' in room ? room : undefined;
       if ('refusedBy' in room) return undefined;
-      // Some to spare saves writing again for each turn, but never so much that others are shut out.
-      // A worker that dies is charged for it, so there is none where writing is free and restarts are common.
+      // Reserving extra saves a write for each turn, but it must leave room for other runs. A worker that dies
+      // is charged its whole reservation, so a local store, where writes are free, reserves no extra.
       const spare = Math.min(
         store.isLocal ? 0 : Math.max(spareDollars, run.underWay),
         Math.max(0, room.dollars - mostDollars) / 3,

@@ -1,5 +1,4 @@
 import {
-  ApiError,
   FunctionCallingConfigMode,
   GoogleGenAI,
   ThinkingLevel,
@@ -8,10 +7,9 @@ import {
   type GenerateContentResponse,
   type GoogleGenAIOptions,
 } from '@google/genai';
-import * as v from 'valibot';
-import { SECOND_MS } from '../core/time.ts';
-import { parseJson } from './answer.ts';
-import { messageWithCauses, sortProviderFailure } from './provider-errors.ts';
+import { fetchReply } from './http.ts';
+import { adaptingToRefusals } from './optional-fields.ts';
+import { replyOrDeferral } from './provider-errors.ts';
 import type { Message, ModelReply, ModelRequest, Provider } from './provider.ts';
 import { GEMINI_MODELS, type ModelIds } from './settings.ts';
 
@@ -29,16 +27,15 @@ function toContent(message: Message): Content {
   return { role: 'user', parts };
 }
 
-function answerConfig({ tools, requiredTool, answerSchema }: ModelRequest): GenerateContentConfig {
+function answerConfig({ tools, answerSchema }: ModelRequest): GenerateContentConfig {
   if (answerSchema) return { responseMimeType: 'application/json', responseJsonSchema: answerSchema };
   const functionDeclarations = tools.map(({ parameters, ...tool }) => ({
     ...tool,
     parametersJsonSchema: parameters,
   }));
-  const allowedFunctionNames = requiredTool ? [requiredTool] : undefined;
   return {
     tools: [{ functionDeclarations }],
-    toolConfig: { functionCallingConfig: { mode: FunctionCallingConfigMode.ANY, allowedFunctionNames } },
+    toolConfig: { functionCallingConfig: { mode: FunctionCallingConfigMode.ANY } },
   };
 }
 
@@ -69,53 +66,34 @@ function toReply(response: GenerateContentResponse): ModelReply {
   };
 }
 
-const ErrorBodySchema = v.object({ error: v.object({ message: v.string() }) });
-
-/** The SDK drops the headers and gives the body as the message. */
-function sortError(error: unknown, apiKey: string | undefined): Error {
-  if (!(error instanceof ApiError)) {
-    const message = messageWithCauses(error);
-    return sortProviderFailure({
-      status: /credentials|invalid_grant/.test(message) ? 401 : undefined,
-      message,
-      apiKey,
-    });
-  }
-  const body = parseJson(error.message);
-  const delaySeconds = /"retryDelay":\s*"([\d.]+)s"/.exec(error.message)?.[1];
-  return sortProviderFailure({
-    status: error.status,
-    message: v.is(ErrorBodySchema, body) ? body.error.message : error.message,
-    details: error.message,
-    retryAfterMs: delaySeconds ? Math.ceil(Number(delaySeconds) * SECOND_MS) : undefined,
-    apiKey,
-  });
-}
-
 /** The Gemini API or Vertex, as `options` says. */
 export function geminiProvider(options: GoogleGenAIOptions, ids: ModelIds): Provider {
-  // The default version differs between releases of the SDK.
-  const client = new GoogleGenAI({ apiVersion: options.vertexai ? 'v1beta1' : 'v1beta', ...options });
+  const client = new GoogleGenAI({
+    // The default version differs between releases of the SDK.
+    apiVersion: options.vertexai ? 'v1beta1' : 'v1beta',
+    ...options,
+    httpOptions: { ...options.httpOptions, fetch: fetchReply },
+  });
+  const sendAdapted = adaptingToRefusals({ thinking: /thinking/i });
   return {
-    async generate(request, abortSignal) {
-      const response = await client.models
-        .generateContent({
-          model: ids[request.tier] ?? GEMINI_MODELS[request.tier],
-          contents: request.messages.map(toContent),
-          config: {
-            ...answerConfig(request),
-            systemInstruction: request.system,
-            maxOutputTokens: request.maxOutputTokens,
-            thinkingConfig: request.thinking && { thinkingLevel: THINKING[request.thinking] },
-            // Otherwise the SDK sends further billed requests that the budget never saw.
-            automaticContinuation: false,
-            abortSignal,
-          },
-        })
-        .catch((error: unknown) => {
-          throw sortError(error, options.apiKey);
-        });
-      return toReply(response);
+    generate(request, abortSignal) {
+      const model = ids[request.tier] ?? GEMINI_MODELS[request.tier];
+      const contents = request.messages.map(toContent);
+      return sendAdapted(
+        model,
+        (refused): GenerateContentConfig => ({
+          ...answerConfig(request),
+          systemInstruction: request.system,
+          maxOutputTokens: request.maxOutputTokens,
+          thinkingConfig:
+            request.thinking && !refused.has('thinking')
+              ? { thinkingLevel: THINKING[request.thinking] }
+              : undefined,
+          // Otherwise the SDK sends further billed requests that the budget never saw.
+          automaticContinuation: false,
+        }),
+        (config) => client.models.generateContent({ model, contents, config: { ...config, abortSignal } }),
+      ).then(toReply, (error: unknown) => replyOrDeferral(error, request, options.apiKey));
     },
   };
 }

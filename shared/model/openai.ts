@@ -1,10 +1,11 @@
-import OpenAI, { APIError } from 'openai';
+import OpenAI from 'openai';
 import { DeferredError } from '../core/errors.ts';
-import { HOUR_MS, SECOND_MS } from '../core/time.ts';
-import { parseJson } from './answer.ts';
-import { messageWithCauses, sortProviderFailure } from './provider-errors.ts';
+import { fetchReply, HttpFailure, unwrapped } from './http.ts';
+import { parseJson } from './json.ts';
+import { adaptingToRefusals } from './optional-fields.ts';
+import { replyOrDeferral, setupFault } from './provider-errors.ts';
 import type { Message, ModelReply, ModelRequest, Provider } from './provider.ts';
-import type { ModelIds } from './settings.ts';
+import type { ModelSettings } from './settings.ts';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
 type WireRequest = Omit<OpenAI.ChatCompletionCreateParamsNonStreaming, 'model'>;
@@ -23,21 +24,46 @@ function toWireMessages(message: Message): WireMessage[] {
   }));
 }
 
-function toWireRequest(request: ModelRequest): WireRequest {
-  const { system, answerSchema: schema, tools, requiredTool } = request;
-  // Self-hosted servers hold the output to the schema without showing it to the model.
+/** In the order tried. `default_reasoning` is no field of ours: some models take tools only with reasoning off. */
+const OPTIONAL_FIELDS = {
+  max_tokens: /max_tokens/,
+  max_completion_tokens: /max_completion_tokens/,
+  response_format: /response_format|json[_ ]schema|json_object/i,
+  default_reasoning: /reasoning_effort/,
+};
+type Refused = ReadonlySet<keyof typeof OPTIONAL_FIELDS>;
+
+function answerFields({ answerSchema: schema, tools }: ModelRequest, refused: Refused, isLocal: boolean) {
+  if (!schema) {
+    return {
+      tools: tools.map((tool) => ({ type: 'function', function: tool }) as const),
+      ...(refused.has('default_reasoning') && ({ reasoning_effort: 'none' } as const)),
+    };
+  }
+  if (refused.has('response_format')) return {};
+  // A local server turns the schema into a grammar, at no cost. A hosted one would bill it a second time.
+  return isLocal
+    ? ({ response_format: { type: 'json_schema', json_schema: { name: 'answer', schema } } } as const)
+    : ({ response_format: { type: 'json_object' } } as const);
+}
+
+function toWireRequest(request: ModelRequest, refused: Refused, isLocal: boolean): WireRequest {
+  const { system, answerSchema: schema } = request;
+  // The prompt is the only place where every server shows the model a schema.
   const content = schema ? `${system}\n\nAnswer in JSON: ${JSON.stringify(schema)}` : system;
-  const common: WireRequest = {
-    messages: [{ role: 'system', content }, ...request.messages.flatMap(toWireMessages)],
-    max_completion_tokens: request.maxOutputTokens,
-  };
-  if (schema)
-    return { ...common, response_format: { type: 'json_schema', json_schema: { name: 'answer', schema } } };
+  // Ollama honours only the older name, and OpenAI only the newer.
+  const limit = (['max_tokens', 'max_completion_tokens'] as const).find((name) => !refused.has(name));
   return {
-    ...common,
-    tools: tools.map((tool) => ({ type: 'function', function: tool })),
-    tool_choice: requiredTool ? { type: 'function', function: { name: requiredTool } } : 'auto',
+    messages: [{ role: 'system', content }, ...request.messages.flatMap(toWireMessages)],
+    ...(limit && { [limit]: request.maxOutputTokens }),
+    ...answerFields(request, refused, isLocal),
   };
+}
+
+/** Some servers give a list of parts, with the model's thinking among them. */
+function textOf(content: string | { type: string; text?: string }[] | null): string {
+  if (!Array.isArray(content)) return content ?? '';
+  return content.map((part) => (part.type === 'text' ? (part.text ?? '') : '')).join('');
 }
 
 function failureOf({ finish_reason: reason, message }: OpenAI.ChatCompletion.Choice): ModelReply['failure'] {
@@ -49,19 +75,21 @@ function failureOf({ finish_reason: reason, message }: OpenAI.ChatCompletion.Cho
 function toReply({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply {
   const choice = choices?.[0];
   if (!choice?.message) {
-    throw new DeferredError(
-      'outage',
-      'The model endpoint answered without a completion. Check OPENAI_BASE_URL.',
-    );
+    throw new DeferredError('outage', 'The model endpoint answered without a completion. Check OPENAI_BASE_URL.');
   }
+  const wireCalls = (choice.message.tool_calls ?? []).filter((call) => 'function' in call);
+  const calls = wireCalls.map(({ id, function: { name, arguments: input } }) => ({
+    id,
+    name,
+    input: typeof input === 'string' ? parseJson(input || '{}') : input,
+  }));
+  // A server refuses a history in which a call's arguments are not JSON.
+  for (const [index, call] of wireCalls.entries())
+    call.function.arguments = JSON.stringify(calls[index]?.input ?? {});
   const thinkingTokens = usage?.completion_tokens_details?.reasoning_tokens ?? 0;
   return {
-    text: choice.message.content ?? '',
-    calls: (choice.message.tool_calls ?? []).flatMap((call) =>
-      'function' in call
-        ? { id: call.id, name: call.function.name, input: parseJson(call.function.arguments) }
-        : [],
-    ),
+    text: textOf(choice.message.content),
+    calls,
     failure: failureOf(choice),
     tokens: usage?.prompt_tokens
       ? {
@@ -75,51 +103,47 @@ function toReply({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply
   };
 }
 
-function sortError(error: unknown, apiKey: string | undefined): Error {
-  if (error instanceof DeferredError) return error;
-  const { status, headers, code } =
-    error instanceof APIError ? (error as APIError) : ({} as Partial<APIError>);
-  const seconds = Number(headers?.get('retry-after'));
-  const retryAfterMs = seconds > 0 ? seconds * SECOND_MS : undefined;
-  return sortProviderFailure({
-    status,
-    message: messageWithCauses(error),
-    details: code ?? '',
-    retryAfterMs,
-    apiKey,
-  });
-}
-
 /** The first chat model that the endpoint lists. A server without a list has one model and ignores its name. */
 async function pickModel(client: OpenAI, signal: AbortSignal): Promise<string> {
   const listed = await client.models.list({ signal }).then(
     (page) => page.data.map(({ id }) => id).filter((id) => !NOT_FOR_CHAT.test(id)),
-    (error: unknown) => {
-      if (error instanceof APIError && [400, 404, 405, 501].includes(error.status as number)) return [];
-      throw error;
+    (thrown: unknown) => {
+      const error = unwrapped(thrown);
+      if (error instanceof HttpFailure && [400, 404, 405, 501].includes(error.status)) return [];
+      throw thrown;
     },
   );
   if (listed.length <= MAX_MODELS_TO_PICK_FROM) return listed[0] ?? 'default';
-  const message = `The model endpoint offers ${listed.length} models. Name one in REPOKEEPER_MODEL.`;
-  throw new DeferredError('configuration', message, HOUR_MS);
+  throw setupFault(`The model endpoint offers ${listed.length} models. Name one in REPOKEEPER_MODEL.`);
 }
 
 export function openAiProvider(
   { baseUrl, apiKey }: { baseUrl: string; apiKey?: string },
-  ids: ModelIds,
+  { ids, isLocal }: Pick<ModelSettings, 'ids' | 'isLocal'>,
 ): Provider {
-  // The SDK insists on a key, which a self-hosted server may not. The runner does the retrying.
-  const client = new OpenAI({ baseURL: baseUrl, apiKey: apiKey ?? 'none', maxRetries: 0, logLevel: 'off' });
+  const client = new OpenAI({
+    baseURL: baseUrl,
+    // The SDK insists on a key, which a self-hosted server may not.
+    apiKey: apiKey ?? 'none',
+    maxRetries: 0,
+    logLevel: 'off',
+    fetch: fetchReply,
+  });
+  const sendAdapted = adaptingToRefusals(OPTIONAL_FIELDS);
   let picked = ids.strong ?? ids.cheap;
   return {
     async generate(request, signal) {
       try {
         const model = ids[request.tier] ?? (picked ??= await pickModel(client, signal));
-        return toReply(
-          await client.chat.completions.create({ model, ...toWireRequest(request) }, { signal }),
+        const completion = await sendAdapted(
+          model,
+          (refused) => toWireRequest(request, refused, isLocal),
+          (body) => client.chat.completions.create({ model, ...body }, { signal }),
         );
+        return toReply(completion);
       } catch (error) {
-        throw sortError(error, apiKey);
+        if (error instanceof DeferredError) throw error;
+        return replyOrDeferral(error, request, apiKey);
       }
     },
   };

@@ -1,16 +1,17 @@
+/** Decides whose fault a failed request is. Only the item's own fault costs it an attempt. */
 import { DeferredError } from '../core/errors.ts';
 import { maskSecrets } from '../core/secrets.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../core/time.ts';
+import { DAY_MS, HOUR_MS } from '../core/time.ts';
+import { contextTooSmall } from './context.ts';
+import { BrokenReply, HttpFailure, unwrapped } from './http.ts';
+import type { ModelReply, ModelRequest } from './provider.ts';
 
-export interface ProviderFailure {
-  /** Undefined when no answer came. */
-  status: number | undefined;
-  message: string;
-  /** Machine-readable codes and details, as text. */
-  details?: string;
-  retryAfterMs?: number;
-  /** Endpoints quote a key that they refuse, and a self-hosted one's has no known shape. */
-  apiKey?: string;
+/** The provider was reached and said to come back later, so the setup is sound. */
+export class ProviderBusyError extends DeferredError {}
+
+/** Nothing passes until the operator changes something. */
+export function setupFault(message: string): DeferredError {
+  return new DeferredError('configuration', message, HOUR_MS);
 }
 
 /** Gemini's daily quotas start again at midnight in California, which is 08:00 UTC at the latest. */
@@ -18,41 +19,60 @@ function untilQuotaResetMs(nowMs: number): number {
   return DAY_MS - ((nowMs - 8 * HOUR_MS) % DAY_MS);
 }
 
-const BAD_SETTING =
-  /API_KEY_INVALID|API key (?:not valid|expired)|FAILED_PRECONDITION|model_not_found|insufficient_quota/;
+const OVERFLOW = /context[ _](?:size|length|window)|prompt is too long|input token count/i;
+const FLAGGED_INPUT = /flagged|content_filter|content_policy/i;
+const UNPARSABLE_OUTPUT = /(?:pars(?:e|ing)|invalid) tool call|failed to parse input|tool_use_failed/i;
+/** These come as 429, but waiting does not help. */
+const NO_QUOTA = /limit: 0\b|spending cap|insufficient_quota|request too large/i;
 
-/** Only a request that is at fault itself costs an attempt. A bad key must not park every open issue. */
-export function sortProviderFailure(failure: ProviderFailure): Error {
-  const { status, message, details = '', retryAfterMs, apiKey = '' } = failure;
-  const said = maskSecrets(apiKey.length >= 8 ? message.replaceAll(apiKey, '[masked]') : message)
-    .replace(/\s+/g, ' ')
-    .slice(0, 400);
-  if (status === undefined) return new DeferredError('outage', `The model could not be reached: ${said}`);
-  if ([401, 402, 403, 404].includes(status) || (status < 500 && BAD_SETTING.test(message + details))) {
-    const advice = 'Check its key, billing, address and model id';
-    return new DeferredError(
-      'configuration',
-      `The model provider refused us (${status}). ${advice}: ${said}`,
-      HOUR_MS,
-    );
-  }
-  if (status === 429 && /PerDay/.test(details)) {
-    const waitMs = Math.max(retryAfterMs ?? 0, untilQuotaResetMs(Date.now()));
-    return new DeferredError('rate-limit', `The model's daily quota is used up: ${said}`, waitMs);
-  }
-  if (status === 429) {
-    return new DeferredError('rate-limit', `The model is rate limited: ${said}`, retryAfterMs ?? MINUTE_MS);
-  }
-  if (status >= 500 || status === 408 || status === 499) {
-    return new DeferredError('outage', `The model is unavailable (${status}): ${said}`, retryAfterMs);
-  }
-  return new Error(`The model refused the request (${status}): ${said}`);
-}
+export const isOverflow = ({ body }: HttpFailure) => OVERFLOW.test(body);
 
 /** `fetch failed` keeps its reason in `cause`. */
-export function messageWithCauses(error: unknown): string {
+function messageWithCauses(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   return error.cause
     ? `${error.message.replace(/\.$/, '')}: ${messageWithCauses(error.cause)}`
     : error.message;
+}
+
+function deferralFor(failure: HttpFailure, said: string, request: ModelRequest): DeferredError {
+  const { status, body, retryAfterMs } = failure;
+  if (status !== 429 && isOverflow(failure)) {
+    const counted = Number(/"n_prompt_tokens":\s*(\d+)/.exec(body)?.[1] ?? 0);
+    return setupFault(contextTooSmall(request, `It said: ${said}`, counted));
+  }
+  if (status === 429 && NO_QUOTA.test(body))
+    return setupFault(`This key has no quota for the model. Check its billing, or choose another: ${said}`);
+  if (status === 429 && /per ?day/i.test(body)) {
+    const waitMs = Math.max(retryAfterMs ?? 0, untilQuotaResetMs(Date.now()));
+    return new ProviderBusyError('rate-limit', `The model's daily quota is used up: ${said}`, waitMs);
+  }
+  if (status === 429)
+    return new ProviderBusyError('rate-limit', `The model is rate limited: ${said}`, retryAfterMs);
+  if (status >= 500 || status === 408 || status === 499)
+    return new ProviderBusyError('outage', `The model is unavailable (${status}): ${said}`, retryAfterMs);
+  return setupFault(
+    `The model provider refused our request (${status}). Check its key, billing, address and model id: ${said}`,
+  );
+}
+
+/** Gives a reply when the fault lies in the model's output or the item's text. Throws a `DeferredError` otherwise. */
+export function replyOrDeferral(thrown: unknown, request: ModelRequest, apiKey = ''): ModelReply {
+  const error = unwrapped(thrown);
+  const empty = { text: '', calls: [] };
+  if (error instanceof BrokenReply) return { ...empty, failure: { kind: 'cut-off', reason: error.message } };
+
+  // An endpoint quotes a key that it refuses, and a self-hosted one's key has no known shape.
+  const message = messageWithCauses(error);
+  const said = maskSecrets(apiKey.length >= 8 ? message.replaceAll(apiKey, '[masked]') : message)
+    .replace(/\s+/g, ' ')
+    .slice(0, 400);
+  if (!(error instanceof HttpFailure)) {
+    if (/credentials|invalid_grant/.test(said)) throw setupFault(`The model's credentials failed: ${said}`);
+    throw new DeferredError('outage', `The model could not be reached: ${said}`);
+  }
+  if (UNPARSABLE_OUTPUT.test(error.body)) return empty;
+  if ([400, 403].includes(error.status) && FLAGGED_INPUT.test(error.body))
+    return { ...empty, failure: { kind: 'blocked', reason: 'the input was flagged' } };
+  throw deferralFor(error, said, request);
 }

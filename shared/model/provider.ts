@@ -1,4 +1,5 @@
 /** One turn with a model, in a form that every provider can translate. Providers hold no rules. */
+import { digest } from '../core/hash.ts';
 import type { Usage } from '../core/usage.ts';
 
 export const TIERS = ['cheap', 'strong'] as const;
@@ -51,10 +52,8 @@ export interface ModelRequest {
   thinking?: ThinkingLevel;
   system: string;
   messages: Message[];
-  /** Empty for a stage that answers in one turn. */
+  /** Empty on a turn that must give the answer. */
   tools: ToolDeclaration[];
-  /** The only tool that may be called in this turn. */
-  requiredTool?: string;
   /** Set when there are no tools: not every model takes both. */
   answerSchema?: JsonSchema;
   maxOutputTokens: number;
@@ -67,14 +66,34 @@ export interface Provider {
   load?(): Promise<unknown>;
 }
 
-/** Everything in a request that we or a tool wrote, or the model said. */
-export function textOfRequest({ system, tools, answerSchema, messages }: ModelRequest): string {
+export function textOfMessages(messages: Message[]): string {
   const turns = messages.map((message) => {
     if (message.role === 'user') return message.text;
     if (message.role === 'model') return textOfReply(message.reply);
     return message.results.map((result) => result.text).join('\n');
   });
-  return [system, JSON.stringify(answerSchema ?? tools), ...turns].join('\n');
+  return turns.join('\n');
+}
+
+/** Everything in a request that we or a tool wrote, or the model said. */
+export function textOfRequest({ system, tools, answerSchema, messages }: ModelRequest): string {
+  return [system, JSON.stringify(answerSchema ?? tools), textOfMessages(messages)].join('\n');
+}
+
+/** Identifies a request on any day, so that a saved reply outlives midnight. */
+export function requestKey(request: ModelRequest): string {
+  const system = request.system.replace(/Today is [\d-]+\.$/, '');
+  return digest(request.skill, request.tier, textOfRequest({ ...request, system }));
+}
+
+/** Adds our words to the last message. Some servers refuse a user message straight after a tool's. */
+export function withNote(messages: Message[], note: string): Message[] {
+  const noted = <Part extends { text: string }>(part: Part) => ({ ...part, text: `${part.text}\n\n${note}` });
+  const last = messages.at(-1);
+  if (last?.role === 'user') return messages.with(-1, noted(last));
+  if (last?.role !== 'tool') return [...messages, { role: 'user', text: note }];
+  const results = last.results.map((result) => (result === last.results.at(-1) ? noted(result) : result));
+  return messages.with(-1, { ...last, results });
 }
 
 export function textOfReply({ text, calls }: ModelReply): string {

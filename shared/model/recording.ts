@@ -2,9 +2,8 @@
 import { appendFile, readFile } from 'node:fs/promises';
 import * as v from 'valibot';
 import { InputError, messageOf } from '../core/errors.ts';
-import { digest } from '../core/hash.ts';
 import { parseJsonInput } from '../core/validate.ts';
-import { textOfRequest, type ModelReply, type ModelRequest, type Provider } from './provider.ts';
+import { requestKey, type ModelReply, type Provider } from './provider.ts';
 
 const FORMAT_VERSION = 1;
 
@@ -30,10 +29,6 @@ const TurnSchema = v.object({
 });
 
 /** Only a digest of the prompt is kept. A changed skill, schema or input is a different request. */
-function keyOf(request: ModelRequest): string {
-  return digest(request.skill, request.tier, textOfRequest(request));
-}
-
 export async function recordingProvider(provider: Provider, path: string): Promise<Provider> {
   async function append(text: string) {
     await appendFile(path, text, { mode: 0o600 }).catch((error: unknown) => {
@@ -45,7 +40,7 @@ export async function recordingProvider(provider: Provider, path: string): Promi
   return {
     async generate(request, signal) {
       const reply = await provider.generate(request, signal);
-      const turn = { formatVersion: FORMAT_VERSION, skill: request.skill, request: keyOf(request), reply };
+      const turn = { formatVersion: FORMAT_VERSION, skill: request.skill, request: requestKey(request), reply };
       await append(`${JSON.stringify(turn)}\n`);
       return reply;
     },
@@ -65,7 +60,7 @@ export async function replayingProvider(path: string): Promise<Provider> {
   }
   return {
     async generate(request) {
-      const reply = replies.get(keyOf(request));
+      const reply = replies.get(requestKey(request));
       if (reply) return reply;
       throw new InputError(
         `${path} has no reply to this ${request.skill} request: the skill or its input has changed. Record it again.`,

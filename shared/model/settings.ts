@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { HttpUrl, parseEnvironment } from '../config/environment.ts';
 import { InputError } from '../core/errors.ts';
+import { JOB_ABORT_SECONDS } from '../core/limits.ts';
 import type { Environment } from '../core/ports.ts';
 import { priceOf, type Price } from './prices.ts';
 import type { Tier } from './provider.ts';
@@ -25,6 +26,16 @@ export interface ModelSettings {
   prices: Record<Tier, Price>;
   /** Of one turn, thinking included. */
   maxOutputTokens: number;
+  /** Prompt and output together. */
+  contextTokens: number;
+  /** Stages under way at once, in one process. */
+  parallelRequests: number;
+  /** For one stage. Undefined leaves it to the skill. */
+  timeoutSeconds: number | undefined;
+  /** An OpenAI-compatible server on plain http, as no hosted one is. */
+  isLocal: boolean;
+  /** Gemini refuses a prompt that is too long. Other servers may cut it without a word. */
+  mayCutPrompts: boolean;
   limits: DailyLimits;
 }
 
@@ -40,6 +51,28 @@ export const LIMIT_VARIABLES: Record<keyof DailyLimits, string> = {
   item: 'REPOKEEPER_DAILY_DOLLARS_PER_ITEM',
 };
 
+const CAPACITY_VARIABLES = {
+  maxOutputTokens: 'REPOKEEPER_MODEL_MAX_OUTPUT_TOKENS',
+  contextTokens: 'REPOKEEPER_MODEL_CONTEXT_TOKENS',
+  parallelRequests: 'REPOKEEPER_MODEL_PARALLEL_REQUESTS',
+  timeoutSeconds: 'REPOKEEPER_MODEL_TIMEOUT_SECONDS',
+};
+
+/** Every setting of this file that is no key and no address. */
+export const MODEL_VARIABLES = [
+  'REPOKEEPER_MODEL_PROVIDER',
+  ...['', '_CHEAP', '_STRONG'].flatMap((tier) => [`REPOKEEPER_MODEL${tier}`, `REPOKEEPER_MODEL_PRICE${tier}`]),
+  ...Object.values(CAPACITY_VARIABLES),
+  ...Object.values(LIMIT_VARIABLES),
+];
+
+const CAPACITY = {
+  gemini: { contextTokens: 1_048_576, maxOutputTokens: 32_768, parallelRequests: 64, timeoutSeconds: undefined },
+  hosted: { contextTokens: 128_000, maxOutputTokens: 8192, parallelRequests: 16, timeoutSeconds: undefined },
+  // Ollama serves one request at a time, and the rest would time out in its queue.
+  local: { contextTokens: 32_768, maxOutputTokens: 8192, parallelRequests: 1, timeoutSeconds: 300 },
+};
+
 const AMOUNT = String.raw`\s*\d{1,9}(?:\.\d+)?\s*`;
 const Text = v.pipe(v.string(), v.trim());
 const Amount = v.pipe(
@@ -47,7 +80,8 @@ const Amount = v.pipe(
   v.regex(new RegExp(`^${AMOUNT}$`), 'must be a plain number of dollars, such as 7.50'),
   v.transform(Number),
 );
-const TokenCount = v.pipe(Text, v.regex(/^[1-9]\d{0,6}$/, 'must be a whole number'), v.transform(Number));
+const Count = v.pipe(Text, v.regex(/^[1-9]\d{0,7}$/, 'must be a whole number above 0'), v.transform(Number));
+const Seconds = v.pipe(Count, v.maxValue(JOB_ABORT_SECONDS, `must be at most ${JOB_ABORT_SECONDS}, a job's own limit`));
 const PriceSchema = v.pipe(
   v.string(),
   v.regex(
@@ -111,6 +145,26 @@ export function dailyLimitsFrom(env: Environment): DailyLimits {
   };
 }
 
+function capacityFrom(env: Environment, usual: (typeof CAPACITY)[keyof typeof CAPACITY]) {
+  const chosenOutput = read(env, CAPACITY_VARIABLES.maxOutputTokens, Count);
+  const contextTokens =
+    read(env, CAPACITY_VARIABLES.contextTokens, Count) ?? Math.max(usual.contextTokens, 2 * (chosenOutput ?? 0));
+  // Some servers refuse a request whose output could overflow their context.
+  const maxOutputTokens =
+    chosenOutput ?? Math.min(usual.maxOutputTokens, Math.ceil(contextTokens / 4));
+  if (maxOutputTokens >= contextTokens) {
+    throw new InputError(
+      `${CAPACITY_VARIABLES.maxOutputTokens} leaves no room for a prompt in a context of ${contextTokens} tokens. Lower it, or raise ${CAPACITY_VARIABLES.contextTokens}.`,
+    );
+  }
+  return {
+    contextTokens,
+    maxOutputTokens,
+    parallelRequests: read(env, CAPACITY_VARIABLES.parallelRequests, Count) ?? usual.parallelRequests,
+    timeoutSeconds: read(env, CAPACITY_VARIABLES.timeoutSeconds, Seconds) ?? usual.timeoutSeconds,
+  };
+}
+
 export function modelSettingsFrom(env: Environment, provider: ProviderName = 'gemini'): ModelSettings {
   const isGemini = provider !== 'openai';
   const idOf = (tier: Tier) =>
@@ -121,13 +175,13 @@ export function modelSettingsFrom(env: Environment, provider: ProviderName = 'ge
     read(env, `REPOKEEPER_MODEL_PRICE_${tier.toUpperCase()}`, PriceSchema) ??
     read(env, 'REPOKEEPER_MODEL_PRICE', PriceSchema) ??
     priceOf(idOf(tier));
-  // A self-hosted server refuses a request whose output could overflow its context.
-  const maxOutputTokens =
-    read(env, 'REPOKEEPER_MODEL_MAX_OUTPUT_TOKENS', TokenCount) ?? (isGemini ? 32_768 : 8192);
+  const isLocal = !isGemini && /^http:/i.test(setting(env, 'OPENAI_BASE_URL') ?? '');
   return {
     ids: { cheap: idOf('cheap'), strong: idOf('strong') },
     prices: { cheap: priceFor('cheap'), strong: priceFor('strong') },
-    maxOutputTokens,
+    ...capacityFrom(env, isGemini ? CAPACITY.gemini : CAPACITY[isLocal ? 'local' : 'hosted']),
+    isLocal,
+    mayCutPrompts: !isGemini,
     limits: dailyLimitsFrom(env),
   };
 }

@@ -3,7 +3,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR_MS } from '../../shared/core/time.ts';
 import { geminiProvider } from '../../shared/model/gemini.ts';
 import { modelSettingsFrom } from '../../shared/model/settings.ts';
-import { createModelSource, modelFromEnvironment, vertexOptions } from '../../shared/model/source.ts';
+import { createModelSource } from '../../shared/model/model.ts';
+import { modelFromEnvironment, vertexOptions } from '../../shared/model/source.ts';
 import { reply, startGeminiServer, startOpenAiServer, type ModelServer } from '../support/model/index.ts';
 import { BUG, CLASSIFY, EXPLORE, fileTool, HURRY, ISSUE, open } from './stages.ts';
 

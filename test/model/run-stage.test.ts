@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jsonValuesIn } from '../../shared/model/answer.ts';
+import { jsonValuesIn } from '../../shared/model/json.ts';
 import { plainJsonSchema } from '../../shared/model/json-schema.ts';
 import { parseSkill } from '../../shared/model/skill.ts';
 import { virtualClock } from '../support/clock.ts';

@@ -80,7 +80,8 @@ function failure(status: number, message: string, details: object[] = []): Answe
   return { status, body: { error: { code: status, message, details } } };
 }
 
-function toAnswer({ error, http, failure: ending, text, calls, tokens }: Turn): Answer {
+function toAnswer({ error, http, raw, failure: ending, text, calls, tokens }: Turn): Answer {
+  if (raw) return raw;
   if (error) return failure(500, error.message);
   if (http) {
     const quotaId = `GenerateRequestsPer${http.isDailyQuota ? 'Day' : 'Minute'}PerProjectPerModel`;
@@ -116,7 +117,7 @@ async function handle({ request, body, apiKey, player, signal }: Exchange): Prom
     return failure(400, 'API key not valid.', [{ reason: 'API_KEY_INVALID' }]);
   }
   if (!ROUTE.test(request.url ?? '')) return failure(404, 'The model is not found.');
-  const { contents, systemInstruction, tools, toolConfig, generationConfig } = v.parse(RequestSchema, body);
+  const { contents, systemInstruction, tools, generationConfig } = v.parse(RequestSchema, body);
   const { responseJsonSchema: schema, responseMimeType } = generationConfig;
   const declarations = tools?.[0].functionDeclarations ?? [];
   demand(!schema || (responseMimeType && !tools), 'A response schema needs the JSON type, and no tools.');
@@ -138,7 +139,7 @@ async function handle({ request, body, apiKey, player, signal }: Exchange): Prom
       .flatMap((part) => Object.entries(part.functionResponse?.response ?? {}))
       .map(([key, text]) => ({ text, isError: key === 'error' })),
     tools: declarations.map(({ name }) => name),
-    mustAnswer: !tools || toolConfig?.functionCallingConfig.allowedFunctionNames !== undefined,
+    mustAnswer: !tools,
     fixedText: system + JSON.stringify(schema ?? declarations),
   };
   return toAnswer(await player.play(seen, signal));

@@ -20,12 +20,17 @@ const MessageSchema = v.strictObject({
 const RequestSchema = v.strictObject({
   model: v.string(),
   messages: v.array(MessageSchema),
-  max_completion_tokens: v.number(),
+  max_tokens: v.optional(v.number()),
+  max_completion_tokens: v.optional(v.number()),
+  reasoning_effort: v.optional(v.literal('none')),
   response_format: v.optional(
-    v.strictObject({
-      type: v.literal('json_schema'),
-      json_schema: v.strictObject({ name: v.string(), schema: ObjectSchema }),
-    }),
+    v.variant('type', [
+      v.strictObject({ type: v.literal('json_object') }),
+      v.strictObject({
+        type: v.literal('json_schema'),
+        json_schema: v.strictObject({ name: v.string(), schema: ObjectSchema }),
+      }),
+    ]),
   ),
   tools: v.optional(
     v.pipe(
@@ -40,7 +45,8 @@ function failure(status: number, message: string, code?: string): Answer {
   return { status, body: { error: { message, code } } };
 }
 
-function toAnswer({ error, http, failure: ending, text, calls, tokens }: Turn): Answer {
+function toAnswer({ error, http, raw, failure: ending, text, calls, tokens }: Turn): Answer {
+  if (raw) return raw;
   if (error) return failure(500, error.message);
   if (http) {
     const headers = http.retryAfterSeconds ? { 'retry-after': String(http.retryAfterSeconds) } : undefined;
@@ -67,9 +73,17 @@ function toAnswer({ error, http, failure: ending, text, calls, tokens }: Turn): 
   return { status: 200, body: { choices: [{ index: 0, message, finish_reason: reason }], usage } };
 }
 
-/** With `models: null` it has no list, and takes any model's name. */
-export function startOpenAiServer(script: Script, options: { models?: string[] | null } = {}) {
-  const { models = ['local-embedding', 'local-model'] } = options;
+export type ChatRequest = v.InferOutput<typeof RequestSchema>;
+
+export interface OpenAiOptions {
+  /** With null it has no list, and takes any model's name. */
+  models?: string[] | null;
+  /** Gives the message of a 400, for a request that this vendor does not take. */
+  refuse?: (request: ChatRequest) => string | undefined | false;
+}
+
+export function startOpenAiServer(script: Script, options: OpenAiOptions = {}) {
+  const { models = ['local-embedding', 'local-model'], refuse } = options;
 
   async function handle({ request, body, apiKey, player, signal }: Exchange): Promise<Answer> {
     const { authorization } = request.headers;
@@ -79,13 +93,10 @@ export function startOpenAiServer(script: Script, options: { models?: string[] |
       return { status: 200, body: { object: 'list', data: models.map((id) => ({ id, object: 'model' })) } };
     }
     if (request.url !== '/v1/chat/completions') return failure(404, 'Not found');
-    const {
-      model,
-      messages,
-      tools,
-      tool_choice: choice,
-      response_format: format,
-    } = v.parse(RequestSchema, body);
+    const chat = v.parse(RequestSchema, body);
+    const { model, messages, tools } = chat;
+    const refusal = refuse?.(chat);
+    if (refusal) return failure(400, refusal);
     if (models && !models.includes(model)) return failure(404, `No model ${model}`, 'model_not_found');
     const callIds = messages.flatMap((message) => message.tool_calls?.map(({ id }) => id) ?? []);
     const resultIds = messages.flatMap((message) => message.tool_call_id ?? []);
@@ -104,8 +115,8 @@ export function startOpenAiServer(script: Script, options: { models?: string[] |
         .slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1)
         .map(({ content }) => ({ text: content ?? '', isError: content?.startsWith('Error: ') ?? false })),
       tools: tools?.map((tool) => tool.function.name) ?? [],
-      mustAnswer: choice !== 'auto',
-      fixedText: system + JSON.stringify(format?.json_schema.schema ?? tools),
+      mustAnswer: !tools,
+      fixedText: system + (tools ? JSON.stringify(tools) : ''),
     };
     return toAnswer(await player.play(seen, signal));
   }

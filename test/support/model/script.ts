@@ -24,6 +24,15 @@ export interface ScriptedRequest {
   text: string;
 }
 
+/** A response exactly as a service was seen to send it. Only the servers can give one. */
+export interface RawReply {
+  status: number;
+  /** A string is sent as it is. */
+  body: unknown;
+  /** The connection drops after half of the body. */
+  isDropped?: boolean;
+}
+
 interface Direction {
   answer?: unknown;
   text?: string;
@@ -31,6 +40,7 @@ interface Direction {
   failure?: ModelReply['failure'];
   error?: Error;
   http?: { status: number; message?: string; retryAfterSeconds?: number; isDailyQuota?: boolean };
+  raw?: RawReply;
   delayMs?: number;
   tokens?: Partial<Tokens>;
 }
@@ -56,6 +66,7 @@ export const reply = {
   cutOff: (text = '') => new Directed({ text, failure: { kind: 'cut-off', reason: 'MAX_TOKENS' } }),
   status: (status: number, more: Omit<NonNullable<Direction['http']>, 'status'> = {}) =>
     new Directed({ http: { status, ...more } }),
+  raw: (status: number, body: unknown, isDropped = false) => new Directed({ raw: { status, body, isDropped } }),
   after: (delayMs: number, value: unknown) => new Directed({ ...directionOf(value), delayMs }),
   costing: (tokens: Partial<Tokens>, value: unknown) => new Directed({ ...directionOf(value), tokens }),
 };
@@ -65,7 +76,7 @@ type Replier = (request: ScriptedRequest) => unknown;
 /** By skill name, or `*` for any. A list gives successive replies and then repeats its last. */
 export type Script = Record<string, Replier | (Replier | object | string)[] | object | string>;
 
-export type Turn = Pick<Direction, 'error' | 'http'> & ModelReply & { tokens: Tokens };
+export type Turn = Pick<Direction, 'error' | 'http' | 'raw'> & ModelReply & { tokens: Tokens };
 
 export class ScriptPlayer {
   /** May be changed between runs. */
@@ -98,7 +109,7 @@ export class ScriptPlayer {
     if (direction.delayMs) await sleep(direction.delayMs, undefined, { signal });
     this.serialTurns = Math.max(this.serialTurns, depth);
 
-    const { answer, failure, error, http } = direction;
+    const { answer, failure, error, http, raw } = direction;
     const submits = answer !== undefined && request.tools.includes('submit');
     const text = direction.text ?? (answer === undefined || submits ? '' : JSON.stringify(answer));
     const calls = (submits ? [{ name: 'submit', input: answer }] : (direction.calls ?? [])).map(
@@ -114,6 +125,6 @@ export class ScriptPlayer {
       thinkingTokens: 0,
       ...direction.tokens,
     };
-    return { text, calls, failure, error, http, tokens };
+    return { text, calls, failure, error, http, raw, tokens };
   }
 }

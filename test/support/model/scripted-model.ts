@@ -1,12 +1,13 @@
 import type { Environment, ModelSource } from '../../../shared/core/ports.ts';
-import { sortProviderFailure } from '../../../shared/model/provider-errors.ts';
+import { HttpFailure } from '../../../shared/model/http.ts';
+import { createModelSource } from '../../../shared/model/model.ts';
+import { replyOrDeferral } from '../../../shared/model/provider-errors.ts';
 import type { ModelRequest, Provider } from '../../../shared/model/provider.ts';
 import { modelSettingsFrom } from '../../../shared/model/settings.ts';
-import { createModelSource } from '../../../shared/model/source.ts';
 import { ScriptPlayer, type Script, type ScriptedRequest } from './script.ts';
 
 function seen(request: ModelRequest): Omit<ScriptedRequest, 'text'> {
-  const { skill, system, messages, tools, answerSchema, requiredTool } = request;
+  const { skill, system, messages, tools, answerSchema } = request;
   const [prompt = '', ...followUps] = messages.flatMap((message) => {
     if (message.role === 'model') return [];
     return message.role === 'user' ? message.text : message.results.map(({ text }) => text);
@@ -20,7 +21,7 @@ function seen(request: ModelRequest): Omit<ScriptedRequest, 'text'> {
     followUps,
     toolResults: last?.role === 'tool' ? last.results.map(({ text, isError }) => ({ text, isError })) : [],
     tools: tools.map(({ name }) => name),
-    mustAnswer: tools.length === 0 || requiredTool !== undefined,
+    mustAnswer: tools.length === 0,
     fixedText: system + JSON.stringify(answerSchema ?? tools),
   };
 }
@@ -35,12 +36,8 @@ export function scriptedModel(script: Script, env: Environment = {}): ScriptedMo
       const { error, http, ...reply } = await player.play(seen(request), signal);
       if (error) throw error;
       if (!http) return reply;
-      throw sortProviderFailure({
-        status: http.status,
-        message: http.message ?? 'Scripted failure',
-        details: http.isDailyQuota ? 'PerDay' : '',
-        retryAfterMs: http.retryAfterSeconds && http.retryAfterSeconds * 1000,
-      });
+      const body = `${http.message ?? 'Scripted failure'}${http.isDailyQuota ? ' (PerDay)' : ''}`;
+      return replyOrDeferral(new HttpFailure(http.status, body, http.retryAfterSeconds?.toString()), request);
     },
   };
   return Object.assign(player, createModelSource(provider, modelSettingsFrom(env)));

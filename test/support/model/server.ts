@@ -7,11 +7,9 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../../../shared/core/errors.ts';
 import { loadSkill } from '../../../shared/model/skill.ts';
-import { ScriptPlayer, type Script } from './script.ts';
+import { ScriptPlayer, type RawReply, type Script } from './script.ts';
 
-export interface Answer {
-  status: number;
-  body: unknown;
+export interface Answer extends RawReply {
   headers?: Record<string, string>;
 }
 
@@ -74,10 +72,11 @@ export async function startModelServer(
   const server = createServer((request, response) => {
     const hungUp = new AbortController();
     response.on('close', () => hungUp.abort());
-    void answer(request, hungUp.signal).then(({ status, body, headers }) => {
-      response
-        .writeHead(status, { 'content-type': 'application/json', ...headers })
-        .end(JSON.stringify(body));
+    void answer(request, hungUp.signal).then(({ status, body, headers, isDropped }) => {
+      const content = typeof body === 'string' ? body : JSON.stringify(body);
+      response.writeHead(status, { 'content-type': 'application/json', ...headers });
+      if (isDropped) response.write(content.slice(0, content.length / 2), () => response.destroy());
+      else response.end(content);
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
