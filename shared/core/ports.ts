@@ -106,6 +106,9 @@ export interface StageInput<Answer> {
 
 /** The model as one run sees it. Stages may run at the same time. */
 export interface Model {
+  /** The largest whole prompt that fits its context, as `estimateTokens` counts. */
+  readonly maxPromptTokens: number;
+  /** Small slips in the answer are mended: a bad optional field or list entry is dropped. */
   run<Answer>(stage: Stage<Answer>, input: StageInput<Answer>): Promise<Answer>;
   /** Loads what the first turn needs, for a caller that is waiting on something else. Sends nothing, never throws. */
   warmUp(): void;
@@ -125,7 +128,17 @@ export interface Account {
   author: string | undefined;
 }
 
+export interface ModelRun {
+  signal: AbortSignal;
+  log: Log;
+  /** With one, a turn past a daily limit throws a `DeferredError`, and a stage that is put off keeps its turns. */
+  account?: Account;
+  /** For waits, when there is no account. */
+  clock?: Clock;
+  /** The date that the model is told, when it is not today's. */
+  nowMs?: number;
+}
+
 export interface ModelSource {
-  /** With an account, a turn past a daily limit throws a `DeferredError`. */
-  open(run: { signal: AbortSignal; log: Log; account?: Account }): Model;
+  open(run: ModelRun): Model;
 }

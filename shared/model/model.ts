@@ -46,7 +46,11 @@ function retryDelayMs(error: unknown, retries: number, hasPaidTurns: boolean): n
   return delayMs <= LONGEST_WAIT_MS ? delayMs : undefined;
 }
 
-function openModel({ provider, settings, takeSlot, notify }: Shared, run: ModelRun, allowance: Allowance): Model {
+function openModel(
+  { provider, settings, takeSlot, notify }: Shared,
+  run: ModelRun,
+  allowance: Allowance,
+): Model {
   const { log, account } = run;
   const clock = account?.clock ?? run.clock ?? systemClock;
   const paused = account ? openPausedWork(account, log) : NOTHING_PAUSED;
@@ -160,8 +164,14 @@ function openModel({ provider, settings, takeSlot, notify }: Shared, run: ModelR
   };
 }
 
-export function createModelSource(provider: Provider, settings: ModelSettings, notify?: Shared['notify']): ModelSource {
-  const spareDollars = dollarsFor(settings.prices.strong, { outputTokens: SPARE_ANSWERS * settings.maxOutputTokens });
+export function createModelSource(
+  provider: Provider,
+  settings: ModelSettings,
+  notify?: Shared['notify'],
+): ModelSource {
+  const spareDollars = dollarsFor(settings.prices.strong, {
+    outputTokens: SPARE_ANSWERS * settings.maxOutputTokens,
+  });
   const budget = createBudget(settings.limits, spareDollars);
   const shared = { provider, settings, notify, takeSlot: createSlots(settings.parallelRequests) };
   return { open: (run) => openModel(shared, run, run.account ? budget(run.account) : UNLIMITED) };

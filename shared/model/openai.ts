@@ -75,7 +75,10 @@ function failureOf({ finish_reason: reason, message }: OpenAI.ChatCompletion.Cho
 function toReply({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply {
   const choice = choices?.[0];
   if (!choice?.message) {
-    throw new DeferredError('outage', 'The model endpoint answered without a completion. Check OPENAI_BASE_URL.');
+    throw new DeferredError(
+      'outage',
+      'The model endpoint answered without a completion. Check OPENAI_BASE_URL.',
+    );
   }
   const wireCalls = (choice.message.tool_calls ?? []).filter((call) => 'function' in call);
   const calls = wireCalls.map(({ id, function: { name, arguments: input } }) => ({

@@ -40,7 +40,8 @@ export async function readModelRefusal(store: Store, nowMs: number): Promise<Mod
 function newestThatFit(stages: Paused['stages'], nowMs: number): Paused['stages'] {
   let bytes = 0;
   return stages.filter(
-    (stage) => nowMs - stage.atMs < KEPT_MS && (bytes += Buffer.byteLength(JSON.stringify(stage))) < MAX_KEPT_BYTES,
+    (stage) =>
+      nowMs - stage.atMs < KEPT_MS && (bytes += Buffer.byteLength(JSON.stringify(stage))) < MAX_KEPT_BYTES,
   );
 }
 

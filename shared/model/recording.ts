@@ -40,7 +40,12 @@ export async function recordingProvider(provider: Provider, path: string): Promi
   return {
     async generate(request, signal) {
       const reply = await provider.generate(request, signal);
-      const turn = { formatVersion: FORMAT_VERSION, skill: request.skill, request: requestKey(request), reply };
+      const turn = {
+        formatVersion: FORMAT_VERSION,
+        skill: request.skill,
+        request: requestKey(request),
+        reply,
+      };
       await append(`${JSON.stringify(turn)}\n`);
       return reply;
     },

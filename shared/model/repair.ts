@@ -63,8 +63,13 @@ export function repaired(schema: Shape, given: unknown): unknown {
   }
   if (typeof value !== 'string') return value;
   if (type === 'string') return cutToLength(schema, value);
-  if (type === 'number') return /^\s*#?-?\d+(?:\.\d+)?\s*$/.test(value) ? Number(value.replace('#', '')) : value;
+  if (type === 'number')
+    return /^\s*#?-?\d+(?:\.\d+)?\s*$/.test(value) ? Number(value.replace('#', '')) : value;
   if (type === 'boolean') return BOOLEANS.get(spelling(value)) ?? value;
   const choices = type === 'literal' ? [schema.literal] : options;
-  return choices.find((choice) => choice === value) ?? choices.find((choice) => spelling(choice) === spelling(value)) ?? value;
+  return (
+    choices.find((choice) => choice === value) ??
+    choices.find((choice) => spelling(choice) === spelling(value)) ??
+    value
+  );
 }

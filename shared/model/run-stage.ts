@@ -52,7 +52,10 @@ function stageTimer(skill: Skill, seconds = skill.timeoutSeconds) {
     const startedAtMs = performance.now();
     const timeout = new AbortController();
     const message = `The model did not finish ${skill.name} in ${seconds} s. REPOKEEPER_MODEL_TIMEOUT_SECONDS allows it more.`;
-    const timer = setTimeout(() => timeout.abort(new ModelAnswerError(message)), Math.max(0, limitMs - usedMs));
+    const timer = setTimeout(
+      () => timeout.abort(new ModelAnswerError(message)),
+      Math.max(0, limitMs - usedMs),
+    );
     try {
       return await send(timeout.signal);
     } finally {
@@ -96,8 +99,16 @@ function withRefusal(messages: Message[], reply: ModelReply, problem: string): M
   const text = `Your answer was refused. Give it again, whole and corrected.\n${fence(problem, MAX_PROBLEM_CHARACTERS)}`;
   // Providers refuse a history that holds an empty turn.
   if (!textOfReply(reply).trim()) return withNote(messages, text);
-  const results = reply.calls.map((call, index) => ({ call, text: index ? 'Not run.' : text, isError: true }));
-  return [...messages, { role: 'model', reply }, results.length > 0 ? { role: 'tool', results } : { role: 'user', text }];
+  const results = reply.calls.map((call, index) => ({
+    call,
+    text: index ? 'Not run.' : text,
+    isError: true,
+  }));
+  return [
+    ...messages,
+    { role: 'model', reply },
+    results.length > 0 ? { role: 'tool', results } : { role: 'user', text },
+  ];
 }
 
 /** How much tool output still fits in the context, beside the answer. */

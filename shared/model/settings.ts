@@ -61,13 +61,21 @@ const CAPACITY_VARIABLES = {
 /** Every setting of this file that is no key and no address. */
 export const MODEL_VARIABLES = [
   'REPOKEEPER_MODEL_PROVIDER',
-  ...['', '_CHEAP', '_STRONG'].flatMap((tier) => [`REPOKEEPER_MODEL${tier}`, `REPOKEEPER_MODEL_PRICE${tier}`]),
+  ...['', '_CHEAP', '_STRONG'].flatMap((tier) => [
+    `REPOKEEPER_MODEL${tier}`,
+    `REPOKEEPER_MODEL_PRICE${tier}`,
+  ]),
   ...Object.values(CAPACITY_VARIABLES),
   ...Object.values(LIMIT_VARIABLES),
 ];
 
 const CAPACITY = {
-  gemini: { contextTokens: 1_048_576, maxOutputTokens: 32_768, parallelRequests: 64, timeoutSeconds: undefined },
+  gemini: {
+    contextTokens: 1_048_576,
+    maxOutputTokens: 32_768,
+    parallelRequests: 64,
+    timeoutSeconds: undefined,
+  },
   hosted: { contextTokens: 128_000, maxOutputTokens: 8192, parallelRequests: 16, timeoutSeconds: undefined },
   // Ollama serves one request at a time, and the rest would time out in its queue.
   local: { contextTokens: 32_768, maxOutputTokens: 8192, parallelRequests: 1, timeoutSeconds: 300 },
@@ -81,7 +89,10 @@ const Amount = v.pipe(
   v.transform(Number),
 );
 const Count = v.pipe(Text, v.regex(/^[1-9]\d{0,7}$/, 'must be a whole number above 0'), v.transform(Number));
-const Seconds = v.pipe(Count, v.maxValue(JOB_ABORT_SECONDS, `must be at most ${JOB_ABORT_SECONDS}, a job's own limit`));
+const Seconds = v.pipe(
+  Count,
+  v.maxValue(JOB_ABORT_SECONDS, `must be at most ${JOB_ABORT_SECONDS}, a job's own limit`),
+);
 const PriceSchema = v.pipe(
   v.string(),
   v.regex(
@@ -148,10 +159,10 @@ export function dailyLimitsFrom(env: Environment): DailyLimits {
 function capacityFrom(env: Environment, usual: (typeof CAPACITY)[keyof typeof CAPACITY]) {
   const chosenOutput = read(env, CAPACITY_VARIABLES.maxOutputTokens, Count);
   const contextTokens =
-    read(env, CAPACITY_VARIABLES.contextTokens, Count) ?? Math.max(usual.contextTokens, 2 * (chosenOutput ?? 0));
+    read(env, CAPACITY_VARIABLES.contextTokens, Count) ??
+    Math.max(usual.contextTokens, 2 * (chosenOutput ?? 0));
   // Some servers refuse a request whose output could overflow their context.
-  const maxOutputTokens =
-    chosenOutput ?? Math.min(usual.maxOutputTokens, Math.ceil(contextTokens / 4));
+  const maxOutputTokens = chosenOutput ?? Math.min(usual.maxOutputTokens, Math.ceil(contextTokens / 4));
   if (maxOutputTokens >= contextTokens) {
     throw new InputError(
       `${CAPACITY_VARIABLES.maxOutputTokens} leaves no room for a prompt in a context of ${contextTokens} tokens. Lower it, or raise ${CAPACITY_VARIABLES.contextTokens}.`,

@@ -14,7 +14,11 @@ import {
 } from './settings.ts';
 
 /** Checks the settings now, and loads the SDK when called. */
-function providerLoader(env: Environment, name: ProviderName, settings: ModelSettings): () => Promise<Provider> {
+function providerLoader(
+  env: Environment,
+  name: ProviderName,
+  settings: ModelSettings,
+): () => Promise<Provider> {
   const { ids } = settings;
   if (name === 'openai') {
     const baseUrl = urlSetting(env, 'OPENAI_BASE_URL');
@@ -63,7 +67,10 @@ function onFirstUse(load: () => Promise<Provider>): Provider {
  * Undefined when no model is configured. Throws an `InputError` for settings that cannot work.
  * `notify` tells a person at a terminal why a stage is waiting.
  */
-export function modelFromEnvironment(env: Environment, notify?: (line: string) => void): ModelSource | undefined {
+export function modelFromEnvironment(
+  env: Environment,
+  notify?: (line: string) => void,
+): ModelSource | undefined {
   const recordPath = setting(env, 'REPOKEEPER_MODEL_RECORD');
   const replayPath = setting(env, 'REPOKEEPER_MODEL_REPLAY');
   if (recordPath && replayPath)

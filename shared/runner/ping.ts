@@ -9,7 +9,11 @@ import type { Store } from '../core/ports.ts';
 import { maskSecrets } from '../core/secrets.ts';
 import type { PingTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
+import { readModelRefusal } from '../model/paused.ts';
+import { ProviderBusyError } from '../model/provider-errors.ts';
 import type { Services } from './services.ts';
+
+type Runtime = Pick<Services, 'github' | 'settings' | 'model' | 'log' | 'clock' | 'store'>;
 
 export interface PingAnswer {
   id: string;
@@ -40,10 +44,7 @@ async function examineGit(): Promise<Finding> {
   return isOld ? failed(`version ${version} is older than ${OLDEST_GIT}`) : ok(`version ${version}`);
 }
 
-async function examineCredentials({
-  github,
-  settings,
-}: Pick<Services, 'github' | 'settings'>): Promise<Finding> {
+async function examineCredentials({ github, settings }: Runtime): Promise<Finding> {
   if (!settings.app && !settings.token) {
     return warning(
       'none are set, so only public repositories can be read. Set GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_PRIVATE_KEY',
@@ -54,9 +55,9 @@ async function examineCredentials({
   return ok(`acting as ${(await github.identity()).botLogin}`);
 }
 
-async function examineModel({ model: source, log }: Pick<Services, 'model' | 'log'>): Promise<Finding> {
+async function examineModel({ model: source, log, clock, store }: Runtime): Promise<Finding> {
   if (!source) return warning('none is configured, so results rest on evidence alone');
-  const model = source.open({ signal: AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS), log });
+  const model = source.open({ signal: AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS), log, clock });
   const word = randomBytes(4).toString('hex');
   const tool = {
     name: 'read_word',
@@ -68,18 +69,23 @@ async function examineModel({ model: source, log }: Pick<Services, 'model' | 'lo
   try {
     await model.run(stage('ping_cheap'), { untrusted: {}, facts });
     const answer = await model.run(stage('ping_strong'), { untrusted: {}, facts: 'Begin.', tools: [tool] });
-    if (answer.word.includes(word))
-      return ok(`both tiers answered, for $${model.usage().dollars.toFixed(4)}`);
-    return warning('it answered without using the tool, so it may not be able to explore code');
+    // A test prompt is small, so it can pass where real work does not.
+    const refusal = await readModelRefusal(store, clock.now());
+    if (refusal) return warning(`it answered, but it refused work that is still put off. ${refusal.message}`);
+    if (!answer.word.includes(word))
+      return warning('it answered without using the tool, so it may not be able to explore code');
+    return ok(`both tiers answered, for $${model.usage().dollars.toFixed(4)}`);
+  } catch (error) {
+    if (error instanceof ProviderBusyError)
+      return warning(`it is busy, so it was not checked. ${error.message}`);
+    throw error;
   } finally {
     await model.close();
   }
 }
 
 /** `doctor` also runs these in its own process, when there is no server to ask. */
-export async function checkRuntime(
-  services: Pick<Services, 'github' | 'settings' | 'model' | 'log'>,
-): Promise<Check[]> {
+export async function checkRuntime(services: Runtime): Promise<Check[]> {
   const checks = await Promise.all([
     runCheck('git', examineGit),
     runCheck('GitHub credentials', () => examineCredentials(services)),

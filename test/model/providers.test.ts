@@ -50,11 +50,11 @@ describe.each([
 
   test.each([
     [reply.status(503), { reason: 'outage' }],
-    [reply.status(429, { retryAfterSeconds: 17 }), { reason: 'rate-limit', retryAfterMs: 17_000 }],
+    [reply.status(429, { retryAfterSeconds: 600 }), { reason: 'rate-limit', retryAfterMs: 600_000 }],
     [reply.status(403), { reason: 'configuration', retryAfterMs: HOUR_MS }],
     [
       reply.status(400, { message: 'Too long' }),
-      { name: 'Error', message: expect.stringContaining('Too long') },
+      { reason: 'configuration', message: expect.stringContaining('Too long') },
     ],
     [reply.blocked(), { name: 'ModelAnswerError', message: expect.stringContaining('was blocked') }],
     [
@@ -86,8 +86,9 @@ describe.each([
   });
 
   test('counts a time-out as a failure, not as an outage', async () => {
-    const { model } = await connect(start({ hurry: reply.after(30_000, BUG) }));
-    await expect(model.run(HURRY, ISSUE)).rejects.toThrow('did not finish hurry in 0.05 s');
+    const hurry = reply.after(30_000, BUG);
+    const { model } = await connect(start({ hurry }), { REPOKEEPER_MODEL_TIMEOUT_SECONDS: '1' });
+    await expect(model.run(HURRY, ISSUE)).rejects.toThrow('did not finish hurry in 1 s');
   });
 });
 

@@ -4,6 +4,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { silentLog, type Account, type ModelSource, type ModelTool } from '../../shared/core/ports.ts';
 import { IN_MEMORY, openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
+import { virtualClock } from '../support/clock.ts';
 
 const skill = (name: string) => new URL(`fixtures/${name}/SKILL.md`, import.meta.url);
 
@@ -42,7 +43,7 @@ export function open(
   signal = new AbortController().signal,
 ) {
   if (!source) throw new Error('No model is configured.');
-  return source.open({ signal, log: silentLog, account });
+  return source.open({ signal, log: silentLog, account, clock: virtualClock() });
 }
 
 export async function memoryStore() {

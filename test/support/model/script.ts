@@ -66,7 +66,8 @@ export const reply = {
   cutOff: (text = '') => new Directed({ text, failure: { kind: 'cut-off', reason: 'MAX_TOKENS' } }),
   status: (status: number, more: Omit<NonNullable<Direction['http']>, 'status'> = {}) =>
     new Directed({ http: { status, ...more } }),
-  raw: (status: number, body: unknown, isDropped = false) => new Directed({ raw: { status, body, isDropped } }),
+  raw: (status: number, body: unknown, isDropped = false) =>
+    new Directed({ raw: { status, body, isDropped } }),
   after: (delayMs: number, value: unknown) => new Directed({ ...directionOf(value), delayMs }),
   costing: (tokens: Partial<Tokens>, value: unknown) => new Directed({ ...directionOf(value), tokens }),
 };
