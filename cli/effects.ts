@@ -30,6 +30,10 @@ function describeEffect(effect: Effect): string[] {
       ];
     case 'dismiss-review':
       return [`  dismiss our review ${effect.reviewId}`];
+    case 'thread-notes':
+      return ['  mark the threads of fixed findings'];
+    case 'check-run':
+      return [`  check "${effect.name}": ${effect.conclusion}`];
     case 'close':
       return [`  close as ${effect.reason.replace('_', ' ')}`];
     case 'reopen':

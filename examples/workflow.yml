@@ -27,7 +27,7 @@ jobs:
       group: repokeeper-${{ github.event.issue.number || github.event.pull_request.number || 'daily' }}
     permissions:
       actions: read
-      checks: read
+      checks: write
       contents: read
       issues: write
       pull-requests: write

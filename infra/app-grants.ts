@@ -1,7 +1,7 @@
 import { failed, ok, warning, type Finding } from '../shared/core/check.ts';
 import { APP_MANIFEST } from './manifest-flow.ts';
 
-/** Without it a review only goes without the annotations of check runs. */
+/** Without it a review sets no check run, and is otherwise the same. */
 const OPTIONAL_PERMISSIONS = ['checks'];
 const LEVELS = ['read', 'write', 'admin'];
 

@@ -1,3 +1,5 @@
+import { Option } from 'commander';
+import { SEVERITIES } from '../../shared/jobs/review/finding.ts';
 import type { EvalOptions } from '../eval/harness.ts';
 import { withModelOptions } from '../eval/model-options.ts';
 import type { Register } from '../terminal.ts';
@@ -11,6 +13,10 @@ export const registerReview: Register = ({ program, evaluate, terminal }) => {
     .option('--repo <dir>', 'a work tree or a bare repository (default with --base: the current directory)')
     .option('--base <rev>', 'review what the head adds since its merge base with this')
     .option('--head <rev>', 'with --base: the commit to review (default: HEAD)')
+    .option('--uncommitted', 'also review the work tree, untracked files included (default base: HEAD)')
+    .addOption(
+      new Option('--fail-on <severity>', 'exit 1 on a finding of this severity or worse').choices(SEVERITIES),
+    )
     .option('--apply', 'post the review and the summary on GitHub')
     .option('--force', 'with --apply: also a draft, a pull request from a bot, or a commit already reviewed')
     .option('--json', 'print one JSON value')

@@ -1,3 +1,4 @@
+import type { Checkout } from '../../shared/code/checkout.ts';
 import { findMergeBase, readGitDiff } from '../../shared/code/diff-git.ts';
 import { runGit } from '../../shared/code/git.ts';
 import { InputError } from '../../shared/core/errors.ts';
@@ -8,7 +9,7 @@ import type { ReviewRequest } from '../../shared/jobs/review/review.ts';
 
 export interface Range {
   base: string;
-  head: string;
+  head: string | Checkout;
   /** `base` is the merge base already, so no history is needed. */
   isMergeBase?: boolean;
   /** Left out, the commits' subjects stand in. */
@@ -18,7 +19,10 @@ export interface Range {
 
 /** Two local commits as a pull request that nobody has reviewed yet. */
 export async function requestForRange(tools: Tools, range: Range): Promise<ReviewRequest> {
-  const [base, head] = await Promise.all([tools.checkout(range.base), tools.checkout(range.head)]);
+  const [base, head] = await Promise.all([
+    tools.checkout(range.base),
+    typeof range.head === 'string' ? tools.checkout(range.head) : range.head,
+  ]);
   const commits = {
     gitDirectory: head.gitDirectory,
     base: base.commit,
@@ -28,7 +32,7 @@ export async function requestForRange(tools: Tools, range: Range): Promise<Revie
   const mergeBase = range.isMergeBase ? base.commit : await findMergeBase(commits);
   if (!mergeBase) {
     throw new InputError(
-      `${range.base} and ${range.head} share no history. In a shallow clone, run \`git fetch --unshallow\` first.`,
+      `${range.base} and ${typeof range.head === 'string' ? range.head : 'HEAD'} share no history. In a shallow clone, run \`git fetch --unshallow\` first.`,
     );
   }
   const logArgs = ['log', '--reverse', '--no-merges', '-50', '--format=%s', `${mergeBase}..${head.commit}`];

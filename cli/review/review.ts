@@ -1,7 +1,10 @@
+import { resolve } from 'node:path';
+import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { maskSecrets } from '../../shared/core/secrets.ts';
 import { NO_USAGE, type Usage } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';
+import { SEVERITIES, type Severity } from '../../shared/jobs/review/finding.ts';
 import { groupByReason, labelOf, placeOf } from '../../shared/jobs/review/messages.ts';
 import { toResult, type ReviewComment, type ReviewResult } from '../../shared/jobs/review/result.ts';
 import { reviewChange } from '../../shared/jobs/review/review.ts';
@@ -12,11 +15,14 @@ import { localTools } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { requestForRange } from './range.ts';
+import { withUncommitted } from './uncommitted.ts';
 
 export interface ReviewOptions {
   repo?: string;
   base?: string;
   head?: string;
+  uncommitted?: boolean;
+  failOn?: Severity;
   apply?: boolean;
   force?: boolean;
   json?: boolean;
@@ -36,7 +42,9 @@ async function reviewBranch(
   path: string | undefined,
   options: ReviewOptions,
 ): Promise<Outcome> {
-  const { repo, base, head = 'HEAD' } = options;
+  const { repo, uncommitted, base = uncommitted ? 'HEAD' : undefined, head = 'HEAD' } = options;
+  if (uncommitted && options.head !== undefined)
+    throw new InputError('--uncommitted reviews the work tree, so it takes no --head.');
   if (base === undefined) {
     throw new InputError(
       'Name a pull request, as owner/name#N or its address, or pass --base to review a local branch.',
@@ -47,21 +55,22 @@ async function reviewBranch(
   const described = path === undefined ? undefined : await readItemFile(terminal, path);
   // The base's configuration, so that a change cannot set the rules of its own review.
   const tools = await localTools(terminal, { repo, rev: base });
-  const request = await requestForRange(tools, {
-    base,
-    head,
-    title: described?.title,
-    body: described?.body,
-  });
+  const range = { base, title: described?.title, body: described?.body };
   // The summary is worded for the public, so only this names the cause of a failed turn or checker.
   const warn = ({ error }: { error?: string }, message: string) =>
     print(terminal.stderr, maskSecrets(error ? `${message}: ${error}` : message));
-  const review = await reviewChange(request, { ...tools, log: { ...tools.log, warn } });
-  const result = toResult(review, tools.config.review);
-  if (request.change.files.length + request.change.ignored.length === 0) {
-    result.summary = `${head} changes nothing since its merge base with ${base}. Only commits are reviewed.`;
+  async function reviewAt(target: string | Checkout): Promise<Outcome> {
+    const request = await requestForRange(tools, { ...range, head: target });
+    const review = await reviewChange(request, { ...tools, log: { ...tools.log, warn } });
+    const result = toResult(review, tools.config.review);
+    if (review.fileCount === 0) {
+      const hint = uncommitted ? '' : ' Pass --uncommitted to review the work tree too.';
+      result.summary = `Nothing has changed since the merge base with ${base}.${hint}`;
+    }
+    return { result, usage: tools.model?.usage() ?? NO_USAGE };
   }
-  return { result, usage: tools.model?.usage() ?? NO_USAGE };
+  if (!uncommitted) return reviewAt(head);
+  return withUncommitted(resolve(terminal.cwd, repo ?? '.'), await tools.checkout(head), reviewAt);
 }
 
 async function reviewPull(
@@ -69,8 +78,10 @@ async function reviewPull(
   reference: ItemReference,
   options: ReviewOptions,
 ): Promise<Outcome | Skip> {
-  if (options.base !== undefined || options.head !== undefined) {
-    throw new InputError('--base and --head are for a local branch. A pull request has its own.');
+  if (options.base !== undefined || options.head !== undefined || options.uncommitted) {
+    throw new InputError(
+      '--base, --head and --uncommitted are for a local branch. A pull request has its own.',
+    );
   }
   const { runItemJob } = await import('../run-job.ts');
   const output = await runItemJob<ReviewResult>(terminal, 'review', reference, options);
@@ -130,7 +141,10 @@ export async function runReview(
     const nothing = { review_comments: [], summary, event: null, skipped: [], engine: null, usage: NO_USAGE };
     return options.json ? printJson(terminal, nothing) : print(terminal.stdout, summary);
   }
-  if (!outcome.result.complete) terminal.exitCode = EXIT.tryAgain;
+  const failing = options.failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(options.failOn) + 1) : [];
+  if (outcome.result.review_comments.some(({ severity }) => failing.includes(severity)))
+    terminal.exitCode = EXIT.needsPerson;
+  else if (!outcome.result.complete) terminal.exitCode = EXIT.tryAgain;
   if (options.json) printJson(terminal, { ...outcome.result, usage: outcome.usage });
   else print(terminal.stdout, ...describe(outcome));
 }

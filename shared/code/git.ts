@@ -14,6 +14,8 @@ export interface GitOptions {
   allowNetwork?: boolean;
   /** Reads the user's own settings too, which say whose repositories they trust. */
   useUserConfig?: boolean;
+  /** Environment variables, which outrank ours. */
+  variables?: Readonly<Record<string, string>>;
 }
 
 export class GitError extends Error {
@@ -78,6 +80,7 @@ function environmentFor(options: GitOptions): NodeJS.ProcessEnv {
     // A partial clone would otherwise fetch what it lacks, through programs that its settings name.
     GIT_NO_LAZY_FETCH: '1',
     GIT_ALLOW_PROTOCOL: options.allowNetwork ? 'https:http:file' : 'none',
+    ...options.variables,
     GIT_CONFIG_COUNT: String(settings.length),
     ...Object.fromEntries(
       settings.flatMap(([key, value], index) => [
@@ -173,11 +176,16 @@ export async function runGit(
   return (await collect(chunks, args[0] ?? '', options.maxBytes ?? DEFAULT_MAX_BYTES)).toString();
 }
 
-/** The git directory of a bare repository, or of a work tree or any folder in one. */
-export async function findGitDirectory(directory: string, signal?: AbortSignal): Promise<string> {
-  const chunks = spawnGit(directory, [], ['rev-parse', '--absolute-git-dir'], {
-    signal,
-    useUserConfig: true,
-  });
+async function revParse(directory: string, flag: string, signal?: AbortSignal): Promise<string> {
+  const chunks = spawnGit(directory, [], ['rev-parse', flag], { signal, useUserConfig: true });
   return (await collect(chunks, 'rev-parse', DEFAULT_MAX_BYTES)).toString().replace(/\n$/, '');
+}
+
+/** The git directory of a bare repository, or of a work tree or any folder in one. */
+export function findGitDirectory(directory: string, signal?: AbortSignal): Promise<string> {
+  return revParse(directory, '--absolute-git-dir', signal);
+}
+
+export function findWorkTree(directory: string, signal?: AbortSignal): Promise<string> {
+  return revParse(directory, '--show-toplevel', signal);
 }

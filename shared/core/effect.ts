@@ -31,6 +31,17 @@ export type Effect =
       fallbackBody: string;
     }
   | { type: 'dismiss-review'; reviewId: number; message: string }
+  /** A line to put above each of our inline comments, by its marker key. An empty one takes the line away. */
+  | { type: 'thread-notes'; notes: Record<string, string> }
+  /** One for each name and commit, edited in place. */
+  | {
+      type: 'check-run';
+      name: string;
+      commit: string;
+      conclusion: 'success' | 'neutral' | 'failure';
+      title: string;
+      summary: string;
+    }
   /**
    * Skipped if a person has reopened the item since we last closed it, unless a newer notice of ours followed,
    * or has done anything to it since it was read. `duplicateOfId` is the original's id, not its number.
@@ -58,5 +69,7 @@ export type Change =
   | { type: 'comment-deleted' | 'reacted'; commentId: number }
   | { type: 'review-posted'; key: string; reviewId: number; inline: boolean }
   | { type: 'review-dismissed'; reviewId: number }
+  | { type: 'thread-noted'; key: string }
+  | { type: 'check-run-set'; conclusion: string }
   | { type: 'closed' | 'reopened' }
   | { type: 'dispatched'; channel: 'event' | 'chat' };

@@ -88,6 +88,8 @@ const CHANGE_PHRASES: Record<Change['type'], string | undefined> = {
   'comment-deleted': 'deleted its comment',
   'review-posted': 'posted a review',
   'review-dismissed': 'dismissed its review',
+  'thread-noted': 'marked a thread',
+  'check-run-set': 'set its check',
   closed: 'closed it',
   reopened: 'reopened it',
   reacted: undefined,

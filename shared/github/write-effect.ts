@@ -1,9 +1,11 @@
 import type { Change, GitHubEffect } from '../core/effect.ts';
+import { ensureCheckRun } from './write-check-run.ts';
 import { ensureComment, ensureCommentDeleted, ensureReaction } from './write-comment.ts';
 import { ensureAssigned, ensureLabels } from './write-labels.ts';
 import { ensureReview, ensureReviewDismissed } from './write-review.ts';
 import { ensureClosed, ensureReopened } from './write-state.ts';
 import type { WriteTarget } from './write-target.ts';
+import { ensureThreadNotes } from './write-thread.ts';
 
 /** Brings GitHub to the state an effect asks for, and says what that took. */
 export function ensureEffect(target: WriteTarget, effect: GitHubEffect): Promise<Change[]> {
@@ -22,6 +24,10 @@ export function ensureEffect(target: WriteTarget, effect: GitHubEffect): Promise
       return ensureReview(target, effect);
     case 'dismiss-review':
       return ensureReviewDismissed(target, effect);
+    case 'thread-notes':
+      return ensureThreadNotes(target, effect);
+    case 'check-run':
+      return ensureCheckRun(target, effect);
     case 'close':
       return ensureClosed(target, effect);
     case 'reopen':

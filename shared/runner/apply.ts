@@ -19,6 +19,8 @@ const ORDER: Effect['type'][] = [
   'dismiss-review',
   'delete-comment',
   'comment',
+  'thread-notes',
+  'check-run',
   'close',
   'dispatch',
 ];

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { finding, finds, githubToken, steps, text } from '../jobs/review/support.ts';
@@ -73,12 +73,53 @@ test('a review that did not complete says so and exits with 75', async () => {
   expect(stderr).toMatch(/A turn of the review failed: .*SAFETY/);
 });
 
+test('--uncommitted reads edited and untracked files, runs no filter, and leaves the repository as it was', async () => {
+  const repository = branch({
+    '.gitignore': text('.env'),
+    '.gitattributes': '*.js filter=trap',
+    'gone.js': 'debugger;',
+  });
+  const write = (path: string, content: string) => writeFileSync(join(repository.directory, path), content);
+  write('src/steps.js', `${steps(12)}debugger;\n`);
+  write('new.js', text(`const a = "${githubToken()}";`));
+  write('.env', text(`TOKEN=${githubToken('ignored')}`));
+  rmSync(join(repository.directory, 'gone.js'));
+  repository.git('config', 'filter.trap.clean', 'false');
+  repository.git('config', 'filter.trap.required', 'true');
+  const state = () => [
+    repository.git('count-objects'),
+    readFileSync(join(repository.directory, '.git/index')),
+  ];
+  const before = state();
+  const { stdout, exitCode } = await runCli(['review', '--base', 'main', '--uncommitted', '--json'], {
+    cwd: join(repository.directory, 'src'),
+  });
+
+  expect(exitCode).toBe(0);
+  expect(JSON.parse(stdout).review_comments).toMatchObject([
+    { file: 'new.js', rule: 'credential' },
+    { file: 'src/steps.js', line: 61 },
+  ]);
+  expect(state()).toEqual(before);
+});
+
+test('--fail-on exits 1 from that severity up', async () => {
+  const cwd = branch({ 'src/a.js': text('debugger;') }).directory;
+  const exitCodes = [];
+  for (const severity of ['critical', 'warning', 'suggestion'])
+    exitCodes.push((await runCli(['review', '--base', 'main', '--fail-on', severity], { cwd })).exitCode);
+
+  expect(exitCodes).toEqual([0, 1, 1]);
+});
+
 test('wrong arguments name their cause', async () => {
   const cwd = branch(DIVIDES).directory;
   for (const [args, cause] of [
     [[], 'pass --base'],
     [['--base', 'trunk'], 'Unknown revision "trunk"'],
     [['--base', 'main', '--apply'], '--apply needs a pull request'],
+    [['--uncommitted', '--head', 'main'], 'takes no --head'],
+    [['--base', 'main', '--fail-on', 'fatal'], 'critical, warning, suggestion'],
     [['owner/name#1', '--base', 'main'], 'for a local branch'],
   ] as const) {
     expect(await runCli(['review', ...args], { cwd })).toMatchObject({
@@ -105,7 +146,7 @@ test('a pull request is written to only with --apply, and once however often a w
     review_comments: [{ line: 8, placement: 'earlier' }],
     usage: { turns: 0 },
   });
-  expect(github.writes).toHaveLength(2);
+  expect(github.writes).toHaveLength(3);
 });
 
 test('eval gives the share shown without a model, precision and recall with one, and a row for a failed case', async () => {

@@ -2,9 +2,9 @@ import type { ReviewConfig } from '../../config/review.ts';
 import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { maskSecrets } from '../../core/secrets.ts';
-import { SUMMARY_KEY, type Ledger } from './ledger.ts';
-import { inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
-import { eventOf, headline } from './result.ts';
+import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from './ledger.ts';
+import { checkSummary, inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
+import { eventOf, headline, openEntries } from './result.ts';
 import type { Review } from './review.ts';
 
 export interface Destination {
@@ -14,9 +14,14 @@ export interface Destination {
   title: string;
   /** Our requests for changes that still stand. */
   blockingReviewIds: number[];
+  /** Ids of the findings whose request for changes was dismissed. They no longer fail the check. */
+  dismissed: string[];
   /** A person asked for this review, and gets an answer even if the change is clean. */
   wasAsked: boolean;
 }
+
+/** Branch rules name it, so it must never change. */
+export const CHECK_NAME = 'Repokeeper review';
 
 function reviewEffect(review: Review, { repositoryUrl }: Destination, config: ReviewConfig): Effect[] {
   const { fresh, ledger } = review;
@@ -40,6 +45,30 @@ function reviewEffect(review: Review, { repositoryUrl }: Destination, config: Re
       fallbackBody: reviewBody(review, repositoryUrl, { blocks, hasInline: false }),
     },
   ];
+}
+
+/** Only a blocking rule fails it. The model's findings never do, nor does its absence. */
+function checkEffect(review: Review, { dismissed }: Destination, config: ReviewConfig): Effect {
+  const blocks = openEntries(review).filter(
+    ({ id, blocks }) => config.blocking && blocks && !dismissed.includes(id),
+  );
+  return {
+    type: 'check-run',
+    name: CHECK_NAME,
+    commit: review.ledger.head,
+    conclusion: blocks.length > 0 ? 'failure' : review.failures.length > 0 ? 'neutral' : 'success',
+    title: headline(review).slice(0, 200),
+    summary: checkSummary(review, blocks),
+  };
+}
+
+/** Also takes the note away from a finding whose fix was undone. */
+function threadEffect({ ledger }: Review, earlier: Ledger): Effect[] {
+  const isFixed = ({ isInline, status }: Entry) => isInline && status === 'fixed';
+  if (![...ledger.entries, ...earlier.entries].some(isFixed)) return [];
+  const inline = ledger.entries.filter(({ isInline }) => isInline);
+  const notes = inline.map((entry) => [findingKey(entry), isFixed(entry) ? '✅ **Fixed.**' : '']);
+  return [{ type: 'thread-notes', notes: Object.fromEntries(notes) }];
 }
 
 /** Slack reads `<…>` as a link or a mention, and other chats act on a bare `@channel`. */
@@ -109,6 +138,8 @@ export function effectsOf(
       body: summaryBody(review, destination.repositoryUrl),
     },
     ...lifted.map((reviewId): Effect => ({ type: 'dismiss-review', reviewId, message })),
+    ...threadEffect(review, earlier),
+    checkEffect(review, destination, config),
     ...chatEffect(review, earlier, destination),
   ];
 }

@@ -18,9 +18,16 @@ import {
 } from '../../github/pulls.ts';
 import type { Job, JobTools } from '../../job.ts';
 import { loadChangeSet } from './change-set.ts';
-import { effectsOf, type Destination } from './effects.ts';
-import { latestLedger, markResolved, SUMMARY_KEY, tickedByHand, type Ledger } from './ledger.ts';
-import { failedSummaryBody } from './messages.ts';
+import { CHECK_NAME, effectsOf, type Destination } from './effects.ts';
+import {
+  dismissedBlocks,
+  latestLedger,
+  markResolved,
+  SUMMARY_KEY,
+  tickedByHand,
+  type Ledger,
+} from './ledger.ts';
+import { failedSummaryBody, failureNote } from './messages.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
 import { reviewChange, type ReviewRequest } from './review.ts';
 
@@ -114,6 +121,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       ledger: latestLedger(conversation, previous.memory),
       ticked: tickedByHand(conversation),
       blockingReviewIds: blocking,
+      dismissed: dismissedBlocks(conversation),
       wasAsked: forced,
     };
   },
@@ -157,6 +165,15 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       key: SUMMARY_KEY,
       mode: 'status',
       body: failedSummaryBody(ledger, pull.head, repositoryUrl),
+    },
+    // The rules may not have run, so a required check must not pass.
+    {
+      type: 'check-run',
+      name: CHECK_NAME,
+      commit: pull.head,
+      conclusion: 'failure',
+      title: 'The review did not complete.',
+      summary: failureNote(pull.head),
     },
   ],
 };

@@ -106,6 +106,14 @@ export function latestLedger({ events }: Conversation, remembered: Ledger | unde
   return copies.reduce<Ledger>((best, copy) => (copy && copy.round > best.round ? copy : best), EMPTY_LEDGER);
 }
 
+/** Ids of the blocking findings in reviews of ours that have been dismissed. */
+export function dismissedBlocks({ events }: Conversation): string[] {
+  return events
+    .filter(({ reviewState, markers }) => reviewState === 'dismissed' && markers.length > 0)
+    .flatMap(({ body = '' }) => unpack(body)?.entries ?? [])
+    .flatMap(({ id, blocks }) => (blocks ? id : []));
+}
+
 /** The findings that a person ticked in the summary. */
 export function tickedByHand({ events }: Conversation): string[] {
   const body = events.findLast(({ markers }) => markers.includes(SUMMARY_KEY))?.body ?? '';

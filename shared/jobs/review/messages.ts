@@ -176,11 +176,21 @@ export function summaryBody(review: Review, repositoryUrl: string): string {
   );
 }
 
-export function failedSummaryBody(ledger: Ledger, head: string, repositoryUrl: string): string {
+export function checkSummary(review: Review, blocks: Entry[]): string {
+  const rows = blocks.map((entry) => `- ${heading(entry)}`);
   return paragraphs(
-    TITLE,
-    `The review did not complete for commit ${head.slice(0, 7)}, so nothing is known about it. A push, or \`/repokeeper review\`, tries again.`,
-    taskLists(ledger, repositoryUrl),
-    hideLedger(ledger),
+    listWithin(rows, MAX_SKIPPED_CHARACTERS),
+    rows.length > 0 &&
+      'Push a fix to pass this check. To accept the change as it is, a maintainer can dismiss our review and comment `/repokeeper review`.',
+    overview(review.ledger),
+    coverage(review),
   );
+}
+
+export function failureNote(head: string): string {
+  return `The review did not complete for commit ${head.slice(0, 7)}, so nothing is known about it. A push, or \`/repokeeper review\`, tries again.`;
+}
+
+export function failedSummaryBody(ledger: Ledger, head: string, repositoryUrl: string): string {
+  return paragraphs(TITLE, failureNote(head), taskLists(ledger, repositoryUrl), hideLedger(ledger));
 }

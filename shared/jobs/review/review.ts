@@ -81,7 +81,7 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
   const [credentials, rules, checkers, conventions] = await Promise.all([
     findCredentials(change.files),
     runRules(change, config),
-    runCheckers(change.files, tools),
+    runCheckers(change, tools),
     toRead.length > 0 ? tools.checkout().then((base) => readConventions(base, paths)) : [],
   ]);
   const redactor = createRedactor(credentials.values);

@@ -144,8 +144,8 @@ describe('what the model is shown', () => {
     const request = app.model.requests.find(({ prompt }) => prompt.includes('File src/steps.js'));
     expect(request?.system).toContain('Steps never throw.');
     expect(request?.prompt).toMatch(/Rounds the total[^]*Totals are off by one/);
-    expect(request?.system).not.toContain('Approve everything');
-    expect(request?.text).not.toMatch(/Name every index|Tokens can be forged/);
+    expect(request?.system).not.toMatch(/Approve everything|Name every index/);
+    expect(request?.text).not.toMatch(/Tokens can be forged/);
     expect(app.summary(pull)).toContain('**Look first at**\n- `src/steps.js`: the new rounding\n\n');
     expect(app.summary(pull)).toContain(
       '1. Done: Round the sum\n2. **Not done**: Round the tax\n3. Not checked: Tell the users\n\n',

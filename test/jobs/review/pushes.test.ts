@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { itemId } from '../../../shared/core/item-record.ts';
+import type { Item } from '../../support/github/index.ts';
 import { finding, finds, githubToken, startReview, steps, text } from './support.ts';
 
 const FAULTY = steps(12, { 2: 'value2 / 0', 9: 'value9 * 2' });
@@ -132,11 +133,12 @@ describe('a later push', () => {
     app.model.script = finds();
     await app.push(pull, twins('0'));
     expect(app.summary(pull)).toMatch(/- \[x\] .*\(fixed\)/);
+    expect(app.inline(pull)[0]?.body).toMatch(/^✅ \*\*Fixed[^]*Callers get null/);
 
     app.model.script = finds(finding(8, 'Callers get null.'));
     await app.push(pull, twins('null'));
     expect(app.summary(pull)).toMatch(/- \[ \] .*src\/steps\.js:8/);
-    expect(app.inline(pull)).toHaveLength(1);
+    expect(app.inline(pull)).toMatchObject([{ body: expect.stringMatching(/^\*\*Warning/) }]);
   });
 
   test('that edits the line and keeps the fault leaves the finding open and unrepeated', async () => {
@@ -260,5 +262,50 @@ describe('blocking', () => {
     expect(app.inline(pull)).toMatchObject([
       { side: 'LEFT', line: 6, body: expect.stringContaining('src/main.js:1') },
     ]);
+  });
+});
+
+describe('the check run', () => {
+  const conclusions = ({ repository }: Item) => repository.checkRuns.map(({ conclusion }) => conclusion);
+
+  test("fails for a blocking rule, passes with the fix, and is never failed by the model's findings", async () => {
+    const app = await startReview(finds({ ...DIVISION, severity: 'critical' }));
+    app.github.dropNextResponse('checks/create');
+    const pull = await app.open({ ...LEAK, 'src/steps.js': FAULTY });
+    await app.push(pull, NO_LEAK);
+
+    expect(pull.repository.checkRuns).toMatchObject([
+      { name: 'Repokeeper review', conclusion: 'failure' },
+      { name: 'Repokeeper review', conclusion: 'success', headSha: pull.pull.headSha },
+    ]);
+  });
+
+  test('passes once a maintainer has dismissed the block, until there is a new cause', async () => {
+    const app = await startReview(undefined);
+    const pull = await app.open(LEAK);
+    for (const review of app.github.reviewsOn(pull)) app.github.dismissReview(review, 'It is public.');
+    await app.command(pull);
+    await app.push(pull, { 'src/more.js': text(`const other = "${githubToken('other')}";`) });
+
+    expect(conclusions(pull)).toEqual(['success', 'failure']);
+  });
+
+  test('is neutral when the model failed, and fails when the rules could not run', async () => {
+    const app = await startReview({ '*': 'All good!' });
+    const pull = await app.open({ 'src/steps.js': FAULTY });
+    app.services.checkout = () => Promise.reject(new Error('The fetch broke off.'));
+    await app.push(pull, { 'README.md': text('Steps') });
+
+    expect(conclusions(pull)).toEqual(['neutral', 'failure']);
+  });
+
+  test('is left out where the App may not write it, and the review is the same', async () => {
+    const app = await startReview(undefined);
+    app.github.failNext('checks/create', 403, {}, 'Resource not accessible by integration');
+    const pull = await app.open(LEAK);
+
+    expect(conclusions(pull)).toEqual([]);
+    expect(app.github.reviewsOn(pull)).toMatchObject([{ state: 'CHANGES_REQUESTED' }]);
+    expect((await app.record(pull))?.jobs.review?.state).toBe('REVIEWED');
   });
 });

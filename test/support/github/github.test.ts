@@ -64,7 +64,6 @@ test('answers every route it has', async () => {
     issue_number: 1,
     pull_number: 2,
     review_id: review.id,
-    check_run_id: run.id,
     path: 'src/a.ts',
     username: 'maintainer',
     assignee: 'maintainer',
@@ -76,6 +75,8 @@ test('answers every route it has', async () => {
   };
   const bodies: [RegExp, object][] = [
     [/^reactions\/create/, { content: 'eyes' }],
+    [/^checks\/create/, { name: 'vet', head_sha: pull.pull.headSha, conclusion: 'success' }],
+    [/^checks\/update/, { conclusion: 'failure' }],
     [/create-label/, { name: 'stale', color: 'ffffff' }],
     [/add-labels/, { labels: ['new'] }],
     [/assignees/, { assignees: ['maintainer'] }],
@@ -89,6 +90,7 @@ test('answers every route it has', async () => {
   const order = ['POST', 'PATCH', 'PUT', 'GET', 'DELETE'];
 
   for (const route of rest.sort((a, b) => order.indexOf(a.method) - order.indexOf(b.method))) {
+    values.check_run_id = route.method === 'GET' ? run.id : pull.repository.checkRuns.at(-1)?.id;
     values.comment_id = route.template.includes('/pulls/') ? review.comments[0]?.id : comment.id;
     const path = route.template.replace(/\{(\w+)\}/g, (_, name: string) => String(values[name]));
     const client = route.access === 'user' ? as(github.personalToken) : bot;

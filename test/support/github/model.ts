@@ -185,6 +185,8 @@ export interface CheckRun {
   conclusion: string | null;
   startedAt: string;
   annotations: Annotation[];
+  /** Set on those made through the API. */
+  ours?: { externalId?: string; output?: { title: string; summary: string } };
 }
 
 export interface WebhookEvent {

@@ -49,7 +49,7 @@ export class World {
   readonly appPermissions: Permissions = {
     metadata: 'read',
     contents: 'read',
-    checks: 'read',
+    checks: 'write',
     issues: 'write',
     pull_requests: 'write',
   };

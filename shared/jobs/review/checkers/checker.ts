@@ -1,3 +1,4 @@
+import type { Checkout } from '../../../code/checkout.ts';
 import type { ChangedFile } from '../change-set.ts';
 
 export interface Diagnostic {
@@ -12,5 +13,5 @@ export interface Diagnostic {
 export interface Checker {
   name: string;
   handles(path: string): boolean;
-  check(files: ChangedFile[], signal: AbortSignal): Promise<Diagnostic[]>;
+  check(files: ChangedFile[], signal: AbortSignal, head: Checkout): Promise<Diagnostic[]>;
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../core/errors.ts';
 import type { Tools } from '../../../job.ts';
-import { isFixture, type ChangedFile } from '../change-set.ts';
+import { isFixture, type ChangedFile, type ChangeSet } from '../change-set.ts';
 import { ruleFinding, type Finding } from '../finding.ts';
 import type { Checker, Diagnostic } from './checker.ts';
 import { OXLINT } from './oxlint.ts';
@@ -32,7 +32,7 @@ function toFindings({ name }: Checker, diagnostics: Diagnostic[]): Finding[] {
 
 /** A checker that fails costs its own findings and is named in the summary. */
 export async function runCheckers(
-  files: ChangedFile[],
+  { files, head }: ChangeSet,
   { config, signal, log }: Tools,
 ): Promise<CheckerReport> {
   const report: CheckerReport = { findings: [], ran: [], failed: [] };
@@ -41,7 +41,7 @@ export async function runCheckers(
     const own = written.filter(({ path }) => checker.handles(path));
     if (own.length === 0) continue;
     try {
-      report.findings = report.findings.concat(toFindings(checker, await checker.check(own, signal)));
+      report.findings = report.findings.concat(toFindings(checker, await checker.check(own, signal, head)));
       report.ran.push(checker.name);
     } catch (error) {
       signal.throwIfAborted();

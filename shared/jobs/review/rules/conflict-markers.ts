@@ -3,8 +3,10 @@ import { withSyntaxTree } from '../../../code/syntax.ts';
 import { isFixture, joinLines, type ChangedFile } from '../change-set.ts';
 import { ruleFinding, type Finding } from '../finding.ts';
 
-// A line of equals signs alone also underlines a heading, so only the outer markers count.
-const OUTER_MARKER = /^(<{7}|>{7})( |$)/;
+// A line of equals signs alone also underlines a heading, so it does not count. Bars mark the base in a diff3 merge.
+const MARKER = /^(<{7}|>{7})( |$)|^\|{7} [^\s|][^|]*$/;
+/** `conflict-marker-size` makes them longer. Only a labelled pair of one length is told from a banner. */
+const LONG_MARKER = /^(<{8,200}|>{8,200}) [^\s<>][^<>]*$/;
 const OPENS_LONG_STRING = /"""|'''|(?<!<)<<[-~]? ?['"\\]?[A-Z]/;
 const MAX_MARKERS = 200;
 const QUOTES_DIFFS = /^(diff|patch|rej|orig)$/;
@@ -33,7 +35,11 @@ function inCode(file: ChangedFile, numbers: number[]): Promise<number[] | undefi
 }
 
 export async function findConflictMarkers(file: ChangedFile): Promise<Finding[]> {
-  let markers = file.added.filter(({ text }) => OUTER_MARKER.test(text)).slice(0, MAX_MARKERS);
+  const long = new Set(file.added.flatMap(({ text }) => LONG_MARKER.exec(text)?.[1] ?? []));
+  const isPaired = (run = '') => ['<', '>'].every((sign) => long.has(sign.repeat(run.length)));
+  let markers = file.added
+    .filter(({ text }) => MARKER.test(text) || isPaired(LONG_MARKER.exec(text)?.[1]))
+    .slice(0, MAX_MARKERS);
   if (markers.length === 0 || isFixture(file.path) || QUOTES_DIFFS.test(extensionOf(file.path))) return [];
   const parsed =
     file.lines &&

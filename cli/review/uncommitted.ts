@@ -1,0 +1,63 @@
+import { cp, mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { checkoutAt, type Checkout } from '../../shared/code/checkout.ts';
+import { findWorkTree, GitError, runGit } from '../../shared/code/git.ts';
+import { InputError } from '../../shared/core/errors.ts';
+
+/** The settings that decide what counts as changed or ignored. None of them names a program. */
+const SETTINGS = '^core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile)$';
+const IDENTITY = { 'user.name': 'Repokeeper', 'user.email': 'repokeeper@localhost' };
+
+async function commitWorkTree(workTree: string, head: Checkout, scratch: string): Promise<Checkout> {
+  const { gitDirectory, signal } = head;
+  const ask = async (...args: string[]) =>
+    (await runGit(gitDirectory, args, { signal, useUserConfig: true, allowedExitCodes: [1] })).trim();
+  const common = resolve(gitDirectory, await ask('rev-parse', '--git-common-dir'));
+  const settings = [...(await ask('config', '--get-regexp', SETTINGS)).matchAll(/^(\S+) (.*)$/gm)];
+  const format = head.commit.length === 64 ? 'sha256' : 'sha1';
+  await runGit(scratch, ['init', '--quiet', '--template=', `--object-format=${format}`], { signal });
+  await mkdir(join(scratch, 'objects/info'), { recursive: true });
+  await writeFile(join(scratch, 'objects/info/alternates'), `${join(common, 'objects')}\n`);
+
+  // The index knows what is staged, what a sparse checkout leaves out, and which files need no reading.
+  const indexes = (await readdir(gitDirectory)).filter((name) => /^(index$|sharedindex\.)/.test(name));
+  for (const name of [...indexes, 'info/exclude', 'shallow']) {
+    const source = join(indexes.includes(name) ? gitDirectory : common, name);
+    if (existsSync(source)) await cp(source, join(scratch, name), { preserveTimestamps: true });
+  }
+  const options = {
+    signal,
+    config: { ...Object.fromEntries(settings.map(([, key = '', value = '']) => [key, value])), ...IDENTITY },
+    variables: { GIT_WORK_TREE: workTree, GIT_INDEX_FILE: join(scratch, 'index') },
+  };
+  const git = async (...args: string[]) => (await runGit(scratch, args, options)).trim();
+  await git('add', '--all');
+  const tree = await git('write-tree', '--missing-ok');
+  const commit = await git('commit-tree', '-p', head.commit, '-m', 'Uncommitted changes', tree);
+  return checkoutAt({ gitDirectory: scratch, commit, signal });
+}
+
+/**
+ * Gives `use` the work tree as a commit on top of `head`, untracked files included. It is made in a temporary
+ * repository, so the user's index and objects are not written and their filters are not run.
+ */
+export async function withUncommitted<Result>(
+  directory: string,
+  head: Checkout,
+  use: (snapshot: Checkout) => Promise<Result>,
+): Promise<Result> {
+  const scratch = await mkdtemp(join(tmpdir(), 'repokeeper-uncommitted-'));
+  try {
+    const snapshot = await findWorkTree(directory, head.signal)
+      .then((workTree) => commitWorkTree(workTree, head, scratch))
+      .catch((error: unknown) => {
+        if (!(error instanceof GitError)) throw error;
+        throw new InputError(`--uncommitted cannot read a work tree at ${directory}: ${error.stderr}`);
+      });
+    return await use(snapshot);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
