@@ -1,4 +1,28 @@
-import type { Effect } from '../shared/core/effect.ts';
+import type { Effect, Change } from '../shared/core/effect.ts';
+import type { Plan } from '../shared/core/plan.ts';
+import type { Usage } from '../shared/core/usage.ts';
+import type { RunReport } from '../shared/runner/run.ts';
+
+const SHADOW_MODE = 'The repository is in shadow mode.';
+
+export interface JobOutput<Result> {
+  /** Its effects are those that `--apply` writes. */
+  plan: Plan<Result>;
+  usage: Usage;
+  /** Empty on a dry run. */
+  changes: Change[];
+  /** Why `--apply` writes nothing, and what it would write otherwise. */
+  withheld?: { reason: string; effects: Effect[] };
+}
+
+export function withhold({ plan, ...output }: JobOutput<unknown>, reason: string): JobOutput<unknown> {
+  return { ...output, plan: { ...plan, effects: [] }, withheld: { reason, effects: plan.effects } };
+}
+
+export function outputOf({ plan, summary, usage, changes, run }: RunReport): JobOutput<unknown> {
+  const output = { plan: plan ?? { summary, effects: [] }, usage, changes };
+  return run?.shadow ? withhold(output, SHADOW_MODE) : output;
+}
 
 function quoted(text: string): string[] {
   return text.split('\n').map((line) => `    | ${line}`.trimEnd());
@@ -49,4 +73,16 @@ function describeEffect(effect: Effect): string[] {
 export function describeEffects(effects: Effect[]): string[] {
   const lines = effects.flatMap(describeEffect);
   return lines.length > 0 ? lines : ['  nothing'];
+}
+
+/** The heading and the list of what a job's run wrote, or would write. */
+export function describeWrites({ plan, changes, withheld }: JobOutput<unknown>, applied: boolean): string[] {
+  if (withheld?.reason === SHADOW_MODE)
+    return [
+      `${SHADOW_MODE} Nothing is written. In live mode it would be:`,
+      ...describeEffects(withheld.effects),
+    ];
+  if (withheld) return [`With --apply, nothing would be written. ${withheld.reason}`];
+  if (!applied) return ['With --apply, this would be written:', ...describeEffects(plan.effects)];
+  return ['Written to GitHub:', ...describeEffects(changes.length > 0 ? plan.effects : [])];
 }

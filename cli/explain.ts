@@ -1,8 +1,9 @@
-import { describeActions, explainItem, type ExplainedJob } from '../shared/core/explain.ts';
+import { describeActions, explainItem, type ExplainedJob } from '../shared/explain.ts';
 import { readRunsOf } from '../shared/core/feedback.ts';
 import type { RunRecord } from '../shared/core/run-record.ts';
 import type { ItemRecord } from '../shared/core/item-record.ts';
 import { addUsage, NO_USAGE, type Usage } from '../shared/core/usage.ts';
+import { JOBS } from '../shared/jobs/table.ts';
 import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, formatTime, oneLine } from './format.ts';
@@ -68,7 +69,7 @@ export async function explain(
     return { record: found, runs: await readRunsOf(store, found.repositoryId, found.number) };
   });
   const { repository, number, title, ignored = false, confidential = false } = record;
-  const jobs = explainItem(record, runs);
+  const jobs = explainItem(JOBS, record, runs);
   const usage = runs.map((run) => run.usage).reduce(addUsage, NO_USAGE);
   if (options.json)
     return printJson(terminal, { repository, number, title, ignored, confidential, jobs, runs, usage });

@@ -1,5 +1,4 @@
-import type { JobTask } from '../shared/core/task.ts';
-import type { RunReport } from '../shared/runner/run.ts';
+import type { TaskReport } from '../shared/runner/run-tasks.ts';
 import { EXIT } from './failure.ts';
 import { print } from './output.ts';
 import type { Terminal } from './terminal.ts';
@@ -7,8 +6,7 @@ import type { Terminal } from './terminal.ts';
 /** One item's trouble is reported and the batch goes on. What would hit every item, such as a spent budget, ends it. */
 export function noteOutcome(
   terminal: Terminal,
-  { number, job }: JobTask,
-  { outcome, summary, deferral }: RunReport,
+  { task: { number, job }, outcome, summary, deferral }: TaskReport,
 ): void {
   if (deferral && deferral.reason !== 'busy') throw deferral;
   if (outcome === 'done' || outcome === 'unchanged') return;

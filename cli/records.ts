@@ -1,13 +1,14 @@
 /** What the item records say about the present: who waits for whom. */
 import { listDocuments, readDocument } from '../shared/core/documents.ts';
 import { InputError } from '../shared/core/errors.ts';
-import { DUE_TAG, itemId, ITEMS, type ItemRecord, type JobRecord } from '../shared/core/item-record.ts';
+import { DUE_TAG, itemId, ITEMS, jobsOf, type ItemRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { Store } from '../shared/core/ports.ts';
 import { RUNS } from '../shared/core/run-record.ts';
 import { sameName } from '../shared/core/subject.ts';
 import type { JobKind } from '../shared/core/task.ts';
-import type { ScanResult } from '../shared/jobs/stale/scan-job.ts';
+import { readResult, type JobDefinition } from '../shared/job.ts';
+import { JOBS } from '../shared/jobs/table.ts';
 import { isRequested } from '../shared/runner/rules.ts';
 import { parseItemReference } from './item-reference.ts';
 
@@ -37,14 +38,10 @@ export async function readRecords(store: Store, sinceMs: number, repository?: st
 /** Specs and findings are most of a record, and a listing needs none of them. */
 function withoutBulk(record: ItemRecord): ItemRecord {
   const jobs = jobsOf(record).map(([kind, job]) => {
-    const result = kind === 'stale-scan' ? job.result : undefined;
+    const result = JOBS[kind].waiting ? job.result : undefined;
     return [kind, { ...job, result, memory: undefined, attempt: undefined }];
   });
   return { ...record, jobs: Object.fromEntries(jobs) as ItemRecord['jobs'] };
-}
-
-export function jobsOf({ jobs }: ItemRecord): [JobKind, JobRecord][] {
-  return Object.entries(jobs) as [JobKind, JobRecord][];
 }
 
 /** A parked job that someone has asked to run again no longer waits for a person. */
@@ -66,24 +63,20 @@ export function needingPerson(records: ItemRecord[]): ListedItem[] {
   return parked.sort(longestFirst);
 }
 
-/** From each repository's last daily stale run, which counts them all and keeps the longest. */
 export function waitingOnMaintainers(records: ItemRecord[]): { count: number; items: ListedItem[] } {
-  const scans = records.flatMap(({ repository, jobs }) => {
-    const scan = jobs['stale-scan']?.result as ScanResult | undefined;
-    return scan ? { repository, scan } : [];
-  });
-  const items = scans.flatMap(({ repository, scan }) =>
-    scan.waiting.map(({ number, title, reason, sinceMs }) => ({
-      repository,
-      number,
-      title,
-      reason,
-      sinceMs,
-    })),
+  const lists = records.flatMap((record) =>
+    jobsOf(record).flatMap(([job, stored]) => {
+      const definition: JobDefinition = JOBS[job];
+      const result = readResult(definition, stored.result);
+      const list = result === undefined ? undefined : definition.waiting?.(result);
+      return list ? { ...list, repository: record.repository } : [];
+    }),
   );
   return {
-    count: scans.reduce((sum, { scan }) => sum + scan.waitingCount, 0),
-    items: items.sort(longestFirst),
+    count: lists.reduce((sum, { count }) => sum + count, 0),
+    items: lists
+      .flatMap(({ repository, items }) => items.map((item) => ({ repository, ...item })))
+      .sort(longestFirst),
   };
 }
 

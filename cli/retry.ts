@@ -1,6 +1,6 @@
 import { updateDocument } from '../shared/core/documents.ts';
 import { DeferredError, InputError } from '../shared/core/errors.ts';
-import { itemId, ITEMS, type ItemRecord } from '../shared/core/item-record.ts';
+import { itemId, ITEMS, jobsOf, type ItemRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { JobKind } from '../shared/core/task.ts';
 import { withJob } from '../shared/runner/lease.ts';
@@ -9,7 +9,7 @@ import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { formatItem } from './format.ts';
 import { withInstallation, type InstallationOptions } from './installation.ts';
-import { findRecord, jobsOf } from './records.ts';
+import { findRecord } from './records.ts';
 
 function parkedJobs(record: ItemRecord): JobKind[] {
   return jobsOf(record).flatMap(([job, { state }]) => (state === NEEDS_HUMAN ? job : []));

@@ -1,64 +1,55 @@
 import { readDocument } from '../shared/core/documents.ts';
-import type { Change } from '../shared/core/effect.ts';
 import { GoneError, PermanentError } from '../shared/core/errors.ts';
 import { itemId, ITEMS } from '../shared/core/item-record.ts';
-import { NEEDS_HUMAN, type Plan } from '../shared/core/plan.ts';
+import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { JobKind, JobTask } from '../shared/core/task.ts';
-import type { Usage } from '../shared/core/usage.ts';
 import type { Skip } from '../shared/job.ts';
-import { isSkip } from '../shared/runner/read-item.ts';
-import { previewJob } from '../shared/runner/preview.ts';
-import { runJob, type RunReport } from '../shared/runner/run.ts';
+import { writesOf } from '../shared/runner/apply.ts';
+import type { RunOptions } from '../shared/runner/context.ts';
+import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
+import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect, requireCredentials } from './connect.ts';
+import { outputOf, withhold, type JobOutput } from './effects.ts';
 import { EXIT } from './failure.ts';
 import type { ItemReference } from './item-reference.ts';
 import { openLocalCheckout, type RepoOptions } from './local-checkout.ts';
 import { withLocalServices } from './local.ts';
 import type { Terminal } from './terminal.ts';
 
-export interface JobOutput<Result> {
-  plan: Plan<Result>;
-  usage: Usage;
-  /** Empty on a dry run. */
-  changes: Change[];
-  runId?: string;
-}
-
 /** Turns the outcomes that are no result into the errors that give their exit codes. */
-export function throwIfUnfinished({ outcome, summary, deferral }: RunReport): void {
+export function throwIfUnfinished({ outcome, summary, deferral, error }: RunReport): void {
   if (deferral) throw deferral;
   if (outcome === 'gone') throw new GoneError(summary);
-  if (outcome === 'failed' || outcome === 'superseded') throw new Error(summary);
+  if (outcome === 'failed' || outcome === 'superseded') throw error;
+  if (outcome === 'needs-human' && error) throw new PermanentError(summary);
 }
 
-/** A command does one job and ends, so nothing would work on what it enqueued. Its exit code says when to run it again. */
-export function withoutQueue(services: Services): Services {
-  return { ...services, queue: { enqueue: async () => {} } };
-}
-
-async function apply(
-  terminal: Terminal,
-  services: Services,
-  task: JobTask,
-  forced: boolean,
-): Promise<JobOutput<unknown> | Skip> {
-  const report = await runJob(withoutQueue(services), task, { forced });
+async function runOnce(services: Services, task: JobTask, options: RunOptions) {
+  const report = (await runWithFollowUps(services, task, { ...options, only: task.job })).at(-1)!;
   throwIfUnfinished(report);
-  if (report.outcome === 'needs-human') {
-    if (report.plan?.result === undefined) throw new PermanentError(report.summary);
-    terminal.exitCode = EXIT.needsPerson;
-  }
-  if (report.plan?.result !== undefined) return { ...report, plan: report.plan };
+  return { report, output: outputOf(report) };
+}
 
+async function apply(terminal: Terminal, services: Services, task: JobTask, force?: boolean) {
+  const { report, output } = await runOnce(services, task, { force });
   const record = await readDocument(services.store, ITEMS, itemId(task.repositoryId, task.number));
   const { result, state } = record?.jobs[task.job] ?? {};
-  if (state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
-  if (result === undefined && !report.plan) return { skip: report.summary };
-  return { ...report, plan: { summary: report.summary, effects: [], ...report.plan, result, state } };
+  if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
+  if (output.plan.result !== undefined) return output;
+  if (report.isSkipped || (result === undefined && !report.plan)) return { skip: report.summary };
+  return { ...output, plan: { ...output.plan, result, state } };
 }
 
-/** Runs a job on a GitHub item. Without `apply` it is a dry run, which decides afresh whatever was done before. */
+/** Where `--apply` would judge nothing, the person still gets the judgement they asked for, and is told so. */
+async function preview(services: Services, task: JobTask, force?: boolean) {
+  const { report, output } = await runOnce(services, task, { write: false, force });
+  if (output.plan.result !== undefined || writesOf(output.plan.effects).length > 0) return output;
+  const forced = force ? { report, output } : await runOnce(services, task, { write: false, force: true });
+  return forced.report.plan ? withhold(forced.output, report.summary) : { skip: report.summary };
+}
+
+/** Runs one job on a GitHub item. */
 export function runItemJob<Result = unknown>(
   terminal: Terminal,
   job: JobKind,
@@ -69,14 +60,14 @@ export function runItemJob<Result = unknown>(
     if (options.apply) requireCredentials(local);
     const services: Services = { ...local };
     if (options.repo !== undefined || options.rev !== undefined) {
-      // Found wrong inside the job, they would cost the item an attempt and in the end a label.
+      // Checked now: inside the job, a wrong folder would cost the item an attempt and in the end a label.
       await openLocalCheckout(terminal, options);
       services.checkout = ({ commit, signal }) =>
         openLocalCheckout(terminal, { repo: options.repo, rev: commit ?? options.rev }, signal);
     }
     const task = (await connect(services, repository)).task(job, number);
-    if (options.apply) return apply(terminal, services, task, options.force ?? false);
-    const preview = await previewJob(services, task, { forced: true });
-    return isSkip(preview) ? preview : { plan: preview.plan, usage: preview.usage, changes: [] };
+    return options.apply
+      ? apply(terminal, services, task, options.force)
+      : preview(services, task, options.force);
   }) as Promise<JobOutput<Result> | Skip>;
 }

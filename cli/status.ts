@@ -1,24 +1,19 @@
 import { readDocuments } from '../shared/core/documents.ts';
 import type { DeferralReason } from '../shared/core/errors.ts';
-import { triageState, type ItemRecord } from '../shared/core/item-record.ts';
+import { jobsOf, type ItemRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { Store } from '../shared/core/ports.ts';
 import { WHOLE_REPOSITORY } from '../shared/core/task.ts';
 import { DAY_MS, dayOf, SECOND_MS } from '../shared/core/time.ts';
+import { JOBS } from '../shared/jobs/table.ts';
 import { heldBy, LEDGER_IDS, LEDGERS, ledgerAt, spentBy } from '../shared/model/ledger.ts';
 import { dailyLimitsFrom } from '../shared/model/settings.ts';
+import { isLeased } from '../shared/runner/rules.ts';
 import { print, printJson, table } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from './format.ts';
 import { withInstallation, type Installation, type InstallationOptions } from './installation.ts';
-import {
-  isParked,
-  jobsOf,
-  needingPerson,
-  readRecords,
-  waitingOnMaintainers,
-  type ListedItem,
-} from './records.ts';
+import { isParked, needingPerson, readRecords, waitingOnMaintainers, type ListedItem } from './records.ts';
 
 const STATE_DAYS = 30;
 const MAX_LISTED = 10;
@@ -35,7 +30,9 @@ function countStates(records: ItemRecord[], nowMs: number): Record<string, Recor
   const states: Record<string, Record<string, number>> = {};
   for (const record of records.filter(({ number }) => number !== WHOLE_REPOSITORY)) {
     for (const [job, { state: kept, finished }] of jobsOf(record)) {
-      let state = job === 'triage' ? triageState(record, nowMs) : kept;
+      const names = JOBS[job].states;
+      const isRunning = record.lease?.job === job && isLeased(record, nowMs);
+      let state = (isRunning ? names?.running : undefined) ?? kept ?? names?.initial;
       if (state === NEEDS_HUMAN && !isParked(record, job)) state = 'RETRYING';
       if (!kept && finished?.shadow) state = 'SHADOW';
       if (!state) continue;

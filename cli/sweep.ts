@@ -1,16 +1,16 @@
 import { readServedSince } from '../shared/core/served-since.ts';
-import { WHOLE_REPOSITORY, type JobKind } from '../shared/core/task.ts';
+import { WHOLE_REPOSITORY } from '../shared/core/task.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
 import { findDue, findPage, withoutRepeats, type Cursor } from '../shared/jobs/sweep/find.ts';
 import type { Owed } from '../shared/jobs/sweep/missed.ts';
 import { readConfig } from '../shared/github/config.ts';
-import { runJob, type RunReport } from '../shared/runner/run.ts';
+import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
+import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect, requireCredentials, type Connected } from './connect.ts';
 import { describeCost } from './estimate.ts';
 import { withInstallationServices } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
-import { withoutQueue } from './run-job.ts';
 import type { Terminal } from './terminal.ts';
 import { noteOutcome } from './outcome.ts';
 
@@ -53,6 +53,7 @@ async function findAll(
   print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);
 
   const finder = {
+    jobs: services.jobs,
     github,
     store,
     config,
@@ -80,22 +81,14 @@ async function runAll(
   owed: Owed[],
   limit: number,
 ): Promise<Row[]> {
-  const run = async (job: JobKind, number: number) => {
-    const task = connected.task(job, number, 'sweep');
-    const report = await runJob(withoutQueue(services), task);
-    noteOutcome(terminal, task, report);
-    return report;
-  };
   const total = Math.min(limit, owed.length);
   const advance = progressBar(terminal, 'Working', total);
   const rows: Row[] = [];
   for (const [index, { number, job, reason }] of owed.entries()) {
     if (rows.length === limit) break;
-    const { outcome, summary, plan } = await run(job, number);
-    for (const effect of outcome === 'done' && plan ? plan.effects : []) {
-      if (effect.type === 'enqueue' && effect.number === number && !effect.delaySeconds)
-        await run(effect.job, number);
-    }
+    const reports = await runWithFollowUps(services, connected.task(job, number, 'sweep'));
+    for (const report of reports) noteOutcome(terminal, report);
+    const { outcome, summary } = reports.findLast(({ task }) => task.job === job)!;
     const isNeededToFinishTheBar = owed.length - index <= total - rows.length;
     if (outcome === 'unchanged' && !isNeededToFinishTheBar) continue;
     rows.push({ number, job, reason, outcome, summary });

@@ -53,7 +53,6 @@ export async function applyUndo(
     job,
     fingerprint: `${UNDO_CAUSE} ${startedAtMs}`,
     forced: true,
-    retriesOnlyOnRequest: false,
     finishedAtRead: before[job]?.finished?.fingerprint,
   };
   const claimed = await claim(services, task, snapshot, bid, title);
@@ -83,6 +82,7 @@ export async function applyUndo(
         ...runs[0],
         id: randomBytes(8).toString('hex'),
         cause: UNDO_CAUSE,
+        isUndo: true,
         attempt: 1,
         firstSeenAtMs: startedAtMs,
         startedAtMs,

@@ -16,7 +16,7 @@ import { EXIT } from './failure.ts';
 import { withInstallationServices } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
 import type { Terminal } from './terminal.ts';
-import { applyUndo, UNDO_CAUSE } from './undo-apply.ts';
+import { applyUndo } from './undo-apply.ts';
 import { planUndo, type Reversal } from './undo-plan.ts';
 
 export interface UndoOptions {
@@ -44,7 +44,7 @@ async function* candidates(
   const run = /^\w+$/.test(id) ? await readDocument(services.store, RUNS, id) : undefined;
   if (!run)
     throw new InputError(`There is no run "${id}" in this store. Runs are kept for ${RUN_LOG_DAYS} days.`);
-  if (run.cause === UNDO_CAUSE)
+  if (run.isUndo)
     throw new InputError(`Run ${id} is itself an undo. To do the work again, comment a /repokeeper command.`);
   if (repository === undefined || sameName(repository, run.repository)) yield run;
 }
@@ -57,8 +57,7 @@ async function selectRuns(
 ): Promise<ItemRuns[]> {
   const byItem = new Map<string, ItemRuns>();
   for await (const { plan: _, ...run } of candidates(services, id, options)) {
-    if (run.changes.length === 0 || run.cause === UNDO_CAUSE || (options.job ?? run.job) !== run.job)
-      continue;
+    if (run.changes.length === 0 || run.isUndo || (options.job ?? run.job) !== run.job) continue;
     const key = itemId(run.repositoryId, run.number);
     byItem.set(key, [...(byItem.get(key) ?? []), run] as ItemRuns);
   }

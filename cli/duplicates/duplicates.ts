@@ -1,12 +1,10 @@
 import { InputError, PermanentError } from '../../shared/core/errors.ts';
 import { NEEDS_HUMAN, type Plan } from '../../shared/core/plan.ts';
-import type { Usage } from '../../shared/core/usage.ts';
-import type { Skip } from '../../shared/job.ts';
+import { isSkip, type Skip } from '../../shared/job.ts';
 import type { DuplicatesResult } from '../../shared/similar/find.ts';
 import { isSameThing } from '../../shared/similar/matches.ts';
 import { noticeText } from '../../shared/similar/messages.ts';
-import { isSkip } from '../../shared/runner/read-item.ts';
-import { describeEffects } from '../effects.ts';
+import { describeWrites, type JobOutput } from '../effects.ts';
 import { MAX_ITEM_FILE_BYTES, readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
 import { print, printJson } from '../output.ts';
@@ -24,8 +22,6 @@ export interface DuplicatesOptions {
   json?: boolean;
 }
 
-type Outcome = { plan: Plan; usage: Usage } | Skip;
-
 /** Scripts compare stdout with these, so they are printed only after a search that ran to its end. */
 const NO_MATCH = { pulls: 'No duplicate PRs found', issues: 'No duplicate issues found' };
 
@@ -33,7 +29,7 @@ async function searchFromFile(
   terminal: Terminal,
   words: string[],
   options: DuplicatesOptions,
-): Promise<Outcome> {
+): Promise<JobOutput<unknown> | Skip> {
   if (options.apply)
     throw new InputError('--apply needs an item on GitHub, such as owner/name#123, not a file.');
   if (options.file === undefined) {
@@ -84,12 +80,7 @@ export async function runDuplicates(
   if (plan.state === NEEDS_HUMAN)
     throw new PermanentError(`The last search failed, and --force tries again. ${plan.summary}`);
   const result = plan.result as DuplicatesResult | undefined;
-  const steps = reference
-    ? [
-        options.apply ? 'Written to GitHub:' : 'With --apply, this would be written:',
-        ...describeEffects(plan.effects),
-      ]
-    : [];
+  const steps = reference && !isSkip(outcome) ? describeWrites(outcome, options.apply ?? false) : [];
   if (!result) {
     if (options.json) printJson(terminal, { skipped: plan.summary, effects: plan.effects, usage });
     else print(terminal.stderr, plan.summary, ...steps);

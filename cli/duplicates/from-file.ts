@@ -2,12 +2,13 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { readListedPull } from '../../shared/github/index-reads.ts';
 import { toItem } from '../../shared/github/rest-shapes.ts';
-import { FILE_CAUSE } from '../../shared/jobs/duplicates/job.ts';
-import { previewJob } from '../../shared/runner/preview.ts';
+import { runJob } from '../../shared/runner/run.ts';
 import { connect } from '../connect.ts';
+import { outputOf } from '../effects.ts';
 import { repositoryOfRemote } from '../local-checkout.ts';
 import { withLocalServices } from '../local.ts';
 import { print } from '../output.ts';
+import { throwIfUnfinished } from '../run-job.ts';
 import type { Terminal } from '../terminal.ts';
 
 export interface FileItem {
@@ -62,9 +63,9 @@ export async function previewFile(terminal: Terminal, file: FileItem, directory:
       isPullRequest: file.isPullRequest ?? known.isPullRequest,
       commentCount: 0,
     };
-    return previewJob(services, connected.task('duplicates', number, FILE_CAUSE), {
-      forced: true,
-      amend: (context) => ({ ...context, item: async () => item }),
-    });
+    const asOf = { conversation: { item, events: [] } };
+    const report = await runJob(services, connected.task('duplicates', number), { force: true, asOf });
+    throwIfUnfinished(report);
+    return report.isSkipped ? { skip: report.summary } : outputOf(report);
   });
 }

@@ -10,17 +10,16 @@ import { SECOND_MS } from '../../shared/core/time.ts';
 import { addUsage, NO_USAGE } from '../../shared/core/usage.ts';
 import { readConversation } from '../../shared/github/conversation.ts';
 import type { Job } from '../../shared/job.ts';
+import { runJob } from '../../shared/runner/run.ts';
 import type { DuplicatesResult } from '../../shared/similar/find.ts';
-import { REPLAY_CAUSE } from '../../shared/jobs/duplicates/job.ts';
 import { isSameThing } from '../../shared/similar/matches.ts';
 import type { ReviewResult } from '../../shared/jobs/review/result.ts';
 import type { TriagePlan } from '../../shared/jobs/triage/decide.ts';
-import { isSkip, readItem } from '../../shared/runner/read-item.ts';
-import { previewJob } from '../../shared/runner/preview.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import type { Connected } from '../connect.ts';
 import { isDismissal, isRealReport, triageRowOf } from '../eval/measures.ts';
 import { countMatches } from '../review/score.ts';
+import { throwIfUnfinished } from '../run-job.ts';
 import type { ReplayedCase, ReplayedJob } from './case.ts';
 import * as past from './past.ts';
 
@@ -37,19 +36,6 @@ interface Scene extends Replay {
   runs: RunRecord[];
 }
 
-/** A dry run reads through the job alone. This adds the runner's own reasons to skip, such as `ignore`. */
-function withRunnersChecks(job: Job): Job {
-  return {
-    ...job,
-    async read(context) {
-      const seen = await readItem(job, context);
-      if (isSkip(seen)) return seen;
-      if (!seen.subject) throw seen.failure;
-      return seen.subject;
-    },
-  };
-}
-
 /** Undefined when the job does not apply. `reversals` is for the caller to fill in. */
 async function dryRun<Result>(
   scene: Scene,
@@ -57,47 +43,25 @@ async function dryRun<Result>(
   { job, ...replaced }: { job?: Job } & Partial<Pick<Services, 'checkout'>> = {},
 ): Promise<{ plan: Plan<Result>; reversals: string[] } | undefined> {
   const { services, config, filed } = scene;
-  const { number, title, createdAtMs } = filed.item;
-  const task = scene.task(kind, number, REPLAY_CAUSE);
-  const jobs = {
-    ...services.jobs,
-    [kind]: async () => withRunnersChecks(job ?? (await services.jobs[kind]())),
-  };
-  const startedAtMs = services.clock.now();
-  const preview = await previewJob({ ...services, jobs, ...replaced }, task, {
-    config,
-    amend: (context) => ({
-      ...context,
-      github: { ...context.github, isArchived: false },
-      item: async () => filed.item,
-      conversation: async () => filed,
-    }),
+  const { number, createdAtMs } = filed.item;
+  const jobs = job
+    ? { ...services.jobs, [kind]: { ...services.jobs[kind], load: async () => job } }
+    : services.jobs;
+  const report = await runJob({ ...services, jobs, ...replaced }, scene.task(kind, number, 'replay'), {
+    asOf: { conversation: filed, timeMs: createdAtMs, config },
   });
-  if (isSkip(preview)) return undefined;
+  throwIfUnfinished(report);
+  const { plan, run } = report;
+  if (!plan || !run) return undefined;
 
-  const { plan, usage, stageMs } = preview;
-  const { installationId, repositoryId, repository, cause } = task;
   const reversals: string[] = [];
   scene.runs.push({
+    ...run,
     id: digest(kind, number),
-    installationId,
-    repositoryId,
-    repository,
-    number,
-    title,
-    job: kind,
-    cause,
-    attempt: 1,
     firstSeenAtMs: createdAtMs,
     startedAtMs: createdAtMs,
-    finishedAtMs: createdAtMs + services.clock.now() - startedAtMs,
-    outcome: plan.state === 'NEEDS_HUMAN' ? 'needs-human' : 'done',
-    summary: plan.summary,
+    finishedAtMs: createdAtMs + run.finishedAtMs - run.startedAtMs,
     shadow: true,
-    plan: { ...plan, memory: undefined } as Plan,
-    changes: [],
-    usage,
-    stageMs,
     reversals,
   });
   return { plan: plan as Plan<Result>, reversals };

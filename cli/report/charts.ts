@@ -1,7 +1,8 @@
 /** Charts are laid out in CSS, so their text keeps its size on a phone and they need no script. */
-import { ITEM_JOBS, type JobKind } from '../../shared/core/task.ts';
+import type { JobKind } from '../../shared/core/task.ts';
 import { total } from '../eval/statistics.ts';
 import { formatCount, formatDollars } from '../format.ts';
+import { REPORTED_JOBS } from './data.ts';
 import type { ByJob, Figures } from './figures.ts';
 import { html, type Content, type Markup } from './html.ts';
 
@@ -69,7 +70,7 @@ function asTable({ columns, format }: ColumnChart, jobs: JobKind[]): Markup {
 
 function columnChart(title: string, chart: ColumnChart): Markup | undefined {
   const { columns, format, unit } = chart;
-  const jobs = ITEM_JOBS.filter((job) => columns.some(({ values }) => values[job]));
+  const jobs = REPORTED_JOBS.filter((job) => columns.some(({ values }) => values[job]));
   if (jobs.length === 0) return undefined;
   const highest = Math.max(...columns.map(({ values }) => total(Object.values(values))));
   const top = 2 * roundUp(highest / 2, unit);

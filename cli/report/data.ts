@@ -1,10 +1,18 @@
 /** Everything that the page shows, as plain data. A period and a replay both end up here. */
-import { describeActions } from '../../shared/core/explain.ts';
-import { findingsFixedBy, isAction } from '../../shared/core/feedback.ts';
+import { describeActions, findingsFixedBy } from '../../shared/explain.ts';
+import { isAction } from '../../shared/core/feedback.ts';
 import { hasFinished, type RunOutcome, type RunRecord } from '../../shared/core/run-record.ts';
 import type { JobKind } from '../../shared/core/task.ts';
+import { definitionsIn } from '../../shared/job.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { oneLine } from '../format.ts';
 import type { ListedItem } from '../records.ts';
+
+/** The jobs on items. Those that decide come before those that only answer. */
+export const REPORTED_JOBS = definitionsIn(JOBS)
+  .filter(([, { runsOn }]) => runsOn)
+  .sort(([, first], [, second]) => Number(!first.explain) - Number(!second.explain))
+  .map(([job]) => job);
 
 const MAX_TEXT_CHARACTERS = 300;
 
@@ -54,8 +62,8 @@ export interface ReportData {
 const OUTCOME_WORDS: Partial<Record<RunOutcome, string>> = { deferred: 'put off', done: 'no verdict' };
 
 function verdictOf(run: RunRecord): string {
-  const { cause, outcome, plan } = run;
-  if (cause === 'undo') return 'undo';
+  const { isUndo, outcome, plan } = run;
+  if (isUndo) return 'undo';
   const decided = hasFinished(run) ? plan?.verdict : undefined;
   const verdict = (decided ?? OUTCOME_WORDS[outcome] ?? outcome).toLowerCase().replace(/[_-]/g, ' ');
   return verdict === 'ok' ? 'OK' : verdict;
@@ -63,7 +71,7 @@ function verdictOf(run: RunRecord): string {
 
 export function toReportRun(run: RunRecord, isReplay = false): ReportRun {
   const { repository, number, job, cause, usage } = run;
-  const isDecision = hasFinished(run) && cause !== 'undo';
+  const isDecision = hasFinished(run) && !run.isUndo;
   const actions = describeActions(run);
   const isAnswer = isDecision && actions.length > 0 && (isReplay || cause.endsWith('.opened'));
   return {
@@ -80,7 +88,7 @@ export function toReportRun(run: RunRecord, isReplay = false): ReportRun {
     isShadow: run.shadow && !isReplay,
     isJudged: isReplay ? isDecision : isAction(run),
     reversals: run.reversals ?? [],
-    findingsFixed: run.shadow ? 0 : findingsFixedBy(run),
+    findingsFixed: run.shadow ? 0 : findingsFixedBy(JOBS, run),
     responseMs: isAnswer ? run.finishedAtMs - (isReplay ? run.startedAtMs : run.firstSeenAtMs) : undefined,
     turns: usage.turns,
     dollars: usage.dollars,

@@ -1,9 +1,9 @@
 /** The numbers behind the charts. Pure. */
-import { ITEM_JOBS, type JobKind } from '../../shared/core/task.ts';
+import type { JobKind } from '../../shared/core/task.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import { total } from '../eval/statistics.ts';
 import { formatItem } from '../format.ts';
-import type { ReportData, ReportRun } from './data.ts';
+import { REPORTED_JOBS, type ReportData, type ReportRun } from './data.ts';
 
 /** More would be too thin to see on a phone. */
 const MAX_COLUMNS = 45;
@@ -84,7 +84,7 @@ function perJob(job: JobKind, runs: ReportRun[]) {
 export function figuresOf(data: ReportData) {
   const { runs } = data;
   const decisions = runs.filter(({ isDecision }) => isDecision);
-  const jobs = ITEM_JOBS.map((job) =>
+  const jobs = REPORTED_JOBS.map((job) =>
     perJob(
       job,
       runs.filter((run) => run.job === job),

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { listDocuments } from '../../shared/core/documents.ts';
 import { InputError, messageOf } from '../../shared/core/errors.ts';
-import { attribute, findingsFixedBy, readRunsOf, reversalsByUndo } from '../../shared/core/feedback.ts';
+import { attribute, readRunsOf, reversalsByUndo } from '../../shared/core/feedback.ts';
 import { itemId } from '../../shared/core/item-record.ts';
 import { RUN_LOG_DAYS } from '../../shared/core/limits.ts';
 import type { Store } from '../../shared/core/ports.ts';
@@ -10,6 +10,8 @@ import { RUNS, type RunRecord } from '../../shared/core/run-record.ts';
 import { sameName } from '../../shared/core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../shared/core/task.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
+import { findingsFixedBy } from '../../shared/explain.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { formatCount } from '../format.ts';
@@ -46,7 +48,10 @@ async function fixedBefore(
   fromMs: number,
 ): Promise<number> {
   const runs = await readRunsOf(store, repositoryId, number);
-  return Math.max(0, ...runs.filter(({ startedAtMs }) => startedAtMs < fromMs).map(findingsFixedBy));
+  return Math.max(
+    0,
+    ...runs.filter(({ startedAtMs }) => startedAtMs < fromMs).map((run) => findingsFixedBy(JOBS, run)),
+  );
 }
 
 /** Plans are dropped as each page of logs arrives, so a long period fits in memory. */

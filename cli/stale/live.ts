@@ -4,19 +4,17 @@ import { InputError } from '../../shared/core/errors.ts';
 import { sameName, type Conversation } from '../../shared/core/subject.ts';
 import { readLabelNames } from '../../shared/github/reads.ts';
 import type { Repository } from '../../shared/github/repository.ts';
-import { wasToldToIgnore } from '../../shared/jobs/commands/ignored.ts';
+import { wasToldToIgnore } from '../../shared/admit.ts';
 import type { Finding } from '../../shared/jobs/stale/cap.ts';
-import { SCAN_CAUSE, UNMARK_CAUSE } from '../../shared/jobs/stale/job.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { surveyPage } from '../../shared/jobs/stale/survey.ts';
 import { loginOfToken } from '../../shared/github/client.ts';
 import { readConfig } from '../../shared/github/config.ts';
-import { runJob } from '../../shared/runner/run.ts';
+import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import { connect, requireCredentials } from '../connect.ts';
 import { withInstallationServices } from '../installation.ts';
 import { progressBar } from '../output.ts';
-import { withoutQueue } from '../run-job.ts';
 import type { Terminal } from '../terminal.ts';
 import { noteOutcome } from '../outcome.ts';
 
@@ -71,9 +69,10 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
     );
     const advance = progressBar(terminal, 'Applying', steps.length);
     for (const step of steps) {
-      const task = connected.task('stale', step.number, step.action === 'unmark' ? UNMARK_CAUSE : SCAN_CAUSE);
-      const report = await runJob(withoutQueue(services), task);
-      noteOutcome(terminal, task, report);
+      const intent = step.action === 'unmark' ? 'recheck' : 'step';
+      const task = { ...connected.task('stale', step.number, 'stale-scan'), intent } as const;
+      const report = (await runWithFollowUps(services, task, { only: 'stale' })).at(-1)!;
+      noteOutcome(terminal, report);
       // The job read the item again, so what it did is what is reported.
       const done = report.changes.length > 0 && (report.plan?.result as Finding | undefined);
       step.action = done ? done.action : 'none';

@@ -1,8 +1,7 @@
 /** A triage, for a person at a terminal. */
 import { specOf, type TriageResult, type WorkableSpec } from '../../shared/jobs/triage/result.ts';
-import { describeEffects } from '../effects.ts';
+import { describeWrites, type JobOutput } from '../effects.ts';
 import { table } from '../output.ts';
-import type { JobOutput } from '../run-job.ts';
 
 const SHOWN_FILES = 5;
 
@@ -29,14 +28,15 @@ function describeSpec({ summary, implementation_plan: plan, testing_strategy: te
 
 export function describeTriage(
   result: TriageResult,
-  { plan, usage, changes }: JobOutput<TriageResult>,
+  output: JobOutput<TriageResult>,
   applied: boolean,
 ): string[] {
   const { triage_metadata: metadata, evidence, exploration } = result;
+  const { plan, usage } = output;
   const spec = specOf(result);
   const files = evidence.files.slice(0, SHOWN_FILES).map(({ path, reasons }) => [path, reasons[0] ?? '']);
   const tokens = usage.inputTokens + usage.outputTokens + usage.thinkingTokens;
-  const writes = describeEffects(applied && changes.length === 0 ? [] : plan.effects);
+  const writes = describeWrites(output, applied);
   return [
     `Verdict: ${metadata.quality}. ${metadata.reasoning}`,
     ...(metadata.effort_estimate
@@ -47,7 +47,6 @@ export function describeTriage(
     ...(spec ? section(`Spec for ${spec.issue_id}`, describeSpec(spec)) : []),
     ...(exploration && !spec ? section('No spec', [exploration.exploration_notes]) : []),
     '',
-    applied ? 'Written to GitHub' : 'Would write to GitHub',
     ...writes.filter((line) => !line.startsWith('    | <!-- repokeeper:')),
     '',
     result.engine === 'model'

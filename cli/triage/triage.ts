@@ -6,12 +6,12 @@ import { NO_USAGE } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';
 import { decideTriage } from '../../shared/jobs/triage/decide.ts';
 import type { TriageResult } from '../../shared/jobs/triage/result.ts';
+import type { JobOutput } from '../effects.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
 import { repositoryOfRemote, type RepoOptions } from '../local-checkout.ts';
 import { localTools } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
-import type { JobOutput } from '../run-job.ts';
 import type { Terminal } from '../terminal.ts';
 import { describeTriage } from './describe.ts';
 import { subjectOf } from './subject.ts';
@@ -77,9 +77,15 @@ export async function runTriage(terminal: Terminal, item: string, options: Triag
     if (options.json) return printJson(terminal, { skipped: reason, effects, usage: NO_USAGE });
     return print(terminal.stdout, `Not judged. ${reason}`);
   }
-  const { plan, usage } = output;
+  const { plan, usage, withheld } = output;
   if (options.json) {
-    return printJson(terminal, { ...plan.result, state: plan.state, effects: plan.effects, usage });
+    return printJson(terminal, {
+      ...plan.result,
+      state: plan.state,
+      effects: plan.effects,
+      skipped: withheld?.reason,
+      usage,
+    });
   }
   print(terminal.stdout, ...describeTriage(output.plan.result, output, options.apply ?? false));
 }

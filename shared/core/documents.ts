@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DeferredError, InputError, PermanentError } from './errors.ts';
 import type { CollectionName, DocumentKeys, LoadedDocument, Query, Store, StoredDocument } from './ports.ts';
 
-/** One kind of stored value. Raise `formatVersion`, and migrate in `decode`, when its shape changes. */
+/** One kind of stored value. `migrations.ts` says how to change its shape. */
 export interface Collection<Value> {
   name: CollectionName;
   formatVersion: number;
+  /** Each step takes a value from the format that it is filed under to the next. */
+  migrations?: Record<number, (old: Value) => Value>;
   keys(value: Value): DocumentKeys & { expiresAtMs?: number };
 }
 
@@ -31,7 +33,13 @@ export function decode<Value>(collection: Collection<Value>, document: LoadedDoc
       `${collection.name}/${document.id} has format ${document.formatVersion}, and this release reads up to ${collection.formatVersion}. Upgrade Repokeeper.`,
     );
   }
-  return JSON.parse(document.body) as Value;
+  let value = JSON.parse(document.body) as Value;
+  for (let format = document.formatVersion; format < collection.formatVersion; format++) {
+    const migrate = collection.migrations?.[format];
+    if (!migrate) throw new Error(`${collection.name} has no migration from format ${format}.`);
+    value = migrate(value);
+  }
+  return value;
 }
 
 export async function readDocuments<Value>(

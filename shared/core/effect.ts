@@ -1,4 +1,4 @@
-import type { JobKind } from './task.ts';
+import type { Intent, JobKind } from './task.ts';
 
 export interface InlineComment {
   path: string;
@@ -51,7 +51,7 @@ export type Effect =
   | { type: 'reopen' }
   /** A signed POST to the operator's URL for this channel, if there is one. `id` lets the receiver drop repeats. */
   | { type: 'dispatch'; channel: 'event' | 'chat'; id: string; payload: Record<string, unknown> }
-  | { type: 'enqueue'; job: JobKind; number: number; cause: string; delaySeconds?: number };
+  | { type: 'enqueue'; job: JobKind; number: number; cause: string; intent?: Intent; delaySeconds?: number };
 
 export type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
 export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' }>;

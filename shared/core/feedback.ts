@@ -78,8 +78,8 @@ export function reversalsIn(conversation: Conversation, labels: TurnLabels): Rev
 }
 
 /** A run that changed an item on its own judgement, and so can be reversed. Asking for a person is no judgement. */
-export function isAction({ job, cause, outcome, changes }: RunRecord): boolean {
-  if (job === 'commands' || cause === 'undo' || outcome === 'needs-human') return false;
+export function isAction({ plan, isUndo, outcome, changes }: RunRecord): boolean {
+  if (plan?.isRequested || isUndo || outcome === 'needs-human') return false;
   return changes.some(({ type }) =>
     ['label-added', 'comment-posted', 'review-posted', 'closed'].includes(type),
   );
@@ -110,8 +110,8 @@ function takesBack(later: Change, change: Change): boolean {
 }
 
 /** `undo` acts through our account, so only its own log shows that a person was behind it. */
-export function reversalsByUndo({ cause, changes, startedAtMs }: RunRecord): Reversal[] {
-  return (cause === 'undo' ? changes : []).map((later) => ({
+export function reversalsByUndo({ isUndo, changes, startedAtMs }: RunRecord): Reversal[] {
+  return (isUndo ? changes : []).map((later) => ({
     reason: 'it was undone',
     isOf: (change) => takesBack(later, change),
     madeAtMs: startedAtMs - CLOCK_SLACK_MS,
@@ -141,11 +141,4 @@ export async function recordReversals(
       (run) => run && { ...run, reversals: [...new Set([...(run.reversals ?? []), ...reasons])] },
     );
   }
-}
-
-/** How many of our findings on a pull request had been fixed by the time of this review. */
-export function findingsFixedBy({ job, outcome, plan }: Pick<RunRecord, 'job' | 'outcome' | 'plan'>): number {
-  const fixed =
-    job === 'review' && outcome === 'done' && (plan?.result as { fixed?: unknown } | undefined)?.fixed;
-  return typeof fixed === 'number' ? fixed : 0;
 }

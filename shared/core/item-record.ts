@@ -73,9 +73,8 @@ export function textDigest({ title, body }: Item): string {
   return digest(title, body);
 }
 
-export function triageState({ lease, jobs }: ItemRecord, nowMs: number): string {
-  if (lease?.job === 'triage' && lease.expiresAtMs > nowMs) return 'TRIAGING';
-  return jobs.triage?.state ?? 'UNTRIAGED';
+export function jobsOf({ jobs }: ItemRecord): [JobKind, JobRecord][] {
+  return Object.entries(jobs) as [JobKind, JobRecord][];
 }
 
 /** The tag of records that owe work. Their `atMs` is when the earliest of it is due. */

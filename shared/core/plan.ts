@@ -32,6 +32,8 @@ export interface Plan<Result = unknown, Memory = unknown> {
    */
   memory?: Memory;
   flags?: ItemFlags;
+  /** A person asked for exactly these effects, so they are no judgement that could be reversed. */
+  isRequested?: boolean;
   /** When the sweep should run this job again, though nothing has happened. */
   wakeAtMs?: number;
 }

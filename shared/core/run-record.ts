@@ -1,6 +1,7 @@
 import type { Collection } from './documents.ts';
 import type { Change } from './effect.ts';
 import { RUN_LOG_DAYS } from './limits.ts';
+import { RUN_MIGRATIONS } from './migrations.ts';
 import type { Plan } from './plan.ts';
 import type { JobKind } from './task.ts';
 import { DAY_MS } from './time.ts';
@@ -36,6 +37,8 @@ export interface RunRecord {
   summary: string;
   /** Shadow mode: the plan was recorded and nothing was written. */
   shadow: boolean;
+  /** It took back what earlier runs had changed. */
+  isUndo?: boolean;
   plan?: Omit<Plan, 'memory'>;
   changes: Change[];
   usage: Usage;
@@ -52,7 +55,8 @@ export function hasFinished({ outcome }: RunRecord): boolean {
 /** Tagged with the item's number, so one item's runs can be listed. */
 export const RUNS: Collection<RunRecord> = {
   name: 'runs',
-  formatVersion: 1,
+  formatVersion: 2,
+  migrations: RUN_MIGRATIONS,
   keys: (run) => ({
     repositoryId: run.repositoryId,
     tag: String(run.number),

@@ -1,17 +1,29 @@
 import * as v from 'valibot';
 
-/** Jobs about one issue or pull request. */
-export const ITEM_JOBS = ['triage', 'review', 'duplicates', 'stale', 'commands'] as const;
-/** Jobs about a whole repository. They share the record of the item that no repository has. */
-export const REPOSITORY_JOBS = ['sweep', 'stale-scan', 'index', 'feedback'] as const;
+/** The job table adds each job's name to this. */
+export interface JobNames {}
+export type JobKind = keyof JobNames;
+
+/** Jobs on a whole repository share the record of this item number, which no repository has. */
 export const WHOLE_REPOSITORY = 0;
 
 /** A repository's flood of events and scheduled work each have a queue of their own, so neither delays an event. */
 export const QUEUE_NAMES = ['events', 'overflow', 'scheduled'] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
-export const JobKindSchema = v.picklist([...ITEM_JOBS, ...REPOSITORY_JOBS]);
-export type JobKind = v.InferOutput<typeof JobKindSchema>;
+const JobKindSchema = v.custom<JobKind>(
+  (name) => typeof name === 'string' && /^(?!schedule$|ping$)[a-z-]{1,40}$/.test(name),
+  'It is not the name of a job',
+);
+
+/**
+ * What the sender of a task knows and the item does not show.
+ * `reply`: someone commented, which continues work but starts none.
+ * `step`: a daily run has counted this item against its cap, so the job may act on it.
+ * `recheck`: a daily run saw something that the item's record may not know of.
+ */
+const IntentSchema = v.picklist(['reply', 'step', 'recheck']);
+export type Intent = v.InferOutput<typeof IntentSchema>;
 
 const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 const ShortText = v.pipe(v.string(), v.maxLength(100));
@@ -25,12 +37,13 @@ export const JobTaskSchema = v.object({
   /** `owner/name` when the task was made. The id decides if the two disagree. */
   repository: RepositoryNameSchema,
   number: v.pipe(v.number(), v.safeInteger(), v.minValue(WHOLE_REPOSITORY)),
-  /** What prompted it, such as `issues.opened` or `sweep`. */
+  /** What prompted it, such as `issues.opened` or `sweep`. For logs and reports: no job acts on it. */
   cause: ShortText,
+  intent: v.optional(IntentSchema),
   firstSeenAt: v.pipe(v.string(), v.isoTimestamp()),
   delivery: v.optional(ShortText),
   /** Further jobs that the same event concerns. A delivery costs one enqueue, so they follow in turn. */
-  next: v.optional(v.pipe(v.array(v.picklist(ITEM_JOBS)), v.maxLength(ITEM_JOBS.length))),
+  next: v.optional(v.pipe(v.array(JobKindSchema), v.maxLength(20))),
   /** Copies and follow-ups stay on their task's queue. */
   queue: v.optional(v.picklist(QUEUE_NAMES)),
 });

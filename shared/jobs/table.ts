@@ -1,13 +1,25 @@
-import type { JobTable } from '../job.ts';
+import { commands } from './commands/definition.ts';
+import { duplicates, index } from './duplicates/definition.ts';
+import { feedback } from './feedback/definition.ts';
+import { review } from './review/definition.ts';
+import { stale, staleScan } from './stale/definition.ts';
+import { sweep } from './sweep/definition.ts';
+import { triage } from './triage/definition.ts';
 
-export const JOBS: JobTable = {
-  triage: async () => (await import('./triage/job.ts')).triageJob,
-  review: async () => (await import('./review/job.ts')).reviewJob,
-  duplicates: async () => (await import('./duplicates/job.ts')).duplicatesJob,
-  index: async () => (await import('./duplicates/index-job.ts')).indexJob,
-  stale: async () => (await import('./stale/job.ts')).staleJob,
-  'stale-scan': async () => (await import('./stale/scan-job.ts')).staleScanJob,
-  sweep: async () => (await import('./sweep/job.ts')).sweepJob,
-  commands: async () => (await import('./commands/job.ts')).commandsJob,
-  feedback: async () => (await import('./feedback/job.ts')).feedbackJob,
+/** Every job. When one event concerns several, they run in this order. */
+export const JOBS = {
+  commands,
+  triage,
+  duplicates,
+  review,
+  stale,
+  sweep,
+  'stale-scan': staleScan,
+  index,
+  feedback,
 };
+
+// This makes `JobKind` the names above, so that the compiler checks them everywhere.
+declare module '../core/task.ts' {
+  interface JobNames extends Record<keyof typeof JOBS, true> {}
+}

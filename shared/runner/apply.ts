@@ -109,11 +109,11 @@ export async function enqueueFollowUps(
   { services, task }: RunContext,
   followUps: EffectOf<'enqueue'>[],
 ): Promise<void> {
-  await mapConcurrently(followUps, ENQUEUES_AT_ONCE, ({ job, number, cause, delaySeconds = 0 }) => {
+  await mapConcurrently(followUps, ENQUEUES_AT_ONCE, ({ job, number, cause, intent, delaySeconds = 0 }) => {
     const firstSeenAt = new Date(services.clock.now()).toISOString();
     const queue = number === WHOLE_REPOSITORY ? 'scheduled' : task.queue;
     return services.queue.enqueue(
-      { ...task, job, number, cause, firstSeenAt, queue, next: undefined },
+      { ...task, job, number, cause, intent, firstSeenAt, queue, next: undefined },
       { delayMs: delaySeconds * SECOND_MS },
     );
   });

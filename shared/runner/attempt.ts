@@ -1,27 +1,31 @@
 /** The work done under the lease: decide, save the plan, read again, apply. */
+import { mayWrite } from '../admit.ts';
+import type { Effect } from '../core/effect.ts';
 import { DeferredError, GoneError, messageOf, PermanentError, SupersededError } from '../core/errors.ts';
+import type { JobRecord } from '../core/item-record.ts';
 import { MAX_ATTEMPTS } from '../core/limits.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
 import type { Model } from '../core/ports.ts';
 import { maskSecrets } from '../core/secrets.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
-import type { Job } from '../job.ts';
+import { isSkip } from '../job.ts';
 import { applyWrites, enqueueFollowUps, followUpsOf, writesOf, type WriteState } from './apply.ts';
 import { checkoutsFor, readContext, type RunContext } from './context.ts';
 import type { Lease } from './lease.ts';
-import { isSkip, readItem, type ItemReading } from './read-item.ts';
+import { readItem, type ItemReading } from './read-item.ts';
 import type { Stages } from './stages.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
 export interface Attempt {
   work: RunContext;
-  job: Job;
   lease: Lease;
   seen: ItemReading;
   model: Model | undefined;
   stages: Stages;
   writes: WriteState;
+  /** Set once the runner has given up on the item. */
+  gaveUp?: Error;
 }
 
 /** An error's message, fit to be stored and shown. */
@@ -39,13 +43,27 @@ function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise
   });
 }
 
-async function decide({ work, job, lease, seen, model, stages }: Attempt): Promise<Plan> {
+function isWithdrawal(effect: Effect): boolean {
+  if (effect.type === 'comment') return effect.mode === 'edit';
+  return effect.type === 'delete-comment' || effect.type === 'dismiss-review' || effect.type === 'labels';
+}
+
+/** The part of a plan that takes back what we posted. The job's state stays as it was. */
+function withdrawalsOf({ summary, effects, flags }: Plan, { state }: JobRecord): Plan {
+  const kept = effects
+    .filter(isWithdrawal)
+    .map((effect) => (effect.type === 'labels' ? { ...effect, add: [] } : effect));
+  return { summary, state, flags, effects: kept };
+}
+
+async function decide({ work, lease, seen, model, stages }: Attempt): Promise<Plan> {
   if (!seen.subject) throw seen.failure;
   const { github, config } = seen.context;
-  const { signal, log } = work;
+  const { job, signal, log } = work;
   const context = { ...seen.context, record: lease.record };
   const tools = { ...context, signal, log, model, stage: stages.stage, checkout: checkoutsFor(work, github) };
   const plan = await untilAborted(job.decide(seen.subject, tools), signal);
+  if (seen.scope === 'withdraw') return withdrawalsOf(plan, context.previous);
 
   const parked = Object.entries(lease.record.jobs).filter(([, { state }]) => state === NEEDS_HUMAN);
   const wasTheLastParked = parked.length === 1 && parked[0]?.[0] === work.task.job;
@@ -62,10 +80,10 @@ async function decide({ work, job, lease, seen, model, stages }: Attempt): Promi
 }
 
 /** Reads the item again, and throws if the plan was made for something that is no longer there. */
-async function lookAgain({ work, job, lease, seen }: Attempt) {
+async function readAgain({ work, lease, seen }: Attempt) {
   const context = readContext(work, seen.context.github, seen.context.config, lease.record);
   if (!seen.subject) return context;
-  const latest = await readItem(job, context);
+  const latest = await readItem(work.job, context);
   if (!isSkip(latest) && !latest.subject) throw latest.failure;
   if (isSkip(latest) || latest.fingerprint !== seen.fingerprint)
     throw new SupersededError('The item changed while we decided.');
@@ -74,7 +92,7 @@ async function lookAgain({ work, job, lease, seen }: Attempt) {
 
 async function carryOut(attempt: Attempt, plan: Plan): Promise<Plan> {
   const { work, lease, seen } = attempt;
-  if (seen.context.config.mode === 'live' && writesOf(plan.effects).length > 0) {
+  if (mayWrite(seen.context.config) && !work.services.isDry && writesOf(plan.effects).length > 0) {
     const resumed = lease.attempt.plan === plan;
     if (!resumed)
       await lease.updateAttempt(() => ({
@@ -83,18 +101,19 @@ async function carryOut(attempt: Attempt, plan: Plan): Promise<Plan> {
         applied: 0,
         stages: {},
       }));
-    await applyWrites(work, lease, await lookAgain(attempt), resumed, attempt.writes);
+    await applyWrites(work, lease, await readAgain(attempt), resumed, attempt.writes);
   }
   await enqueueFollowUps(work, followUpsOf(work.task, plan.effects).others);
   return plan;
 }
 
 async function park(attempt: Attempt, reason: string): Promise<Plan> {
-  const { work, job, seen } = attempt;
+  const { work, seen } = attempt;
+  attempt.gaveUp = new PermanentError(reason);
   const plan: Plan = { summary: reason, state: NEEDS_HUMAN, effects: [] };
-  if (work.task.number !== WHOLE_REPOSITORY) {
+  if (work.task.number !== WHOLE_REPOSITORY && seen.scope === 'full') {
     plan.effects.push({ type: 'labels', add: [seen.context.config.labels.needsHuman], remove: [] });
-    if (seen.subject) plan.effects.push(...(job.onGiveUp?.(seen.subject, reason) ?? []));
+    if (seen.subject) plan.effects.push(...(work.job.onGiveUp?.(seen.subject, reason) ?? []));
   }
   try {
     return await carryOut(attempt, plan);

@@ -1,25 +1,36 @@
-/** What a job is given: a look at GitHub, and the tools to decide with. */
+/** What a job is given: what it may read, and the tools to decide with. */
+import * as v from 'valibot';
+import { mayWrite } from '../admit.ts';
 import type { Checkout } from '../code/checkout.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError } from '../core/errors.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { unlistedComments } from '../core/subject.ts';
-import type { ItemRecord } from '../core/item-record.ts';
+import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import type { Log } from '../core/ports.ts';
 import type { JobTask } from '../core/task.ts';
+import { describeIssues } from '../core/validate.ts';
 import { repositoryClient } from '../github/client.ts';
 import { itemReader } from '../github/conversation.ts';
 import type { Repository, RepositoryClient } from '../github/repository.ts';
-import type { TaskContext, ReadContext, Tools } from '../job.ts';
+import type { TaskContext, ReadContext, Tools, AsOf, Job } from '../job.ts';
 import { isRequested } from './rules.ts';
 import type { Services } from './services.ts';
 
+export interface RunOptions {
+  /** False makes a dry run: it goes through the same checks, and nothing is posted or stored. */
+  write?: boolean;
+  /** Run although nothing has changed, as a maintainer's command does. */
+  force?: boolean;
+  /** Implies a dry run. `config` replaces the repository's. */
+  asOf?: AsOf & { config?: Config };
+}
+
 /** One task being worked on. */
-export interface RunContext {
+export interface RunContext extends Omit<RunOptions, 'write'> {
   services: Services;
   task: JobTask;
-  /** A person at the terminal asked for it. */
-  forced: boolean;
+  job: Job;
   signal: AbortSignal;
   log: Log;
 }
@@ -30,48 +41,60 @@ export async function clientFor({ services, task, signal }: RunContext): Promise
   return { ...repositoryClient(api, task.repository, botLogin), store: services.store };
 }
 
+/** Memory that the job cannot read is left out. That repeats no post, since jobs read those from GitHub. */
+function withMemory({ job, log }: RunContext, previous: JobRecord, stored: unknown): JobRecord {
+  const parsed = stored === undefined ? undefined : v.safeParse(job.memorySchema, stored);
+  if (parsed?.issues) log.warn({ reason: describeIssues(parsed.issues) }, 'stored memory is not readable');
+  return { ...previous, memory: parsed?.success ? parsed.output : undefined };
+}
+
 export function taskContext(
   work: RunContext,
   github: RepositoryClient,
   record: ItemRecord | undefined,
 ): TaskContext {
-  const { services, task } = work;
+  const { services, task, force = false, asOf } = work;
+  const previous = record?.jobs[task.job] ?? {};
   return {
     task,
+    jobs: services.jobs,
     github,
     store: services.store,
     record,
-    previous: record?.jobs[task.job] ?? {},
-    forced: work.forced || isRequested(record, task.job),
+    previous: withMemory(work, previous, previous.memory),
+    forced: force || isRequested(record, task.job),
     hasModel: services.model !== undefined,
     nowMs: services.clock.now(),
+    asOf,
   };
 }
 
-/** A fresh look: nothing that an earlier context read is reused. */
+/** Reads afresh: nothing that an earlier context read is reused. */
 export function readContext(
   work: RunContext,
   github: Repository,
   config: Config,
   record: ItemRecord | undefined,
 ): ReadContext {
-  const glance = taskContext(work, github, record);
+  const base = taskContext(work, github, record);
+  const { shadowMemory } = base.previous;
+  const previous =
+    shadowMemory && !mayWrite(config) ? withMemory(work, base.previous, shadowMemory) : base.previous;
+  const context = { ...base, previous, github, config };
+  const given = work.asOf?.conversation;
+  if (given) return { ...context, item: async () => given.item, conversation: async () => given };
+
   const reader = itemReader(github, work.task.number);
   async function conversation() {
     const read = await reader.conversation();
     // Only while the item is fresh: GitHub also counts comments that it hides for good.
-    const mayCatchUp = glance.nowMs - read.item.updatedAtMs < LISTING_LAG_MS;
+    const mayCatchUp = base.nowMs - read.item.updatedAtMs < LISTING_LAG_MS;
     if (mayCatchUp && unlistedComments(read, record?.posted ?? {}) > 0) {
       throw new DeferredError('busy', 'GitHub does not list the newest comment yet.');
     }
     return read;
   }
-  const { shadowMemory, memory } = glance.previous;
-  const previous = {
-    ...glance.previous,
-    memory: (config.mode === 'shadow' ? shadowMemory : undefined) ?? memory,
-  };
-  return { ...glance, previous, item: reader.item, conversation, github, config };
+  return { ...context, item: reader.item, conversation };
 }
 
 export function checkoutsFor(

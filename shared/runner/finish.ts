@@ -1,5 +1,6 @@
 /** Ends an attempt: sorts its result into an outcome, logs the run and releases the lease. */
 import { randomBytes } from 'node:crypto';
+import { mayWrite } from '../admit.ts';
 import { encode } from '../core/documents.ts';
 import type { Change } from '../core/effect.ts';
 import { DeferredError, GoneError, SupersededError } from '../core/errors.ts';
@@ -21,8 +22,12 @@ export interface RunReport {
   plan?: Plan;
   usage: Usage;
   changes: Change[];
-  runId?: string;
-  attempt?: number;
+  /** Set when an attempt was made. It is stored only if it decided, changed, spent or failed. */
+  run?: RunRecord;
+  /** The job does not apply, and `summary` says why. */
+  isSkipped?: boolean;
+  /** What made it fail, wait or give up. */
+  error?: unknown;
   /** Set when the work was put off. */
   deferral?: DeferredError;
 }
@@ -43,7 +48,7 @@ function endingOf({ work, seen, lease }: Attempt, result: AttemptResult, nowMs: 
       fingerprint: seen.fingerprint,
       request,
       atMs: nowMs,
-      shadow: config.mode === 'shadow',
+      shadow: !mayWrite(config),
       hadModel: hasModel,
       text: seen.text,
     };
@@ -97,7 +102,7 @@ function runRecord(
     finishedAtMs,
     outcome,
     summary,
-    shadow: seen.context.config.mode === 'shadow',
+    shadow: !mayWrite(seen.context.config),
     plan: plan && ({ ...plan, memory: undefined } as Plan),
     changes: lease.record.unlogged ?? [],
     usage: model?.usage() ?? NO_USAGE,
@@ -111,20 +116,26 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
   const nowMs = clock.now();
   const { release, ...ending } = endingOf(attempt, result, nowMs);
   const run = runRecord(attempt, { ...ending, release }, nowMs);
-  const isLogged = isWorthLogging(run);
-  if (isLogged) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
+  if (isWorthLogging(run)) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
   if ('error' in result && result.error instanceof LeaseLostError) throw result.error;
 
-  const mustSettle =
+  // GitHub may hold a write whose answer we missed. The item stays locked until its listing has caught up.
+  const staysLocked =
     writes.inDoubt &&
     ['deferred', 'failed'].includes(ending.outcome) &&
     ending.deferral?.reason !== 'rate-limit';
-  const lingering = mustSettle
+  const lingering = staysLocked
     ? { token: '', job: work.task.job, expiresAtMs: nowMs + LISTING_LAG_MS }
     : undefined;
   await lease.update((record) => ({ ...release(record), lease: lingering, unlogged: undefined }));
 
   if ('plan' in result) await enqueueFollowUps(work, followUpsOf(work.task, result.plan.effects).own);
   if (ending.outcome === 'superseded') await queue.enqueue({ ...work.task, next: undefined });
-  return { ...ending, usage: run.usage, changes: run.changes, runId: isLogged ? run.id : undefined };
+  return {
+    ...ending,
+    run,
+    usage: run.usage,
+    changes: run.changes,
+    error: 'error' in result ? result.error : attempt.gaveUp,
+  };
 }

@@ -1,3 +1,4 @@
+import { migrateTask } from '../core/migrations.ts';
 import type { JobTask, Task } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { reasonOf } from './attempt.ts';
@@ -23,7 +24,7 @@ export async function handleTask(services: Services, task: Task): Promise<boolea
   try {
     if (task.job === 'schedule') await (await import('./schedule.ts')).fanOut(services, task);
     else if (task.job === 'ping') await (await import('./ping.ts')).runPing(services, task);
-    else return await runInTurn(services, task, services.clock.now());
+    else return await runInTurn(services, migrateTask(task), services.clock.now());
     return true;
   } catch (error) {
     services.log.error({ ...task, reason: reasonOf(error) }, 'task failed');

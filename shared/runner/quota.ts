@@ -9,6 +9,8 @@ import { queueOf } from '../core/task.ts';
 import { HOUR_MS } from '../core/time.ts';
 import type { RunContext } from './context.ts';
 
+type Work = Pick<RunContext, 'services' | 'task'>;
+
 const RESERVED_SHARE = 0.2;
 export const POSTS_AN_HOUR = 500;
 const UNRESERVED_POSTS = POSTS_AN_HOUR * (1 - RESERVED_SHARE);
@@ -20,9 +22,9 @@ const POSTS: Collection<{ timesMs: number[] }> = {
   keys: ({ timesMs }) => ({ repositoryId: 0, tag: 'posts', atMs: timesMs.at(-1) ?? 0 }),
 };
 
-const postsId = ({ task }: RunContext) => `posts-${task.installationId}`;
+const postsId = ({ task }: Work) => `posts-${task.installationId}`;
 
-export async function countPosts(work: RunContext, changes: Change[]): Promise<void> {
+export async function countPosts(work: Work, changes: Change[]): Promise<void> {
   const { store, clock, github } = work.services;
   const timesMs = changes
     .filter(({ type }) => type === 'comment-posted' || type === 'review-posted')
@@ -40,7 +42,7 @@ function reserved(what: string, waitMs: number): DeferredError {
 }
 
 /** Throws a `DeferredError` when the task can wait and only the reserve is left. */
-export async function deferIfQuotaLow(work: RunContext): Promise<void> {
+export async function deferIfQuotaLow(work: Work): Promise<void> {
   const { store, clock, github } = work.services;
   const quota = github.quota(work.task.installationId);
   // A server that states no quota has its limits turned off.

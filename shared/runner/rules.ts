@@ -2,7 +2,6 @@
 import type { DeferredError } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { MAX_ATTEMPTS } from '../core/limits.ts';
-import { NEEDS_HUMAN } from '../core/plan.ts';
 import type { JobKind, JobTask } from '../core/task.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 
@@ -20,7 +19,6 @@ export interface ClaimRequest {
   fingerprint: string;
   /** Run even though the last finished run had this fingerprint. */
   forced: boolean;
-  retriesOnlyOnRequest: boolean;
   /** The fingerprint that had last finished when the subject was read. */
   finishedAtRead: string | undefined;
 }
@@ -30,11 +28,8 @@ export type ClaimOutcome = 'busy' | 'unchanged' | 'claim' | 'exhausted';
 export function claimOutcome(record: ItemRecord, request: ClaimRequest, nowMs: number): ClaimOutcome {
   // Asked first: the holder may be on its last attempt and still succeed.
   if (isLeased(record, nowMs)) return 'busy';
-  const { state, finished, attempt } = record.jobs[request.job] ?? {};
-  if (!request.forced) {
-    if (finished?.fingerprint === request.fingerprint) return 'unchanged';
-    if (state === NEEDS_HUMAN && request.retriesOnlyOnRequest) return 'unchanged';
-  }
+  const { finished, attempt } = record.jobs[request.job] ?? {};
+  if (!request.forced && finished?.fingerprint === request.fingerprint) return 'unchanged';
   // Another run finished after our read, so it may know more than we do.
   if (finished?.fingerprint !== request.finishedAtRead)
     return finished?.fingerprint === request.fingerprint ? 'unchanged' : 'busy';
@@ -43,7 +38,7 @@ export function claimOutcome(record: ItemRecord, request: ClaimRequest, nowMs: n
     : 'claim';
 }
 
-/** The job with nothing owed but its own wish to be woken. */
+/** Clears pending work, and keeps the job's next scheduled run. */
 export function withoutPendingWork(job: JobRecord, nowMs: number): JobRecord {
   const wakeAtMs = job.wakeAtMs !== undefined && job.wakeAtMs > nowMs ? job.wakeAtMs : undefined;
   return { ...job, attempt: undefined, deferred: undefined, wakeAtMs, dueAtMs: wakeAtMs };

@@ -1,9 +1,8 @@
-/** One job on one item: read, lease, decide, save the plan, apply, release. */
+/** The one way to run a job on an item: admit, read, lease, decide, save the plan, apply, release. */
 import { ConfigError } from '../config/parse.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError, GoneError, InputError, PermanentError } from '../core/errors.ts';
 import { JOB_ABORT_SECONDS, MAX_TASK_AGE_MS } from '../core/limits.ts';
-import { NEEDS_HUMAN } from '../core/plan.ts';
 import type { JobTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { NO_USAGE } from '../core/usage.ts';
@@ -11,11 +10,12 @@ import { openRepository } from '../github/client.ts';
 import { readConfig } from '../github/config.ts';
 import { isRefusal } from '../github/errors.ts';
 import type { Repository } from '../github/repository.ts';
-import type { Job } from '../job.ts';
+import { isSkip } from '../job.ts';
 import { makeAttempt, reasonOf, type Attempt } from './attempt.ts';
 import { reportBrokenConfig } from './broken-config.ts';
+import { dryServices } from './dry-run.ts';
 import { finishAttempt, type RunReport } from './finish.ts';
-import { clientFor, taskContext, readContext, type RunContext } from './context.ts';
+import { clientFor, taskContext, readContext, type RunContext, type RunOptions } from './context.ts';
 import { recordingFeedback } from './feedback.ts';
 import {
   updateJobRecord,
@@ -25,7 +25,7 @@ import {
   type Lease,
   type Snapshot,
 } from './lease.ts';
-import { isSkip, readItem, type ItemReading } from './read-item.ts';
+import { readItem, type ItemReading } from './read-item.ts';
 import { afterDeferral, afterGone } from './release.ts';
 import { countPosts, deferIfQuotaLow } from './quota.ts';
 import { ageOf, deferralDelayMs, isLeased, hasPendingWork } from './rules.ts';
@@ -41,16 +41,15 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
 /** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
 async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
   try {
-    return await readConfig(github);
+    return work.asOf?.config ?? (await readConfig(github));
   } catch (error) {
-    if (error instanceof ConfigError) await reportBrokenConfig(work, github, error);
+    if (error instanceof ConfigError && !work.services.isDry) await reportBrokenConfig(work, github, error);
     throw error;
   }
 }
 
 async function runUnderLease(
   parent: RunContext,
-  job: Job,
   lease: Lease,
   seen: ItemReading,
   exhausted: boolean,
@@ -59,10 +58,9 @@ async function runUnderLease(
   const { services, task, signal, log } = work;
   const { store, clock } = services;
   const account = { store, clock, repositoryId: task.repositoryId, number: task.number, author: seen.author };
-  const model = services.model?.open({ signal, log, account });
+  const model = services.model?.open({ signal, log, account: services.isDry ? undefined : account });
   const attempt: Attempt = {
     work,
-    job,
     lease,
     seen,
     model,
@@ -74,32 +72,28 @@ async function runUnderLease(
     (error: unknown) => ({ error }),
   );
   await model?.close();
-  const { count } = lease.attempt;
-  return { ...(await finishAttempt(attempt, result)), attempt: count };
+  return finishAttempt(attempt, result);
 }
 
 async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunReport> {
-  const { services } = work;
+  const { services, job } = work;
   const record = snapshot.revision === undefined ? undefined : snapshot.record;
-  const job = await services.jobs[work.task.job]();
-  const glance = taskContext(work, await clientFor(work), record);
+  const known = taskContext(work, await clientFor(work), record);
   const skip = async (reason: string) => {
     await clearPendingWork(services, snapshot, work.task.job);
-    return report('unchanged', reason);
+    return { ...report('unchanged', reason), isSkipped: true };
   };
 
   if (!(await servesRepository(services, work.task.repository)))
     return skip('Its owner is not among the allowed owners.');
-  if (isLeased(record, glance.nowMs)) throw new DeferredError('busy', 'Another worker holds the item.');
-  if (!glance.forced) {
-    const { previous } = glance;
-    if (job.retriesOnlyOnRequest && previous.state === NEEDS_HUMAN) return skip('It waits for a person.');
-    if (!hasPendingWork(previous, glance.nowMs) && (await job.hasNothingToDo?.(glance)))
+  if (isLeased(record, known.nowMs)) throw new DeferredError('busy', 'Another worker holds the item.');
+  if (!known.forced) {
+    if (!hasPendingWork(known.previous, known.nowMs) && (await job.hasNothingToDo?.(known)))
       return skip('Nothing has happened.');
     await deferIfQuotaLow(work);
   }
 
-  const github = await openRepository(glance.github, work.task.repositoryId);
+  const github = await openRepository(known.github, work.task.repositoryId);
   if (!(await servesRepository(services, github.fullName)))
     return skip('It has moved to an owner that is not allowed.');
   const current = { ...work, task: { ...work.task, repository: github.fullName } };
@@ -110,16 +104,15 @@ async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunRepo
   const request = {
     job: work.task.job,
     fingerprint: seen.fingerprint,
-    forced: glance.forced,
-    retriesOnlyOnRequest: job.retriesOnlyOnRequest ?? false,
-    finishedAtRead: glance.previous.finished?.fingerprint,
+    forced: known.forced,
+    finishedAtRead: known.previous.finished?.fingerprint,
   };
   const claimed = await claim(services, current.task, snapshot, request, seen.title);
   if (claimed.outcome === 'unchanged') return report('unchanged', 'Nothing has changed since the last run.');
-  return runUnderLease(current, job, claimed.lease, seen, claimed.outcome === 'exhausted');
+  return runUnderLease(current, claimed.lease, seen, claimed.outcome === 'exhausted');
 }
 
-/** An ending with no lease in hand. The record is amended, so that the sweep and `status` know of it. */
+/** Handles an error from before the lease was taken. It is noted in the record, for the sweep and `status`. */
 async function endWithoutLease({ services, task }: RunContext, error: unknown): Promise<RunReport> {
   const nowMs = services.clock.now();
   const summary = reasonOf(error);
@@ -137,24 +130,21 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
       : nowMs;
     await updateJobRecord(services, task, (job) => afterDeferral(job, deferral.reason, retryAtMs));
   }
-  return { ...report('deferred', summary), deferral };
+  return { ...report('deferred', summary), deferral, error };
 }
 
-/** Without a copy the work waits in the record, for the sweep. */
+/** Whether a delayed copy of the task is enqueued. If not, the work stays due in the record, for the sweep. */
 function willCopy({ reason }: DeferredError, task: JobTask, nowMs: number): boolean {
   return reason !== 'configuration' && ageOf(task, nowMs) < MAX_TASK_AGE_MS;
 }
 
-function logOutcome(
-  { log }: RunContext,
-  { outcome, summary, usage, runId, attempt, deferral }: RunReport,
-): void {
+function logOutcome({ log }: RunContext, { outcome, summary, usage, run, deferral }: RunReport): void {
   const fields = {
     stage: 'release',
     outcome,
     summary,
-    attempt,
-    run: runId,
+    attempt: run?.attempt,
+    run: run?.id,
     deferred: deferral?.reason,
     ...(usage.turns > 0 && { usage }),
   };
@@ -164,7 +154,12 @@ function logOutcome(
 }
 
 /** Throws only when the store or the queue fails, and then the task must be delivered again. */
-export async function runJob(services: Services, task: JobTask, { forced = false } = {}): Promise<RunReport> {
+export async function runJob(
+  given: Services,
+  task: JobTask,
+  { write = true, ...options }: RunOptions = {},
+): Promise<RunReport> {
+  const services = write && !options.asOf ? given : dryServices(given);
   const { delivery, repository, number, job, cause } = task;
   const log = services.log.child({ delivery, repository, number, job, cause });
   const timeLimit = new AbortController();
@@ -173,8 +168,8 @@ export async function runJob(services: Services, task: JobTask, { forced = false
     JOB_ABORT_SECONDS * SECOND_MS,
   );
   const signal = AbortSignal.any([timeLimit.signal, services.shutdown ?? []].flat());
-  const work = { services, task, forced, log, signal };
   try {
+    const work = { ...options, services, task, job: await services.jobs[job].load(), log, signal };
     const snapshot = await readSnapshot(services.store, task);
     const ended = await readAndRun(work, snapshot).catch((error: unknown) => endWithoutLease(work, error));
     const nowMs = services.clock.now();

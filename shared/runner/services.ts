@@ -30,6 +30,8 @@ export interface Services {
   log: Log;
   settings: Settings;
   pacer: Pacer;
+  /** Set by `dryServices`. */
+  isDry?: boolean;
   /** Ends a running job with the signal's reason, when the process has to stop. */
   shutdown?: AbortSignal;
   checkout(request: CheckoutRequest): Promise<Checkout>;

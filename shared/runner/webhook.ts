@@ -3,13 +3,15 @@ import { Webhooks } from '@octokit/webhooks';
 import * as v from 'valibot';
 import { AllowedOwners, isAllowedOwner, parseEnvironment } from '../config/environment.ts';
 import { messageOf } from '../core/errors.ts';
+import { EventSchema } from '../core/event.ts';
 import type { Environment, Log, Queue } from '../core/ports.ts';
 import { PingTaskSchema, type Task } from '../core/task.ts';
 import type { Clock } from '../core/time.ts';
 import { describeIssues } from '../core/validate.ts';
+import { isSkip, type JobTable } from '../job.ts';
 import { overflowMeter } from './overflow.ts';
 import type { Answer } from './reply.ts';
-import { EventSchema, isBotNoise, routerFor } from './route.ts';
+import { routedEvents, routeOf } from './route.ts';
 
 /** GitHub sends nothing larger. */
 export const MAX_DELIVERY_BYTES = 25 * 1024 * 1024;
@@ -51,6 +53,7 @@ function parsePayload(text: string, contentType: string): Record<string, unknown
 }
 
 function readDelivery(
+  jobs: JobTable,
   delivery: Delivery,
   text: string,
   allowedOwners: string[] | undefined,
@@ -66,8 +69,7 @@ function readDelivery(
     return ping.success ? { task: ping.output } : { status: 200, message: 'Pong.' };
   }
   const cause = `${name}.${typeof payload['action'] === 'string' ? payload['action'] : ''}`;
-  const router = routerFor(cause);
-  if (!router) return dropped('no job uses this event');
+  if (!routedEvents(jobs).includes(cause)) return dropped('no job uses this event');
 
   const parsed = v.safeParse(EventSchema, payload);
   if (!parsed.success) return malformed(describeIssues(parsed.issues));
@@ -75,17 +77,16 @@ function readDelivery(
   const { installation, repository } = event;
   const item = event.issue ?? event.pull_request;
   if (!item) return malformed('it names no issue or pull request');
-  if (isBotNoise(cause, event)) return dropped('a bot caused it');
+  const route = routeOf(jobs, cause, event);
+  if (isSkip(route)) return dropped(route.skip);
   if (!installation) return dropped('it is for no installation');
   // With no list the App's owner is served. Only the job can ask GitHub who that is, so it checks too.
   if (allowedOwners && !isAllowedOwner(allowedOwners, repository.full_name))
     return dropped('the owner is not allowed');
 
-  const { jobs, delayMs } = router(event);
-  const [job, ...next] = jobs;
-  if (!job) return dropped('no job uses this event');
+  const { delayMs, ...routed } = route;
   const task = {
-    job,
+    ...routed,
     installationId: installation.id,
     repositoryId: repository.id,
     repository: repository.full_name,
@@ -93,14 +94,13 @@ function readDelivery(
     cause,
     firstSeenAt: new Date(nowMs).toISOString(),
     delivery: header(delivery, 'x-github-delivery').slice(0, 100) || undefined,
-    next: next.length > 0 ? next : undefined,
   };
   return { task, delayMs };
 }
 
 export function webhookReceiver(
   env: Environment,
-  { queue, log, clock }: { queue: Queue; log: Log; clock: Clock },
+  { jobs, queue, log, clock }: { jobs: JobTable; queue: Queue; log: Log; clock: Clock },
 ) {
   const settings = parseEnvironment(WebhookSettingsSchema, env);
   const verifiers = [settings.GITHUB_WEBHOOK_SECRET, settings.GITHUB_WEBHOOK_SECRET_PREVIOUS].flatMap(
@@ -121,7 +121,7 @@ export function webhookReceiver(
     if (!(await isSigned(text, header(delivery, 'x-hub-signature-256'))))
       return { status: 401, message: 'The signature does not match.' };
 
-    const reading = readDelivery(delivery, text, settings.REPOKEEPER_ALLOWED_OWNERS, clock.now());
+    const reading = readDelivery(jobs, delivery, text, settings.REPOKEEPER_ALLOWED_OWNERS, clock.now());
     if (!('task' in reading)) return reading;
     if ('repositoryId' in reading.task && overflows(reading.task.repositoryId, clock.now()))
       reading.task.queue = 'overflow';

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { silentLog, type Environment } from '../../shared/core/ports.ts';
 import { systemClock } from '../../shared/core/time.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { webhookReceiver } from '../../shared/runner/webhook.ts';
 import { startCloudTasks } from '../support/cloud-tasks.ts';
 import { emulatorJar, startFirestoreEmulator } from '../support/firestore-emulator.ts';
@@ -101,7 +102,12 @@ async function measureJobFunction(world: World, firestoreHost: string): Promise<
       body: JSON.stringify(task),
     });
   }
-  const receive = webhookReceiver(world.env, { queue: { enqueue }, log: silentLog, clock: systemClock });
+  const receive = webhookReceiver(world.env, {
+    jobs: JOBS,
+    queue: { enqueue },
+    log: silentLog,
+    clock: systemClock,
+  });
   const running = await startFunction('job', port, env, world.build);
   return measure('job function', world, running, ({ headers, body }) =>
     receive({ headers, body: Buffer.from(body) }),

@@ -5,7 +5,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { packagePath } from '../../infra/package-files.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
-import { routerFor } from '../../shared/runner/route.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
+import { routedEvents } from '../../shared/runner/route.ts';
 import { abandonedPull } from '../jobs/stale/scenes.ts';
 import { runCli, scratchFolder } from '../support/cli.ts';
 import { FakeGitHub, type WebhookEvent } from '../support/github/index.ts';
@@ -188,7 +189,7 @@ test('the example workflow listens only to routed events, checks nothing out and
   const { steps } = workflow.jobs.repokeeper;
 
   expect(causes.length).toBeGreaterThan(0);
-  expect(causes.filter((cause) => !routerFor(cause))).toEqual([]);
+  expect(causes.filter((cause) => !routedEvents(JOBS).includes(cause))).toEqual([]);
   expect(steps.flatMap(({ uses }) => uses ?? [])).toEqual(['actions/setup-node@v4']);
   expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
   expect(JSON.stringify(steps.find(({ run }) => run?.includes('npm install'))?.env)).not.toMatch(

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY_MS } from '../../shared/core/time.ts';
-import { explainForComment } from '../../shared/jobs/commands/explanation.ts';
+import { explainItem } from '../../shared/explain.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { finding, finds, startReview, steps } from '../jobs/review/support.ts';
 import { reply, scriptedModel } from '../support/model/index.ts';
 import { BUG_REPORT, qualityAnswer, SOURCE_FILE, triageAnswers } from '../support/triage-answers.ts';
@@ -124,7 +125,7 @@ describe('explain', () => {
     expect(body).not.toContain('inner.example');
   });
 
-  test('in a comment it leaves out a plan that was never carried out', async () => {
+  test('leaves out a plan that was never carried out', async () => {
     const quality = qualityAnswer('FEATURE', { reasoning: 'It asks for more.' });
     const workspace = await startWorkspace({
       model: scriptedModel({ quality }),
@@ -135,7 +136,9 @@ describe('explain', () => {
     await workspace.app.settle({ withinMs: 0 });
     const record = await workspace.app.record(issue);
     expect(JSON.stringify(await workspace.app.runs())).toContain('asks for more');
-    expect(await explainForComment(workspace.store, record)).not.toContain('asks for more');
+    expect(JSON.stringify(explainItem(JOBS, record!, await workspace.app.runs()))).not.toContain(
+      'asks for more',
+    );
   });
 
   test("shows a review's findings, and the ones that were dropped with the reason", async () => {

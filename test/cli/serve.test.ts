@@ -6,6 +6,7 @@ import { startDueSchedules } from '../../cli/serve/schedules.ts';
 import { startServer } from '../../cli/serve/serve.ts';
 import { silentLog } from '../../shared/core/ports.ts';
 import { DAY_MS, MINUTE_MS, systemClock } from '../../shared/core/time.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { sqliteQueue } from '../../shared/queue/sqlite.ts';
 import { MAX_DELIVERY_BYTES, webhookReceiver } from '../../shared/runner/webhook.ts';
 import { IN_MEMORY, openDatabase } from '../../shared/store/database.ts';
@@ -102,7 +103,12 @@ test('it is unhealthy while the disk is too full to take a delivery', async () =
   const github = await startGitHub();
   const database = await openDatabase(IN_MEMORY);
   const queue = sqliteQueue(database, systemClock);
-  const receive = webhookReceiver(github.environment, { queue, log: silentLog, clock: systemClock });
+  const receive = webhookReceiver(github.environment, {
+    jobs: JOBS,
+    queue,
+    log: silentLog,
+    clock: systemClock,
+  });
   const server = webhookServer(receive, queue).listen(0, '127.0.0.1');
   onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');

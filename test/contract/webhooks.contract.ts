@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { silentLog } from '../../shared/core/ports.ts';
 import { JobTaskSchema, type Task } from '../../shared/core/task.ts';
 import { systemClock } from '../../shared/core/time.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { webhookReceiver } from '../../shared/runner/webhook.ts';
 import { FakeGitHub, type WebhookEvent } from '../support/github/index.ts';
 
@@ -41,7 +42,12 @@ const github = new FakeGitHub();
 async function deliver(event: WebhookEvent, options: { form?: boolean; secret?: string }) {
   const tasks: Task[] = [];
   const queue = { enqueue: async (task: Task) => void tasks.push(task) };
-  const receive = webhookReceiver(github.environment, { queue, log: silentLog, clock: systemClock });
+  const receive = webhookReceiver(github.environment, {
+    jobs: JOBS,
+    queue,
+    log: silentLog,
+    clock: systemClock,
+  });
   const { headers, body } = github.signedDelivery(event, options);
   const { status } = await receive({ headers, body: Buffer.from(body) });
   return { status, tasks };

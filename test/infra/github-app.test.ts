@@ -1,12 +1,15 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { APP_MANIFEST } from '../../infra/manifest-flow.ts';
-import { EVENT_NAMES } from '../../shared/runner/route.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
+import { routedEvents } from '../../shared/runner/route.ts';
 import { startCloud } from '../support/gcloud/cloud.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 
 test('the manifest asks for the events that are routed, and the permissions that every other test runs with', () => {
-  expect(APP_MANIFEST.default_events.toSorted()).toEqual(EVENT_NAMES.toSorted());
+  expect(APP_MANIFEST.default_events.toSorted()).toEqual(
+    [...new Set(routedEvents(JOBS).map((name) => name.split('.')[0]!))].toSorted(),
+  );
   expect(APP_MANIFEST.default_permissions).toEqual(new FakeGitHub().appPermissions);
 });
 

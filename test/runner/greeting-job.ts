@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { itemId } from '../../shared/core/item-record.ts';
 import type { Plan } from '../../shared/core/plan.ts';
 import type { Job, JobTools } from '../../shared/job.ts';
@@ -23,7 +24,7 @@ export const greet = ({ title }: Subject): Plan => ({
 export async function startGreeter(decide: Decide = greet, options: AppOptions = {}) {
   const decided: string[] = [];
   const job: Job<Subject> = {
-    retriesOnlyOnRequest: true,
+    memorySchema: v.unknown(),
     read: async (context) => ({ title: (await context.item()).title }),
     fingerprint: (subject) => subject,
     async decide(subject, tools) {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DeferredError, PermanentError } from '../../shared/core/errors.ts';
-import { DUE_TAG, triageState } from '../../shared/core/item-record.ts';
+import { DUE_TAG } from '../../shared/core/item-record.ts';
 import {
   DISPATCH_DEADLINE_SECONDS,
   FUNCTION_TIMEOUT_SECONDS,
@@ -207,7 +207,7 @@ describe('the lease', () => {
     });
     const slow = runJob(app.services, app.task('triage', app.issue));
     await started.opened;
-    expect(triageState((await app.record(app.issue))!, app.clock.now())).toBe('TRIAGING');
+    expect((await app.record(app.issue))?.lease?.job).toBe('triage');
     app.clock.advance(LEASE_SECONDS * SECOND_MS);
     await runJob(app.services, app.task('triage', app.issue));
     stall.open();
@@ -300,7 +300,7 @@ describe('outcomes', () => {
     expect(app.decided).toHaveLength(1);
     expect(app.github.labelsOn(app.issue)).toEqual(['needs-human']);
 
-    await runJob(app.services, app.task('triage', app.issue), { forced: true });
+    await runJob(app.services, app.task('triage', app.issue), { force: true });
     expect(app.github.labelsOn(app.issue)).toEqual(['seen']);
   });
 

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { silentLog, type Environment, type Queue } from '../../shared/core/ports.ts';
 import type { Task } from '../../shared/core/task.ts';
 import { systemClock } from '../../shared/core/time.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { MAX_DELIVERY_BYTES, webhookReceiver } from '../../shared/runner/webhook.ts';
 import { FakeGitHub, type WebhookEvent } from '../support/github/index.ts';
 
@@ -12,7 +13,7 @@ function start(env: Environment = {}, enqueue?: Queue['enqueue']) {
   const queue = { enqueue: enqueue ?? (async (task: Task) => void tasks.push(task)) };
   const receive = webhookReceiver(
     { GITHUB_WEBHOOK_SECRET: github.webhookSecret, ...env },
-    { queue, log: silentLog, clock: systemClock },
+    { jobs: JOBS, queue, log: silentLog, clock: systemClock },
   );
   const issue = github.openIssue({ title: 'Ça plante', body: 'Private words.' });
   const last = () => github.takeEvents().at(-1)!;

@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { openCheckout } from '../../shared/code/checkout.ts';
@@ -8,7 +9,7 @@ import type { Environment, ModelSource, Store } from '../../shared/core/ports.ts
 import { RUNS, type RunRecord } from '../../shared/core/run-record.ts';
 import type { JobKind, JobTask } from '../../shared/core/task.ts';
 import { HOUR_MS } from '../../shared/core/time.ts';
-import type { JobTable } from '../../shared/job.ts';
+import { definitionsIn, type JobTable, type JobDefinition } from '../../shared/job.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { sqliteQueue } from '../../shared/queue/sqlite.ts';
 import { createLog } from '../../shared/runner/log.ts';
@@ -29,7 +30,7 @@ export interface AppOptions {
   repository?: NewRepository;
   env?: Environment;
   /** Replaces some of the real jobs. */
-  jobs?: Partial<JobTable>;
+  jobs?: Partial<Record<JobKind, JobDefinition['load']>>;
   /** Runs only these jobs; the others skip every item. */
   only?: JobKind[];
   store?: Store;
@@ -42,17 +43,17 @@ const MAX_TASKS_A_DRAIN = 50_000;
 
 function jobTable({ jobs, only }: AppOptions): JobTable {
   const idle = async () => ({
+    memorySchema: v.unknown(),
     hasNothingToDo: () => true,
     read: async () => ({ skip: 'Not under test.' }),
     fingerprint: () => 0,
     decide: () => Promise.reject(new Error('Never reached.')),
   });
-  const kinds = Object.keys(JOBS) as JobKind[];
-  return {
-    ...JOBS,
-    ...Object.fromEntries(kinds.filter((kind) => only && !only.includes(kind)).map((kind) => [kind, idle])),
-    ...jobs,
-  };
+  const entries = definitionsIn(JOBS).map(([kind, definition]) => {
+    const load = jobs?.[kind] ?? (only && !only.includes(kind) ? idle : () => definition.load());
+    return [kind, { ...definition, load }];
+  });
+  return Object.fromEntries(entries) as JobTable;
 }
 
 /** The real webhook receiver, queue, runner and jobs in this process, on a virtual clock and with no socket. */

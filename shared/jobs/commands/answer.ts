@@ -1,12 +1,20 @@
+import { admitListed } from '../../admit.ts';
 import type { Config } from '../../config/schema.ts';
+import { isConfidential } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
+import type { ItemRecord } from '../../core/item-record.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import type { Item } from '../../core/subject.ts';
+import type { JobKind } from '../../core/task.ts';
+import { isSkip, type JobTable } from '../../job.ts';
 import { COMMAND_NAMES, type Command } from './parse.ts';
+import { EXPLAIN_KEY } from './explanation.ts';
 import type { Request } from './requests.ts';
 
 export interface Situation {
+  jobs: JobTable;
   item: Item;
+  record: ItemRecord | undefined;
   config: Config;
   mayTriage: boolean;
   /** Undefined when there is nothing that may be shown. */
@@ -25,18 +33,10 @@ const USAGE = `Repokeeper's commands are ${COMMAND_NAMES.map((name) => `\`${name
 
 const cannot = (reply?: string): Answer => ({ outcome: 'not-applicable', reply });
 
-function runJob(
-  job: 'triage' | 'review' | 'duplicates',
-  request: Request,
-  { item, config }: Situation,
-): Answer {
-  if (job === 'triage' && item.isPullRequest) {
-    return cannot('Only issues are triaged. For a pull request, comment `/repokeeper review`.');
-  }
-  if (job === 'review' && !item.isPullRequest) {
-    return cannot('Only pull requests are reviewed. For an issue, comment `/repokeeper triage`.');
-  }
-  if (!config[job].enabled) return cannot(`\`${job}\` is turned off in this repository's configuration.`);
+function requestJob(job: JobKind, request: Request, { jobs, item, record, config }: Situation): Answer {
+  const admission = admitListed(jobs, job, { item, record, config, forced: true });
+  // A reply must not tell the public that an item is confidential.
+  if (isSkip(admission)) return cannot(isConfidential(item, record) ? undefined : admission.skip);
   if (!item.isOpen) return cannot(`\`${job}\` works on open items only.`);
   return {
     outcome: 'done',
@@ -63,7 +63,7 @@ export function answer(command: Command, request: Request, situation: Situation)
     case 'triage':
     case 'review':
     case 'duplicates':
-      return runJob(command, request, situation);
+      return requestJob(command, request, situation);
     case 'ignore':
       return { outcome: 'done', flags: { ignored: true }, effects: [removeMarks(config)] };
     case 'ignore off':
@@ -72,7 +72,7 @@ export function answer(command: Command, request: Request, situation: Situation)
       if (!explanation) return cannot();
       return {
         outcome: 'done',
-        effects: [{ type: 'comment', key: 'explain', body: explanation, mode: 'status' }],
+        effects: [{ type: 'comment', key: EXPLAIN_KEY, body: explanation, mode: 'status' }],
       };
     case 'reopen': {
       if (!request.followsOurClose) {

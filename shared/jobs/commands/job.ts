@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import type { ItemFlags } from '../../core/plan.ts';
@@ -18,10 +19,11 @@ interface CommandsSubject {
 
 export type CommandsResult = { command: Command; sender: string; outcome: Answer['outcome'] }[];
 
-interface CommandsMemory {
+const MemorySchema = v.object({
   /** Ids of the comments that have been answered. */
-  handled: number[];
-}
+  handled: v.array(v.number()),
+});
+type CommandsMemory = v.InferOutput<typeof MemorySchema>;
 
 /** Each costs a permission check and a reaction. The rest go to a later run. */
 const MAX_REQUESTS_A_RUN = 20;
@@ -32,6 +34,8 @@ const NOT_REOPENED =
   'Repokeeper could not reopen this pull request. GitHub refuses once the branch has been force-pushed or deleted, or has another open pull request. Please open a new pull request, or put the branch back as it was and reply again.';
 
 export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> = {
+  memorySchema: MemorySchema,
+
   async read(context) {
     const { store, task, previous } = context;
     const [conversation, servedSinceMs] = await Promise.all([
@@ -57,7 +61,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
       : [],
 
   async decide({ item, requests }, tools) {
-    const { config, github, store, record, previous } = tools;
+    const { jobs, config, github, record, previous } = tools;
     const rights = new Map<string, boolean>();
     for (const sender of new Set(requests.map((request) => request.sender))) {
       rights.set(sender, canTriage(await readRole(github, sender)));
@@ -65,7 +69,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
     const wantsExplanation = requests.some(
       ({ sender, commands }) => rights.get(sender) && commands.includes('explain'),
     );
-    const explanation = wantsExplanation ? await explainForComment(store, record) : undefined;
+    const explanation = wantsExplanation ? await explainForComment(tools) : undefined;
 
     const result: CommandsResult = [];
     const effects = new Map<string, Effect>();
@@ -73,7 +77,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
     let flags: ItemFlags = {};
     for (const request of requests) {
       const { commentId, sender } = request;
-      const situation = { item, config, explanation, mayTriage: rights.get(sender) === true };
+      const situation = { jobs, item, record, config, explanation, mayTriage: rights.get(sender) === true };
       const answers = request.commands.map((command) => ({
         command,
         ...answer(command, request, situation),
@@ -101,6 +105,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
       result,
       effects: [...effects.values()],
       flags,
+      isRequested: true,
       memory: { handled },
     };
   },

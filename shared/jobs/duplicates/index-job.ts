@@ -1,4 +1,5 @@
 /** Builds a repository's indexes a batch at a time, and keeps them current, so that an event has little to read. */
+import * as v from 'valibot';
 import type { Plan } from '../../core/plan.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
@@ -19,12 +20,13 @@ const CLOCK_SKEW_MS = 5 * SECOND_MS;
 
 export type IndexResult = Partial<Record<ItemKind, { items: number; isComplete: boolean }>>;
 
-interface Memory {
+const MemorySchema = v.object({
   /** Counts finished runs, so that each has a fingerprint of its own. */
-  batch: number;
+  batch: v.number(),
   /** Set while a backlog remains: a task for this time is on its way. */
-  resumeAtMs?: number;
-}
+  resumeAtMs: v.optional(v.number()),
+});
+type Memory = v.InferOutput<typeof MemorySchema>;
 
 function spareRequests(allowance: Quota | undefined): number {
   if (!allowance) return REQUESTS_PER_BATCH;
@@ -60,6 +62,8 @@ async function indexBatch(kind: ItemKind, { store, github, nowMs }: JobTools) {
 }
 
 export const indexJob: Job<{ batch: number }, IndexResult, Memory> = {
+  memorySchema: MemorySchema,
+
   async read({ config, previous, nowMs }) {
     if (!config.duplicates.enabled) return { skip: 'Finding duplicates is turned off.' };
     // Otherwise each sweep during a long backlog would start one more chain of tasks.

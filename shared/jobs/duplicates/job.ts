@@ -1,10 +1,11 @@
 /** Tells the author of a new pull request or issue about earlier ones that are the same. */
+import * as v from 'valibot';
 import { readDocument } from '../../core/documents.ts';
 import type { Effect } from '../../core/effect.ts';
 import { GoneError } from '../../core/errors.ts';
 import { itemId, ITEMS } from '../../core/item-record.ts';
 import type { Plan } from '../../core/plan.ts';
-import { hasName, isMaintainer, isPerson, type Conversation, type Item } from '../../core/subject.ts';
+import { hasName, type Conversation, type Item } from '../../core/subject.ts';
 import { readItem } from '../../github/conversation.ts';
 import type { Job, JobTools, ReadContext } from '../../job.ts';
 import { isStillOriginal, pendingClosing, proposeClosing } from '../../similar/closing.ts';
@@ -17,11 +18,6 @@ import { closedText, noticeText } from '../../similar/messages.ts';
 import { keyOf, noticesIn, parseKey, rejectedNumbers } from '../../similar/notices.ts';
 import { readCurrentTeam, seemsOnTeam, TEAM_PATH } from '../../similar/team.ts';
 
-/** A task with this cause asks what would have been found on the day the item was opened. */
-export const REPLAY_CAUSE = 'replay';
-/** With this one, the item's text comes from a file. */
-export const FILE_CAUSE = 'file';
-
 interface Subject {
   conversation: Conversation;
   /** When an announced closing falls due. */
@@ -33,16 +29,6 @@ interface Subject {
 type DuplicatesPlan = Plan<DuplicatesResult>;
 
 const ON_THE_TEAM = `Its author is listed in ${TEAM_PATH}.`;
-
-function reasonToSkip(item: Item, { config, record, forced, task }: ReadContext): string | undefined {
-  const { enabled, pullRequests, issues } = config.duplicates;
-  if (!enabled || !(item.isPullRequest ? pullRequests : issues)) return 'Finding duplicates is turned off.';
-  if (record?.confidential) return 'It may report a vulnerability.';
-  if (forced) return undefined;
-  if (!item.isOpen && task.cause !== REPLAY_CAUSE) return 'It is closed.';
-  if (!isPerson(item.author)) return 'A bot opened it.';
-  return isMaintainer(item.author) ? 'A maintainer opened it.' : undefined;
-}
 
 async function readOriginal(
   { github, store, config }: ReadContext,
@@ -80,16 +66,14 @@ function labelEffects({ isPullRequest, author, labels }: Item, { config }: JobTo
 /** Undefined if the author is on the team. */
 async function search(conversation: Conversation, tools: JobTools): Promise<DuplicatesResult | undefined> {
   const { item } = conversation;
-  const { store, github, nowMs, forced, task } = tools;
+  const { store, github, nowMs, forced, asOf } = tools;
   const index = await ItemIndex.open(store, github.id, kindOf(item));
   try {
     if (!forced && (await seemsOnTeam(index, github, item.author.login, nowMs))) return undefined;
     await topUp(index, github, nowMs);
-    const isLive = task.cause !== REPLAY_CAUSE && task.cause !== FILE_CAUSE;
-    const asOfMs = task.cause === REPLAY_CAUSE ? item.createdAtMs : undefined;
     return await findDuplicates(
       index,
-      { item, isLive, asOfMs, rejected: rejectedNumbers(conversation) },
+      { item, isLive: !asOf, asOfMs: asOf?.timeMs, rejected: rejectedNumbers(conversation) },
       tools,
     );
   } finally {
@@ -101,8 +85,8 @@ const listed = (numbers: number[]) => numbers.map((number) => `#${number}`).join
 
 async function noticePlan({ conversation, closesAtMs }: Subject, tools: JobTools): Promise<DuplicatesPlan> {
   const { item } = conversation;
-  const { config, nowMs, forced, record, task } = tools;
-  const isReplay = task.cause === REPLAY_CAUSE;
+  const { config, nowMs, forced, record, asOf } = tools;
+  const isReplay = asOf?.timeMs !== undefined;
   // The record knows of a comment that GitHub does not list yet, or that someone deleted.
   const recorded = isReplay ? [] : Object.keys(record?.posted ?? {}).flatMap((key) => parseKey(key) ?? []);
   const told = [...new Set([...noticesIn(conversation), ...recorded].flatMap(({ numbers }) => numbers))];
@@ -125,12 +109,11 @@ async function noticePlan({ conversation, closesAtMs }: Subject, tools: JobTools
     wakeAtMs: closesAtMs,
   };
   const news = same.filter(({ number }) => !told.includes(number));
-  if (!item.isOpen && !isReplay) return { ...plan, effects: [] };
+  if (!item.isOpen) return { ...plan, effects: [] };
   if (news.length === 0) return plan;
 
   // Closing depends on the whole timeline, which was not read if there are no comments.
-  const mayAnnounce =
-    config.duplicates.closeIssues && told.length === 0 && !isReplay && task.cause !== FILE_CAUSE;
+  const mayAnnounce = config.duplicates.closeIssues && told.length === 0 && !asOf;
   const closing = mayAnnounce ? proposeClosing(await tools.conversation(), news, config, nowMs) : undefined;
   const key = keyOf({ numbers: news.map(({ number }) => number), closing });
   const comment: Effect = {
@@ -147,12 +130,12 @@ async function noticePlan({ conversation, closesAtMs }: Subject, tools: JobTools
 }
 
 export const duplicatesJob: Job<Subject, DuplicatesResult> = {
+  memorySchema: v.unknown(),
+
   async read(context) {
     const item = await context.item();
-    const skip = reasonToSkip(item, context);
-    if (skip) return { skip };
     // Notices and objections are all comments, so most new items need no timeline.
-    const hasHistory = item.commentCount > 0 && context.task.cause !== REPLAY_CAUSE;
+    const hasHistory = item.commentCount > 0;
     const conversation = hasHistory ? await context.conversation() : { item, events: [] };
     const closing = item.isOpen ? pendingClosing(conversation, context.config, context.nowMs) : undefined;
     if (!closing || context.nowMs < closing.dueAtMs) return { conversation, closesAtMs: closing?.dueAtMs };

@@ -2,6 +2,7 @@
  * The daily look back at what we did. A thumbs-down sends no webhook and does not move `updated_at`, and
  * no other job reads a closed item, so each action is checked again at a few set ages.
  */
+import * as v from 'valibot';
 import { mapConcurrently } from '../../core/concurrency.ts';
 import { decode } from '../../core/documents.ts';
 import { GoneError } from '../../core/errors.ts';
@@ -14,7 +15,6 @@ import {
   type Reversal,
 } from '../../core/feedback.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
-import type { Page } from '../../core/ports.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
@@ -29,12 +29,13 @@ const ITEMS_AT_ONCE = 4;
 /** With two or three requests an item, this keeps a long walk to a quarter of the hourly rate limit. */
 const SECONDS_AN_ITEM = 8;
 
-interface Position {
-  day: string;
+const PositionSchema = v.object({
+  day: v.string(),
   /** Into `AGES_IN_DAYS`. Past its end, the day's walk is over. */
-  index: number;
-  after?: Page['after'];
-}
+  index: v.number(),
+  after: v.optional(v.object({ atMs: v.number(), id: v.string() })),
+});
+type Position = v.InferOutput<typeof PositionSchema>;
 
 type FeedbackContext = TaskContext<undefined, Position>;
 
@@ -53,11 +54,7 @@ async function nextRuns(
     const fromMs = Date.parse(day) - (AGES_IN_DAYS[index] ?? 0) * DAY_MS;
     const query = { repositoryId: task.repositoryId, fromMs, toMs: fromMs + DAY_MS - 1 };
     const page = await store.list(RUNS.name, query, { limit: RUNS_A_TASK, after });
-    runs.push(
-      ...page
-        .map((document) => decode(RUNS, document))
-        .filter((run) => isAction(run) || run.cause === 'undo'),
-    );
+    runs.push(...page.map((document) => decode(RUNS, document)).filter((run) => isAction(run) || run.isUndo));
     const last = page[RUNS_A_TASK - 1];
     next = last ? { day, index, after: { atMs: last.atMs, id: last.id } } : { day, index: index + 1 };
   }
@@ -96,6 +93,8 @@ async function readReversals(
 }
 
 export const feedbackJob: Job<Position, undefined, Position> = {
+  memorySchema: PositionSchema,
+
   hasNothingToDo: async (context) => (await nextRuns(context, positionOf(context))).runs.length === 0,
 
   read: async (context) => positionOf(context),

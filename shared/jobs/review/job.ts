@@ -6,7 +6,6 @@ import { fileKindOf } from '../../code/file-kinds.ts';
 import { closingReferences } from '../../core/closing-references.ts';
 import { readDocuments } from '../../core/documents.ts';
 import { itemId, ITEMS } from '../../core/item-record.ts';
-import type { Conversation } from '../../core/subject.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import {
   listAnnotations,
@@ -17,11 +16,13 @@ import {
   type PullRequest,
 } from '../../github/pulls.ts';
 import type { Job, JobTools } from '../../job.ts';
+import { blockingReviewIds } from './blocks.ts';
 import { loadChangeSet } from './change-set.ts';
 import { CHECK_NAME, effectsOf, type Destination } from './effects.ts';
 import {
   dismissedBlocks,
   latestLedger,
+  LedgerSchema,
   markResolved,
   SUMMARY_KEY,
   tickedByHand,
@@ -42,11 +43,6 @@ export interface ReviewSubject extends Destination {
 type ReviewTools = JobTools<ReviewResult, Ledger>;
 
 const MAX_LINKED_ISSUES = 3;
-
-function blockingReviewIds({ events }: Conversation): number[] {
-  const ours = events.filter(({ markers }) => markers.some((key) => key.startsWith('review/')));
-  return ours.flatMap(({ id, reviewState }) => (id && reviewState === 'changes_requested' ? [id] : []));
-}
 
 /** GitHub's patches say which lines take comments. Git fills in for the files that it lists with none, or not at all. */
 async function completeDiff(
@@ -94,23 +90,16 @@ async function readSpecs(
 }
 
 export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
+  memorySchema: LedgerSchema,
+
   async read(context) {
-    const { config, github, forced, previous } = context;
-    if (!config.review.enabled) return { skip: 'review is turned off' };
+    const { github, forced, previous } = context;
     const item = await context.item();
-    if (!item.isPullRequest) return { skip: 'it is not a pull request' };
-    if (!item.isOpen) return { skip: 'the pull request is closed' };
 
     const [conversation, pull] = await Promise.all([
       context.conversation(),
       readPullRequest(github, item.number),
     ]);
-    const blocking = blockingReviewIds(conversation);
-    // A block of ours is always followed up, or nothing would lift it.
-    if (!forced && blocking.length === 0) {
-      if (item.isDraft && !config.review.drafts) return { skip: 'the pull request is a draft' };
-      if (item.author.isBot && !config.review.bots) return { skip: 'a bot opened the pull request' };
-    }
     return {
       repository: github.fullName,
       repositoryUrl: github.url,
@@ -120,7 +109,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       pull,
       ledger: latestLedger(conversation, previous.memory),
       ticked: tickedByHand(conversation),
-      blockingReviewIds: blocking,
+      blockingReviewIds: blockingReviewIds(conversation),
       dismissed: dismissedBlocks(conversation),
       wasAsked: forced,
     };

@@ -30,7 +30,7 @@ const EntrySchema = v.object({
 });
 export type Entry = v.InferOutput<typeof EntrySchema>;
 
-const LedgerSchema = v.object({
+export const LedgerSchema = v.object({
   /** Rises with each change, so that the newest of several copies can be told. */
   round: v.number(),
   head: v.pipe(v.string(), v.regex(/^[\da-f]*$/)),

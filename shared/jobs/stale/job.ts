@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import type { ItemRecord } from '../../core/item-record.ts';
 import { parseNoticeKey } from '../../core/marker.ts';
 import { hasName, wasClosedByUs, type Conversation } from '../../core/subject.ts';
@@ -6,17 +7,13 @@ import { withThreadReplies } from '../../github/timelines.ts';
 import type { TaskContext, Job } from '../../job.ts';
 import { assess, type Assessment } from './assess.ts';
 
-/** The cause of the steps that the daily scan hands out. Only these may warn or close, which keeps its cap. */
-export const SCAN_CAUSE = 'stale-scan';
-/** The scan has seen a mark to lift, which our record may know nothing of. */
-export const UNMARK_CAUSE = 'stale-scan.unmark';
-
 export type StaleResult = Omit<Assessment, 'effects'> & { day: string };
 
-interface StaleMemory {
+const MemorySchema = v.object({
   /** Our notices that no longer mark the item. */
-  lapsed: string[];
-}
+  lapsed: v.array(v.string()),
+});
+type StaleMemory = v.InferOutput<typeof MemorySchema>;
 
 type StaleSubject = StaleResult & Pick<Assessment, 'effects'> & Partial<StaleMemory>;
 
@@ -36,12 +33,13 @@ function hasLanded({ action, key }: StaleResult, conversation: Conversation): bo
 }
 
 export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
+  memorySchema: MemorySchema,
+
   hasNothingToDo: (context) =>
-    ![SCAN_CAUSE, UNMARK_CAUSE].includes(context.task.cause) && !mayBeMarked(context),
+    context.task.intent !== 'step' && context.task.intent !== 'recheck' && !mayBeMarked(context),
 
   async read(context) {
     const { config, github, nowMs, record, previous, task, forced } = context;
-    if (!config.stale.enabled) return { skip: 'The stale job is turned off.' };
     const conversation = await withThreadReplies(github, await context.conversation());
     // The last write went through but its answer was lost. Seeing the plan to its end logs it for `undo`.
     const begun = previous.attempt?.plan?.result as StaleResult | undefined;
@@ -49,7 +47,7 @@ export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
 
     const due = { ...assess(conversation, config, nowMs, record), day: dayOf(nowMs) };
     if (due.key) {
-      const isAllowed = forced || task.cause === SCAN_CAUSE || begun?.action === due.action;
+      const isAllowed = forced || task.intent === 'step' || begun?.action === due.action;
       return isAllowed ? due : { skip: `Left to the daily run: ${due.reason}.` };
     }
     const marks = [config.labels.stale, config.labels.autoClose];

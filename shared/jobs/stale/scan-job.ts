@@ -1,4 +1,5 @@
 /** The daily run. It walks every open item over several tasks, then hands out at most `maxActions` steps. */
+import * as v from 'valibot';
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
 import type { JobRecord } from '../../core/item-record.ts';
@@ -8,7 +9,6 @@ import { dayOf } from '../../core/time.ts';
 import { readLabelNames } from '../../github/reads.ts';
 import type { Job } from '../../job.ts';
 import { withinCap, type Finding } from './cap.ts';
-import { SCAN_CAUSE, UNMARK_CAUSE } from './job.ts';
 import { checkExemptLabels } from './label-check.ts';
 import { surveyPage } from './survey.ts';
 
@@ -36,11 +36,14 @@ interface Walk extends Pick<ScanResult, 'day' | 'open' | 'waitingCount' | 'waiti
   unmarks: Step[];
 }
 
-interface ScanMemory {
-  walk?: Walk;
+const MemorySchema = v.object({
+  walk: v.optional(
+    v.custom<Walk>((walk) => v.is(v.object({ day: v.string(), steps: v.array(v.unknown()) }), walk)),
+  ),
   /** The day on which the last finished walk began. */
-  lastDay?: string;
-}
+  lastDay: v.optional(v.string()),
+});
+type ScanMemory = v.InferOutput<typeof MemorySchema>;
 
 const MAX_WAITING_LISTED = 200;
 const MAX_UNMARKS = 100;
@@ -74,10 +77,17 @@ function handOut(walk: Walk, config: Config): Plan<ScanResult, ScanMemory> {
   const steps = withinCap(walk.steps, config.stale.maxActions);
   const closed = steps.filter(({ action }) => action === 'close').length;
   const [warned, remaining] = [steps.length - closed, due - steps.length];
-  // An unmarking gets another cause, under which the item's job cannot warn or close.
+  // An unmarking is no step, so under it the item's job cannot warn or close.
   const effects = [...steps, ...unmarks].map(({ number, action }, index): Effect => {
-    const cause = action === 'unmark' ? UNMARK_CAUSE : SCAN_CAUSE;
-    return { type: 'enqueue', job: 'stale', number, cause, delaySeconds: index * SECONDS_A_STEP };
+    const intent = action === 'unmark' ? 'recheck' : 'step';
+    return {
+      type: 'enqueue',
+      job: 'stale',
+      number,
+      cause: 'stale-scan',
+      intent,
+      delaySeconds: index * SECONDS_A_STEP,
+    };
   });
   const left = remaining > 0 ? ` ${remaining} more are due and wait for later runs.` : '';
   return {
@@ -95,6 +105,8 @@ function walkOf({ state, memory }: JobRecord<ScanResult, ScanMemory>): Walk | un
 }
 
 export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanResult, ScanMemory> = {
+  memorySchema: MemorySchema,
+
   // The scheduler may deliver twice, and a second run would double the cap.
   hasNothingToDo: ({ previous, nowMs }) => previous.memory?.lastDay === dayOf(nowMs),
 

@@ -1,4 +1,5 @@
 /** Finds lost work, a page at a time. The sweep job and the `sweep` command both walk with these. */
+import * as v from 'valibot';
 import { decode, readDocuments } from '../../core/documents.ts';
 import { DUE_TAG, itemId, ITEMS, type ItemRecord } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
@@ -6,14 +7,15 @@ import type { Item } from '../../core/subject.ts';
 import { listChangedItems, listRecentComments } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
 import { readTimelines } from '../../github/timelines.ts';
-import { calledForReview, dueWork, missedForComment, missedWork, type Owed, type Reach } from './missed.ts';
+import { dueWork, missedForComment, missedWork, type Owed, type Reach } from './missed.ts';
 
 /** A walk reads the changed items, then the new comments. */
-export interface Cursor {
-  list: 'items' | 'comments';
-  changedSinceMs: number;
-  link?: string;
-}
+export const CursorSchema = v.object({
+  list: v.picklist(['items', 'comments']),
+  changedSinceMs: v.number(),
+  link: v.optional(v.string()),
+});
+export type Cursor = v.InferOutput<typeof CursorSchema>;
 
 export interface Finder extends Reach {
   github: Repository;
@@ -35,24 +37,26 @@ export async function findDue(
     .filter(({ job }) => job !== 'sweep');
 }
 
-/** A push gets an older pull request its first review, and only the timeline tells a push from a comment. */
-async function missedFirstReviews(
+/** An event such as a push starts a job's first run on an older item, and only the timeline shows it. */
+async function missedFirstRuns(
   finder: Finder,
   items: Item[],
   records: (ItemRecord | undefined)[],
 ): Promise<Owed[]> {
-  const { github, openedSinceMs, servedSinceMs } = finder;
-  const unreviewed = items.filter(
-    (item, index) =>
-      item.createdAtMs < openedSinceMs &&
-      item.updatedAtMs >= servedSinceMs &&
-      !records[index]?.jobs.review?.finished &&
-      missedWork(item, records[index], { ...finder, openedSinceMs: 0 }).some(({ job }) => job === 'review'),
+  const { jobs, github, openedSinceMs, servedSinceMs } = finder;
+  const candidates = items.flatMap((item, index) =>
+    item.createdAtMs < openedSinceMs && item.updatedAtMs >= servedSinceMs
+      ? missedWork(item, records[index], { ...finder, openedSinceMs: 0 })
+          .filter(({ job }) => jobs[job].missed.firstRunAfter && !records[index]?.jobs[job]?.finished)
+          .map(({ job }) => ({ item, job }))
+      : [],
   );
-  const { timelines } = await readTimelines(github, unreviewed);
-  return unreviewed
-    .filter(({ number }) => calledForReview(timelines.get(number) ?? [], servedSinceMs))
-    .map(({ number }) => ({ number, job: 'review', reason: 'a push was not reviewed', isNew: true }));
+  const { timelines } = await readTimelines(github, [...new Set(candidates.map(({ item }) => item))]);
+  return candidates.flatMap(({ item: { number }, job }) => {
+    const events = timelines.get(number)?.filter(({ atMs }) => atMs >= servedSinceMs);
+    const reason = events?.map((event) => jobs[job].missed.firstRunAfter?.(event)).find(Boolean);
+    return reason ? { number, job, reason, isNew: true } : [];
+  });
 }
 
 export async function findPage(
@@ -76,7 +80,7 @@ export async function findPage(
       .map((item, index) => missedWork(item, records[index], finder))
       .reverse()
       .flat();
-    owed.push(...(await missedFirstReviews(finder, rows, records)));
+    owed.push(...(await missedFirstRuns(finder, rows, records)));
     if (!link && rows.length === 0) return { owed, next: undefined };
     return { owed, next: next ? { ...cursor, link: next } : { list: 'comments', changedSinceMs } };
   }
@@ -84,7 +88,7 @@ export async function findPage(
   const { rows, next } = await listRecentComments(github, Math.max(changedSinceMs, servedSinceMs), link);
   const comments = rows.filter(({ isFromBot, createdAtMs }) => !isFromBot && createdAtMs >= servedSinceMs);
   const records = await recordsOf(comments);
-  const owed = comments.flatMap((comment, index) => missedForComment(comment, records[index]));
+  const owed = comments.flatMap((comment, index) => missedForComment(finder.jobs, comment, records[index]));
   return { owed, next: next ? { ...cursor, link: next } : undefined };
 }
 

@@ -1,4 +1,5 @@
 /** GitHub never retries a failed delivery. The sweep finds what was lost, and what was put off. */
+import * as v from 'valibot';
 import type { Effect } from '../../core/effect.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { readServedSince } from '../../core/served-since.ts';
@@ -6,7 +7,7 @@ import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { readPulse, type Pulse } from '../../github/lists.ts';
 import type { TaskContext, Job } from '../../job.ts';
-import { findDue, findPage, withoutRepeats, type Cursor } from './find.ts';
+import { findDue, findPage, withoutRepeats, CursorSchema } from './find.ts';
 import type { Owed } from './missed.ts';
 
 export interface SweepResult {
@@ -15,16 +16,20 @@ export interface SweepResult {
   hasMore: boolean;
 }
 
-interface SweepMemory {
+const MemorySchema = v.object({
   /** The repository as it was when the last walk began. */
-  pulse: Pulse;
-  walk?: Cursor;
-  wasLive: boolean;
-  hadModel: boolean;
+  pulse: v.pipe(
+    v.object({ etag: v.optional(v.string()), digest: v.string(), latestMs: v.optional(v.number()) }),
+    v.transform(({ etag, digest, latestMs }): Pulse => ({ etag, digest, latestMs })),
+  ),
+  walk: v.optional(CursorSchema),
+  wasLive: v.boolean(),
+  hadModel: v.boolean(),
   /** When the work handed out so far will have been started. */
-  bookedUntilMs: number;
-  runs: number;
-}
+  bookedUntilMs: v.number(),
+  runs: v.number(),
+});
+type SweepMemory = v.InferOutput<typeof MemorySchema>;
 
 type SweepContext = TaskContext<SweepResult, SweepMemory>;
 
@@ -53,6 +58,8 @@ async function nothingHappened({ github, store, task, previous: { memory }, nowM
 }
 
 export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, SweepMemory> = {
+  memorySchema: MemorySchema,
+
   // In shadow mode the configuration has to be read, to notice the switch to live.
   hasNothingToDo: (context) => context.previous.memory?.wasLive === true && nothingHappened(context),
 
@@ -68,7 +75,7 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
 
   fingerprint: (subject) => subject,
 
-  async decide({ run }, { github, store, config, task, previous: { memory, state }, nowMs, hasModel }) {
+  async decide({ run }, { jobs, github, store, config, task, previous: { memory, state }, nowMs, hasModel }) {
     const servedSinceMs = (await readServedSince(store, task.repositoryId)) ?? nowMs;
     const isLive = config.mode === 'live';
     // What was done in shadow mode or with no model is done again, so the walk starts over.
@@ -87,7 +94,7 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
     }
 
     const found = await findDue(store, task.repositoryId, nowMs, MAX_DUE_RECORDS);
-    const finder = { github, store, config, hasModel, servedSinceMs, openedSinceMs: servedSinceMs };
+    const finder = { jobs, github, store, config, hasModel, servedSinceMs, openedSinceMs: servedSinceMs };
     const enough = found.length + WORK_A_TASK;
     for (let pages = 0; walk && pages < PAGES_A_TASK && found.length < enough; pages++) {
       const { owed, next } = await findPage(finder, walk);

@@ -12,7 +12,7 @@ import {
 } from '../../core/subject.ts';
 import type { Message } from './report.ts';
 
-const STATES = ['UNTRIAGED', 'TRIAGED', 'NEEDS_INFO', 'AUTO_CLOSE', 'NEEDS_HUMAN'] as const;
+export const STATES = ['UNTRIAGED', 'TRIAGED', 'NEEDS_INFO', 'AUTO_CLOSE', 'NEEDS_HUMAN'] as const;
 export type TriageState = (typeof STATES)[number];
 
 /** The comment with the likely files and the spec. There is one, edited in place. */

@@ -5,7 +5,6 @@ import {
   hasName,
   isMaintainer,
   isOurLabel,
-  isPerson,
   lastLabelEvent,
   sameName,
   type Conversation,
@@ -17,6 +16,7 @@ import type { Job, ReadContext } from '../../job.ts';
 import { decideTriage, type TriageMemory, type TriageSubject } from './decide.ts';
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
 import { effortLabels } from './labels.ts';
+import { MemorySchema } from './memory.ts';
 import type { TriageResult } from './result.ts';
 import { readTemplates } from './templates.ts';
 
@@ -46,7 +46,7 @@ async function isSelfTriaged(conversation: Conversation, github: Repository): Pr
  */
 function isMereTalk(conversation: Conversation, { task, record, config, nowMs }: ReadContext): boolean {
   const { item, events } = conversation;
-  if (!task.cause.startsWith('issue_comment.') || record?.jobs.triage) return false;
+  if (task.intent !== 'reply' || record?.jobs.triage) return false;
   const mayBeAnswer =
     events.some(({ markers }) => markers.some((key) => isQuestionKey(key) || isClosingNoticeKey(key))) ||
     [config.labels.needsInfo, config.labels.autoClose].some((label) => hasName(item.labels, label));
@@ -63,16 +63,11 @@ function labelChoicesIn({ events }: Conversation, config: Config): string[] {
 }
 
 export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
-  retriesOnlyOnRequest: true,
+  memorySchema: MemorySchema,
 
   async read(context) {
     const { config, github, forced } = context;
-    if (!config.triage.enabled) return { skip: 'Triage is turned off.' };
     const conversation = await context.conversation();
-    const { item } = conversation;
-    if (item.isPullRequest) return { skip: 'It is a pull request.' };
-    if (!forced && !item.isOpen) return { skip: 'It is closed.' };
-    if (!forced && !isPerson(item.author)) return { skip: 'A bot opened it.' };
     if (!forced && isMereTalk(conversation, context)) return { skip: 'A comment starts no triage.' };
     return {
       conversation,

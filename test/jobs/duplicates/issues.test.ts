@@ -3,7 +3,7 @@ import { updateDocument } from '../../../shared/core/documents.ts';
 import { itemId, ITEMS } from '../../../shared/core/item-record.ts';
 import { marker } from '../../../shared/core/marker.ts';
 import { DAY_MS, MINUTE_MS } from '../../../shared/core/time.ts';
-import { previewJob, type Preview } from '../../../shared/runner/preview.ts';
+import { runJob } from '../../../shared/runner/run.ts';
 import { startApp, type App, type AppOptions } from '../../support/app.ts';
 import type { Item } from '../../support/github/index.ts';
 import { scriptedModel } from '../../support/model/index.ts';
@@ -150,7 +150,7 @@ test.each<[string, (app: App, issue: Item) => unknown]>([
   await check(app, original);
   remove(app, original);
   await check(app, report);
-  await check(app, report, { forced: true });
+  await check(app, report, { force: true });
   expect([model.turns, app.github.writes]).toEqual([1, []]);
 });
 
@@ -275,7 +275,7 @@ describe('with closing turned on', () => {
 
   test("someone else's copy of our marker closes nothing", async () => {
     const { app, report } = await twoReports({ config: CLOSING });
-    const { plan } = (await previewJob(app.services, app.task('duplicates', report))) as Preview;
+    const plan = (await runJob(app.services, app.task('duplicates', report), { write: false })).plan!;
     const key = plan.effects.find((effect) => effect.type === 'comment')?.key ?? '';
     expect(key).toContain('2027-03-05');
     app.github.comment(report, { author: 'other[bot]', body: marker(key) });

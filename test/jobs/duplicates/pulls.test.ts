@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { asFiled } from '../../../cli/replay/past.ts';
 import { updateDocument } from '../../../shared/core/documents.ts';
 import { itemId, ITEMS } from '../../../shared/core/item-record.ts';
-import { REPLAY_CAUSE } from '../../../shared/jobs/duplicates/job.ts';
-import { previewJob } from '../../../shared/runner/preview.ts';
+import { repositoryClient } from '../../../shared/github/client.ts';
+import { readConversation } from '../../../shared/github/conversation.ts';
 import { runJob } from '../../../shared/runner/run.ts';
 import { IN_MEMORY, openDatabase } from '../../../shared/store/database.ts';
 import { sqliteStore } from '../../../shared/store/sqlite.ts';
@@ -313,7 +314,7 @@ test('a confidential pull request is neither cited nor commented on', async () =
     confidential: true,
   }));
   await check(app, second);
-  expect((await check(app, first, { forced: true })).summary).toContain('vulnerability');
+  expect((await check(app, first, { force: true })).summary).toContain('vulnerability');
   expect(app.github.writes).toEqual([]);
 });
 
@@ -348,7 +349,14 @@ test('a replay compares with what was open on the day, and with nothing newer', 
   app.github.merge(original);
   app.github.closeItem(own);
 
-  const preview = await previewJob(app.services, app.task('duplicates', own, REPLAY_CAUSE));
+  const client = repositoryClient(
+    app.services.github.api(app.task('duplicates', own).installationId),
+    own.repository.fullName,
+    '',
+  );
+  const conversation = asFiled(await readConversation(client, own.number));
+  const asOf = { conversation, timeMs: conversation.item.createdAtMs };
+  const preview = await runJob(app.services, app.task('duplicates', own), { asOf });
   expect(preview).toMatchObject({
     plan: { result: { duplicates: [{ number: 2 }] }, effects: [{ type: 'comment' }] },
   });

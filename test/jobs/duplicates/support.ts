@@ -33,7 +33,7 @@ export const SAME_CRASH = {
 };
 
 /** What triage asks for once an issue has passed its quality gate. */
-export function check(app: App, item: Item, options?: { forced: boolean }) {
+export function check(app: App, item: Item, options?: { force: boolean }) {
   return runJob(app.services, app.task('duplicates', item, 'triage'), options);
 }
 

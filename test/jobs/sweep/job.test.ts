@@ -188,7 +188,6 @@ test("a dead worker's item is taken over once its lease has expired, however old
     job: task.job,
     fingerprint: 'died',
     forced: false,
-    retriesOnlyOnRequest: true,
     finishedAtRead: undefined,
   };
   await claim(app.services, task, await readSnapshot(app.store, task), bid, issue.title);

@@ -203,7 +203,7 @@ test.each(['OK', 'SPAM', 'NEEDS_INFO'] as const)(
     const runAfresh = async (forced: boolean) => {
       await app.store.delete('items', itemId(issue.repository.id, issue.number));
       app.clock.advance(DAY_MS);
-      await runJob(app.services, app.task('triage', issue), { forced });
+      await runJob(app.services, app.task('triage', issue), { force: forced });
     };
 
     await runAfresh(false);

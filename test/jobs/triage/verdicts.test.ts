@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { markersIn, parseNoticeKey } from '../../../shared/core/marker.ts';
 import { estimateTokens } from '../../../shared/core/usage.ts';
-import { previewJob } from '../../../shared/runner/preview.ts';
+import { runJob } from '../../../shared/runner/run.ts';
 import {
   BUG_REPORT,
   effortAnswer,
@@ -235,7 +235,8 @@ test('a pull request is never triaged, even by command', async () => {
   const app = await startTriage();
   const pull = app.github.openPullRequest({ title: 'Fix', changes: { 'README.md': 'New\n' } });
 
-  expect(await previewJob(app.services, app.task('triage', pull), { forced: true })).toEqual({
-    skip: 'It is a pull request.',
+  expect(await runJob(app.services, app.task('triage', pull), { force: true })).toMatchObject({
+    isSkipped: true,
+    summary: expect.stringContaining('Only issues are triaged.'),
   });
 });

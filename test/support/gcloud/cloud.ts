@@ -93,7 +93,12 @@ export async function startCloud(options: { store?: Store } = {}) {
     }
     const fault = faults.webhookStatuses.shift();
     if (fault || !gcloud.running) return json(fault ?? 404, {});
-    const receive = webhookReceiver(gcloud.environmentOf('webhook'), { queue, log: silentLog, clock });
+    const receive = webhookReceiver(gcloud.environmentOf('webhook'), {
+      jobs: JOBS,
+      queue,
+      log: silentLog,
+      clock,
+    });
     const { status, message } = await receive({ headers, body: Buffer.from(body) });
     return json(status, message);
   }

@@ -1,0 +1,24 @@
+import * as v from 'valibot';
+import { RepositoryNameSchema } from './task.ts';
+
+const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
+const Account = v.nullish(v.object({ login: v.optional(v.string()), type: v.optional(v.string()) }));
+const ItemSchema = v.object({
+  number: Id,
+  state: v.optional(v.string()),
+  pull_request: v.optional(v.unknown()),
+});
+
+/** The part of a webhook payload that decides which jobs run. */
+export const EventSchema = v.object({
+  action: v.string(),
+  installation: v.nullish(v.object({ id: Id })),
+  repository: v.object({ id: Id, full_name: RepositoryNameSchema }),
+  sender: Account,
+  issue: v.optional(ItemSchema),
+  pull_request: v.optional(ItemSchema),
+  changes: v.nullish(v.object({ base: v.optional(v.unknown()) })),
+  label: v.nullish(v.object({ name: v.string() })),
+  comment: v.optional(v.object({ body: v.nullish(v.string()), user: Account })),
+});
+export type WebhookEvent = v.InferOutput<typeof EventSchema>;

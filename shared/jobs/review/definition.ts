@@ -1,0 +1,77 @@
+import * as v from 'valibot';
+import { isPerson, isPersonsCommit, type Conversation } from '../../core/subject.ts';
+import { SECOND_MS } from '../../core/time.ts';
+import type { JobDefinition } from '../../job.ts';
+import { blockingReviewIds } from './blocks.ts';
+
+const Place = { file: v.string(), line: v.nullish(v.number()) };
+const ResultSchema = v.object({
+  review_comments: v.array(v.object({ ...Place, severity: v.string(), message: v.string() })),
+  dropped: v.array(v.object({ ...Place, message: v.string(), reason: v.string() })),
+  skipped: v.array(v.object({ file: v.string(), reason: v.string() })),
+  fixed: v.number(),
+});
+
+/** Pushes this close together are reviewed once: the first task reads the newest head, and the rest find it done. */
+const PUSH_DELAY_MS = 10 * SECOND_MS;
+const CALLS_FOR_REVIEW = ['head_ref_force_pushed', 'ready_for_review', 'reopened'];
+
+const placeOf = ({ file, line }: { file: string; line?: number | null }) => (line ? `${file}:${line}` : file);
+
+export const review: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
+  load: async () => (await import('./job.ts')).reviewJob,
+
+  runsOn: {
+    closed: 'never',
+    ignored: 'when-forced',
+    needingPerson: 'always',
+    confidential: 'always',
+    refusal({ item, config, forced }) {
+      if (!item.isPullRequest)
+        return { skip: 'Only pull requests are reviewed. For an issue, comment `/repokeeper triage`.' };
+      if (!config.review.enabled) return { skip: 'Review is turned off.' };
+      if (forced) return undefined;
+      // A block of ours is always followed up, or nothing would lift it.
+      const unless = (conversation: Conversation) => blockingReviewIds(conversation).length > 0;
+      if (item.isDraft && !config.review.drafts) return { skip: 'It is a draft.', unless };
+      return item.author.isBot && !config.review.bots ? { skip: 'A bot opened it.', unless } : undefined;
+    },
+  },
+
+  events: {
+    'pull_request.opened': { fromBots: true },
+    'pull_request.reopened': {},
+    'pull_request.ready_for_review': { fromBots: true },
+    'pull_request.edited': { when: ({ changes }) => Boolean(changes?.base), fromBots: true },
+    'pull_request.synchronize': { delayMs: PUSH_DELAY_MS, fromBots: true },
+  },
+
+  missed: {
+    firstRun: () => 'not reviewed',
+    firstRunAfter: (event) =>
+      (isPersonsCommit(event) || (CALLS_FOR_REVIEW.includes(event.kind) && isPerson(event.actor))) &&
+      'a push was not reviewed',
+    change: ({ item }, last) => !last.hasSeen(item.updatedAtMs) && 'it may have a push',
+  },
+
+  resultSchema: ResultSchema,
+
+  explain: ({ review_comments: findings, dropped, skipped }) => [
+    {
+      title: 'Findings',
+      lines: findings.map((one) => ({ path: placeOf(one), text: `${one.severity}: ${one.message}` })),
+    },
+    {
+      title: 'Dropped findings',
+      lines: dropped.map((one) => ({ path: placeOf(one), text: `(${one.reason}) ${one.message}` })),
+    },
+    { title: 'Files not read', lines: skipped.map(({ file, reason }) => ({ path: file, text: reason })) },
+  ],
+
+  likelyTokens: [
+    { tier: 'cheap', inputTokens: 10_000, outputTokens: 1500 },
+    { tier: 'strong', inputTokens: 30_000, outputTokens: 5000 },
+  ],
+
+  findingsFixed: ({ fixed }) => fixed,
+};

@@ -1,0 +1,6 @@
+import { REPOSITORY_JOB, type JobDefinition } from '../../job.ts';
+
+export const sweep: JobDefinition = {
+  ...REPOSITORY_JOB,
+  load: async () => (await import('./job.ts')).sweepJob,
+};

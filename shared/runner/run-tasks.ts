@@ -1,0 +1,39 @@
+/** The queue of a command or a workflow run, which has no worker to leave tasks for. */
+import type { Queue } from '../core/ports.ts';
+import type { JobKind, JobTask } from '../core/task.ts';
+import type { RunOptions } from './context.ts';
+import { dryServices } from './dry-run.ts';
+import { runJob, type RunReport } from './run.ts';
+import type { Services } from './services.ts';
+
+/** An item that keeps changing under a job is enqueued again each time. */
+const MAX_RUNS = 12;
+
+export interface TaskReport extends RunReport {
+  task: JobTask;
+}
+
+/**
+ * Runs a task, the jobs that it names next, and then its follow-ups on the same item. Work that has to wait,
+ * or is not among `only`, stays due in the item's record for the sweep.
+ */
+export async function runWithFollowUps(
+  given: Services,
+  { next = [], ...first }: JobTask,
+  { only, ...options }: RunOptions & { only?: JobKind } = {},
+): Promise<TaskReport[]> {
+  const tasks: JobTask[] = [first, ...next.map((job) => ({ ...first, job }))];
+  const queue: Queue = {
+    async enqueue(task, { delayMs = 0 } = {}) {
+      if (!('number' in task) || task.number !== first.number || delayMs > 0) return;
+      if ((only ?? task.job) === task.job && tasks.length < MAX_RUNS) tasks.push(task);
+    },
+  };
+  const services = { ...(options.write === false ? dryServices(given) : given), queue };
+  const reports: TaskReport[] = [];
+  for (const task of tasks) {
+    const force = options.force && task.job === first.job;
+    reports.push({ ...(await runJob(services, task, { ...options, force })), task });
+  }
+  return reports;
+}
