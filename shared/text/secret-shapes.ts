@@ -151,10 +151,17 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
     // Most issuers follow one convention, so this also finds those that no list names. Ids of objects are shorter.
     kind: 'token',
     pattern: new RegExp(
-      String.raw`${START}(?<![/.+_-])(?!sha\d)(?:[a-z][a-z\d]{1,9}[_-]){1,3}(?=[a-z\d]{0,40}[A-Z])[A-Za-z\d]{32,}(?![+/=])[\w-]*|[sr]k_test_[A-Za-z\d]{20,}`,
+      String.raw`${START}(?<![/.+_\\-])(?!sha\d)(?:[a-z][a-z\d]{1,9}[_-]){1,3}(?=[a-z\d]{0,40}[A-Z])[A-Za-z\d]{32,}(?![+/=])[\w-]*|[sr]k_test_[A-Za-z\d]{20,}`,
       'g',
     ),
     confidence: 'possible',
     accepts: (value) => looksRandom(value.slice(-32)) && /\d/.test(value),
+  },
+  {
+    // A search result or a range of lines can show a key's body without its header.
+    kind: 'line of a key',
+    pattern: /(?<![\w+/])(?:[A-Za-z\d+/]{70}|[A-Za-z\d+/]{64,65})(?=["'\\\r\n]|$)/g,
+    confidence: 'unlikely',
+    accepts: (value) => /[G-Z]/.test(value) && /[g-z]/.test(value) && looksRandom(value),
   },
 ];

@@ -14,13 +14,16 @@ export interface Range {
 // `filter-comments` would let a text switch the scan off, and `gcp` opens files on our disk. The others give a
 // range that is not the secret's own, so `secret-shapes.ts` covers them.
 const UNUSED_RULES = /filter-comments|gcp|aws|npm|basicauth|database-connection-string|privatekey/;
-/** Every token that the rules know has a long run with a capital or a digit. Most text has none, and loads nothing. */
-const MAY_HOLD_TOKEN = /[A-Z\d][\w+/]{11}/;
+
+/** Every token has a long run with a capital or a digit, and is no hash or UUID. Other text loads nothing. */
+function mayHoldToken(text: string): boolean {
+  return (text.match(/[\w+/-]{24,}/g) ?? []).some((run) => /[A-Z\d]/.test(run) && /[^\da-f-]/.test(run));
+}
 
 let rules: Preset['rules'] | undefined;
 
 export function findIssuedTokens(content: string): Range[] {
-  if (!MAY_HOLD_TOKEN.test(content)) return [];
+  if (!mayHoldToken(content)) return [];
   rules ??= (
     createRequire(import.meta.url)('@secretlint/secretlint-rule-preset-recommend') as Preset
   ).rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id));

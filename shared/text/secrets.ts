@@ -14,6 +14,7 @@ export interface Secret extends Range {
   confidence: Confidence;
 }
 
+const SHORTEST_MATCH = '://:p@h'.length;
 const RANKS: Confidence[] = ['unlikely', 'possible', 'certain'];
 const PLACEHOLDER =
   /example|sample|dummy|fake|mock|test|your|change.?me|replace|placeholder|redacted|passw|secret(?![_-]\w)|\.\.\./i;
@@ -41,6 +42,7 @@ function isVaried(value: string): boolean {
 
 /** Lowers the confidence of a match that is a placeholder, or safe to publish by design. */
 function judge({ kind, start, end, confidence }: Secret, text: string): Confidence {
+  if (confidence === 'unlikely') return confidence;
   const value = text.slice(start, end);
   if (kind === PRIVATE_KEY) return value.length > 60 && isVaried(value) ? 'certain' : 'unlikely';
   const before = text.slice(Math.max(start - 64, 0), start);
@@ -88,6 +90,7 @@ function findEncoded(text: string): Secret[] {
 /** In order of position. Matches that overlap become one, named for the most confident. */
 export function findSecrets(text: string): Secret[] {
   const found: Secret[] = [];
+  if (text.length < SHORTEST_MATCH) return found;
   for (const next of [...findInClear(text), ...findEncoded(text)].sort((a, b) => a.start - b.start)) {
     const last = found.at(-1);
     if (!last || next.start >= last.end) found.push(next);

@@ -1,8 +1,10 @@
+import { readBaseAttributes } from '../../code/attributes.ts';
 import type { Checkout } from '../../code/checkout.ts';
-import { changedLines, linesBefore, type DiffLine, type FileDiff } from '../../code/diff.ts';
+import { changedLines, linesBefore, type DiffLine, type FileDiff, type LineRange } from '../../code/diff.ts';
 import { splitLines } from '../../code/excerpts.ts';
 import { fileKindOf, hasGeneratedHeader, looksMinified, type FileKind } from '../../code/file-kinds.ts';
 import { readBlobSizes } from '../../code/git-objects.ts';
+import { withSyntaxTree } from '../../code/syntax.ts';
 import { globMatcher } from '../../text/globs.ts';
 
 export { globMatcher as matcherOf };
@@ -15,6 +17,8 @@ export interface ChangedFile extends FileDiff {
   size: number;
   /** The whole file at the head, when it is text that people write and we read it. */
   lines?: string[];
+  /** Where a source file holds its own tests. */
+  tests?: LineRange[] | undefined;
 }
 
 export interface ChangeSet {
@@ -22,6 +26,9 @@ export interface ChangeSet {
   files: ChangedFile[];
   /** Paths that `review.ignorePaths` keeps out of `files`. */
   ignored: string[];
+  isIgnored: (path: string) => boolean;
+  /** The change commit by commit, as `git format-patch` writes it. */
+  commitPatches?: string | undefined;
 }
 
 export const SCRIPT_EXTENSIONS = ['ts', 'tsx', 'mts', 'cts', 'js', 'jsx', 'mjs', 'cjs'];
@@ -41,7 +48,9 @@ function readingRank({ kind }: ChangedFile): number {
 
 function looksGenerated(lines: string[]): boolean {
   const text = joinLines(lines);
-  return hasGeneratedHeader(text) || looksMinified(text.length, lines.length);
+  // One long line of embedded data does not make the code around it minified.
+  const isWritten = (line: string) => line.length < 200 && /^\s*\w/.test(line);
+  return hasGeneratedHeader(text) || (looksMinified(text.length, lines.length) && !lines.some(isWritten));
 }
 
 /** A change cannot take a written file out of its own review by giving it a generator's header. */
@@ -51,21 +60,41 @@ function isGenerated(file: ChangedFile, lines: string[]): boolean {
   return before === undefined || looksGenerated(before);
 }
 
+const TEST_MARK = /#\[(cfg\((all\()?test\b|(\w+::)?test[\](])|if \(import\.meta\.vitest\)/;
+
+/** Rust's `#[cfg(test)]` and `#[test]` items, and Vitest's in-source block. */
+async function testsIn(path: string, text: string): Promise<LineRange[] | undefined> {
+  if (!TEST_MARK.test(text)) return undefined;
+  return withSyntaxTree(path, text, (root, grammar) =>
+    root.descendantsOfType(grammar === 'rust' ? 'attribute_item' : 'if_statement').flatMap((node) => {
+      if (node?.text.slice(0, 40).search(TEST_MARK) !== 0) return [];
+      let last = node;
+      while (/attribute|comment/.test(last.type) && last.nextNamedSibling) last = last.nextNamedSibling;
+      return { startLine: node.startPosition.row + 1, line: last.endPosition.row + 1 };
+    }),
+  );
+}
+
+export function isInTest({ tests = [] }: ChangedFile, number: number): boolean {
+  return tests.some(({ startLine, line }) => startLine <= number && number <= line);
+}
+
 /** Joins a diff to the files at its head. Source comes first, so that every limit cuts the rest. */
 export async function loadChangeSet(
   head: Checkout,
   diffs: FileDiff[],
   ignorePaths: string[],
+  commitPatches?: string,
 ): Promise<ChangeSet> {
   const isIgnored = globMatcher(ignorePaths);
   const blobIds = await head.blobIds();
   const changedIds = diffs.flatMap(({ path }) => blobIds.get(path) ?? []);
-  const sizes = await readBlobSizes(head.gitDirectory, changedIds, head.signal);
+  const [sizes, declared] = await Promise.all([readBlobSizes(head.gitDirectory, changedIds, head.signal), readBaseAttributes(head, diffs)]);
   const files = diffs
     .filter(({ path }) => !isIgnored(path))
     .map((diff): ChangedFile => ({
       ...diff,
-      kind: fileKindOf(diff.path),
+      kind: fileKindOf(diff.path, declared(diff.path)),
       added: changedLines(diff, 'added'),
       removed: changedLines(diff, 'removed'),
       size: sizes.get(blobIds.get(diff.path) ?? '') ?? 0,
@@ -83,10 +112,11 @@ export async function loadChangeSet(
       file.status === 'removed' ? joinLines(file.removed.map((line) => line.text)) : texts.get(file.path);
     if (text === undefined) continue;
     const lines = splitLines(text);
-    if (isGenerated(file, lines)) file.kind = 'generated';
+    if (declared(file.path).generated !== false && isGenerated(file, lines)) file.kind = 'generated';
     else file.lines = file.status === 'removed' ? [] : lines;
+    if (file.kind === 'source' && file.added.length > 0) file.tests = await testsIn(file.path, text);
   }
-  return { head, files, ignored: diffs.map(({ path }) => path).filter(isIgnored) };
+  return { head, files, ignored: diffs.map(({ path }) => path).filter(isIgnored), isIgnored, commitPatches };
 }
 
 export function joinLines(lines: readonly string[]): string {

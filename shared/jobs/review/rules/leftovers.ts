@@ -1,7 +1,7 @@
 /** What is added while trying something out and then forgotten. One finding for each kind in a file. */
 import type { DiffLine } from '../../../code/diff.ts';
 import { languageOf, type Language } from '../../../code/file-kinds.ts';
-import { isFixture, isIllustration, type ChangedFile } from '../change-set.ts';
+import { isFixture, isIllustration, isInTest, type ChangedFile } from '../change-set.ts';
 import { plural, ruleFinding, type Finding, type Severity } from '../finding.ts';
 
 export const LEFTOVER_RULES: readonly string[] = [
@@ -75,14 +75,15 @@ export function findLeftovers(file: ChangedFile): Finding[] {
   if (isIllustration(file)) return findings;
 
   // A file that printed before, or prints a lot, is meant to.
+  const shipped = (pattern: RegExp) => matching(pattern).filter(({ newLine }) => !isInTest(file, newLine));
   const logs = matching(CONSOLE_LOG);
   const allLogs = file.lines.filter((text) => CONSOLE_LOG.test(text.trim()));
   const isTool = PRINTS_ON_PURPOSE.test(file.path) || file.lines[0]?.startsWith('#!');
   const logsAreStray = !isTool && logs.length === allLogs.length && logs.length <= MAX_STRAY_PRINTS;
-  const prints = matching(PRINT).filter(
+  const prints = shipped(PRINT).filter(
     ({ text }) => DEBUG_WORDS.test(text) || (logsAreStray && CONSOLE_LOG.test(text)),
   );
-  const addresses = isTool ? [] : matching(TEST_ADDRESS).filter(({ text }) => !DELIBERATE.test(text));
+  const addresses = isTool ? [] : shipped(TEST_ADDRESS).filter(({ text }) => !DELIBERATE.test(text));
   return [
     ...findings,
     ...report(
