@@ -1,5 +1,5 @@
 import { DeferredError, GoneError, InputError, messageOf, PermanentError } from '../shared/core/errors.ts';
-import { maskSecrets } from '../shared/core/secrets.ts';
+import { maskSecrets } from '../shared/text/secrets.ts';
 import { print } from './output.ts';
 import type { Terminal } from './terminal.ts';
 

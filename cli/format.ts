@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../shared/core/time.ts';
+import { cleanText } from '../shared/text/visible.ts';
 
 const COUNT = new Intl.NumberFormat('en-US');
 
@@ -31,6 +32,6 @@ export function formatItem({ repository, number }: { repository: string; number:
 
 /** Keeps a stranger's text from posing as further lines of ours. */
 export function oneLine(text: string, maxCharacters = Infinity): string {
-  const line = text.replace(/\s+/g, ' ').trim();
+  const line = cleanText(text.replace(/\s+/g, ' ')).trim();
   return line.length > maxCharacters ? `${line.slice(0, maxCharacters - 1).replace(/\p{Cs}$/u, '')}…` : line;
 }

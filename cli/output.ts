@@ -1,18 +1,26 @@
 import { stripVTControlCharacters } from 'node:util';
+import { maskSecrets } from '../shared/text/secrets.ts';
+import { INVISIBLE } from '../shared/text/visible.ts';
 import type { Output, Terminal } from './terminal.ts';
 
 /** Prints lines that may hold untrusted text, which must not steer the terminal or a CI runner. */
 export function print(output: Output, ...lines: string[]): void {
   const text = stripVTControlCharacters(lines.join('\n'))
-    .replace(/[^\P{Cc}\n\t]/gu, '')
+    .replace(INVISIBLE, '')
     // GitHub Actions runs a line that starts with `::`, or holds `##[`, as a command.
     .replace(/^([^\S\n]*):(?=:)/gm, '$1: ')
     .replaceAll('##[', '## [');
   output.write(`${text}\n`);
 }
 
+function escapeUnits(text: string): string {
+  return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** What could steer a terminal is escaped, so a program still reads it. Titles that 0.1.0 stored are not masked yet. */
 export function printJson({ stdout }: Terminal, value: unknown): void {
-  stdout.write(`${JSON.stringify(value, null, 2).replaceAll('##[', '#\\u0023[')}\n`);
+  const json = JSON.stringify(value, (key, one: unknown) => (key === 'title' && typeof one === 'string' ? maskSecrets(one) : one), 2);
+  stdout.write(`${json.replace(INVISIBLE, escapeUnits).replaceAll('##[', '#\\u0023[')}\n`);
 }
 
 /** Left-aligned columns, two spaces apart. */

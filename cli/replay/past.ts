@@ -1,7 +1,8 @@
 /** Reads a repository's history: each item as it was filed, and what people then did with it. */
 import { fileKindOf, isTestPath } from '../../shared/code/file-kinds.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { closingReferences, ownWords } from '../../shared/core/closing-references.ts';
+import { closingReferences } from '../../shared/text/closing-references.ts';
+import { ownWords } from '../../shared/text/markdown.ts';
 import {
   commentsIn,
   hasName,

@@ -1,3 +1,5 @@
+import { INVISIBLE } from '../../shared/text/visible.ts';
+
 /** Markup that our own templates made. Any other value is escaped where it is put in. */
 export class Markup {
   readonly source: string;
@@ -13,7 +15,7 @@ function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (Array.isArray(content)) return content.map(sourceOf).join('');
   if (content === false || content === undefined) return '';
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return String(content).replace(INVISIBLE, '').replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 const compacted = new WeakMap<TemplateStringsArray, string[]>();

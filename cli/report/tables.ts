@@ -68,7 +68,7 @@ function itemCell({ subject, serverUrl }: ReportData, item: Omit<ListedItem, 're
   const { repository, number, title } = item;
   const url = `${serverUrl}/${repository}${number > 0 ? `/issues/${number}` : ''}`;
   const name = repository === subject && number > 0 ? `#${number}` : formatItem(item);
-  return html`<td class="item"><a href="${url}">${name}</a> <bdi>${title}</bdi></td>`;
+  return html`<td class="item"><a href="${url}">${name}</a> <bdi>${oneLine(title)}</bdi></td>`;
 }
 
 const beyondPage = (index: number): Content => index >= PAGE_ROWS && html` hidden`;

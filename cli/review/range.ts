@@ -1,5 +1,5 @@
 import type { Checkout } from '../../shared/code/checkout.ts';
-import { findMergeBase, readGitDiff } from '../../shared/code/diff-git.ts';
+import { findMergeBase, readCommitPatches, readGitDiff } from '../../shared/code/diff-git.ts';
 import { runGit } from '../../shared/code/git.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import type { Tools } from '../../shared/job.ts';
@@ -36,14 +36,15 @@ export async function requestForRange(tools: Tools, range: Range): Promise<Revie
     );
   }
   const logArgs = ['log', '--reverse', '--no-merges', '-50', '--format=%s', `${mergeBase}..${head.commit}`];
-  const [diffs, subjects] = await Promise.all([
+  const [diffs, patches, subjects] = await Promise.all([
     readGitDiff({ ...commits, base: mergeBase }),
+    readCommitPatches({ ...commits, base: mergeBase }),
     range.title === undefined && tools.model
       ? runGit(head.gitDirectory, logArgs, { signal: tools.signal })
       : '',
   ]);
   return {
-    change: await loadChangeSet(head, diffs, tools.config.review.ignorePaths),
+    change: await loadChangeSet(head, diffs, tools.config.review.ignorePaths, patches),
     title: range.title ?? 'Commits:',
     description: range.body ?? subjects,
     specs: [],

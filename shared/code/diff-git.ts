@@ -11,6 +11,7 @@ const MAX_PARSED_LINES = 500_000;
 const DIFF_CONFIG = { 'core.bigFileThreshold': '4m', 'diff.suppressBlankEmpty': 'false' };
 const MAX_FORCED_FILES = 200;
 const MAX_FORCED_BYTES = 4 * 2 ** 20;
+const MAX_HISTORY_BYTES = 16 * 2 ** 20;
 const STATUSES: Record<string, FileDiff['status']> = { A: 'added', D: 'removed', R: 'renamed' };
 
 export interface CommitRange {
@@ -74,9 +75,9 @@ function pastLineLimit(patches: string[]): Set<number> {
   );
 }
 
-/** Of the files that git calls binary, those named as text. The smallest first, as far as the limits go. */
+/** Of the files that git calls binary, those not named as such. The smallest first, as far as the limits go. */
 async function namedAsText({ gitDirectory, signal }: CommitRange, binaries: RawEntry[]): Promise<string[]> {
-  const named = binaries.filter(({ file }) => !['binary', 'other'].includes(fileKindOf(file.path)));
+  const named = binaries.filter(({ file }) => fileKindOf(file.path) !== 'binary');
   const sizes = await readBlobSizes(
     gitDirectory,
     named.flatMap(({ blobIds }) => blobIds),
@@ -142,6 +143,16 @@ export async function readGitDiff(range: CommitRange): Promise<FileDiff[]> {
     );
     return [...others, ...absent.map((file) => ({ ...file, isOpaque: true }))];
   }
+}
+
+/** Each commit's patch, oldest first. Empty when they are too large, or a partial clone lacks their files. */
+export async function readCommitPatches({ gitDirectory, base, head, signal }: CommitRange): Promise<string> {
+  const args = ['log', '--reverse', '--no-merges', '-p', '-U0', '-M', '--format=From %H', `${base}..${head}`, '--'];
+  const config = { ...DIFF_CONFIG, 'diff.noprefix': 'false' };
+  return runGit(gitDirectory, args, { signal, config, maxBytes: MAX_HISTORY_BYTES }).catch((error: unknown) => {
+    if (error instanceof GitError || error instanceof GitOutputTooLargeError) return '';
+    throw error;
+  });
 }
 
 /** Undefined when the two commits share no history, as in a shallow clone. */

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { count, flag, names, option, Prose, section, text } from './fields.ts';
+import { count, flag, option, Prose, section, text } from './fields.ts';
 
 const upTo = (fallback: number, minimum: number, maximum: number, description: string) =>
   option(v.pipe(v.number(), v.integer(), v.minValue(minimum), v.maxValue(maximum)), fallback, description);
@@ -27,7 +27,17 @@ export const ReviewSection = section('Review of pull requests.', {
     0.7,
     'A fault that the model is less sure of goes to the folded list in the summary, not on its line.',
   ),
-  ignorePaths: names([], 'Globs of files that neither the rules nor the model read.'),
+  ignorePaths: option(
+    v.pipe(
+      v.array(v.pipe(v.string(), v.minLength(1))),
+      v.check(
+        ([first]) => !first?.startsWith('!'),
+        'cannot start with "!", which makes an exception to an earlier glob. To ignore those files, remove the "!"',
+      ),
+    ),
+    [],
+    'Globs of files that neither the rules nor the model read.',
+  ),
   guidance: text('', 'What the model should know about every change.'),
   rules: option(
     v.array(

@@ -13,6 +13,7 @@ export interface PullRequest {
   baseRef: string;
   baseCommit: string;
   fileCount: number;
+  commitCount: number;
 }
 
 export interface Annotation {
@@ -45,6 +46,7 @@ export async function readPullRequest(
     baseRef: data.base.ref,
     baseCommit: data.base.sha,
     fileCount: data.changed_files,
+    commitCount: data.commits,
   };
 }
 
@@ -60,6 +62,11 @@ function hunksOf(patch: string | undefined) {
 /** GitHub gave up on computing a diff. Asking again does not help, and git can compute it. */
 function isDiffUnavailable(error: unknown): boolean {
   return statusOf(error) === 422 || /taking too long to generate/i.test(messageOf(error));
+}
+
+/** A request that computes a diff answers 500 or times out on one that is too large. */
+function mayBeTheDiff(error: unknown): boolean {
+  return isDiffUnavailable(error) || (error instanceof DeferredError && error.reason === 'outage');
 }
 
 /**
@@ -111,11 +118,24 @@ export async function readMergeBase(github: RepositoryClient, pull: PullRequest)
     });
     return data.merge_base_commit.sha;
   } catch (error) {
-    // A comparison computes the diff too, and answers 500 or times out on one that is too large.
-    const mayBeTheDiff =
-      isDiffUnavailable(error) || (error instanceof DeferredError && error.reason === 'outage');
-    const base = mayBeTheDiff && (await mergeBaseFromCommits(github, pull));
+    const base = mayBeTheDiff(error) && (await mergeBaseFromCommits(github, pull));
     if (base) return base;
+    throw error;
+  }
+}
+
+/** Each commit's patch, in one request. Empty for a single commit, and when GitHub finds them too large. */
+export async function readCommitPatches({ api, address }: RepositoryClient, pull: PullRequest): Promise<string> {
+  if (pull.commitCount < 2) return '';
+  try {
+    const { data } = await api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', {
+      ...address,
+      pull_number: pull.number,
+      mediaType: { format: 'patch' },
+    });
+    return data as unknown as string;
+  } catch (error) {
+    if (statusOf(error) === 406 || mayBeTheDiff(error)) return '';
     throw error;
   }
 }

@@ -3,7 +3,7 @@
  * parser reads alike: fences at the margin, code spans within one line, no tables, and the rest escaped.
  * A full parser would be no safer, since GitHub's is another one, and takes seconds on hostile input.
  */
-import { maskSecrets } from '../core/secrets.ts';
+import { cleanText } from '../text/visible.ts';
 import { safeInline, wrapInBackticks, wrapInFence, wrapOutsidePipes } from './safe-markdown-inline.ts';
 
 export interface SafeMarkdownOptions {
@@ -12,8 +12,6 @@ export interface SafeMarkdownOptions {
   repositoryUrl?: string;
 }
 
-/** Controls, broken surrogates, and the characters that reorder text or carry hidden text. */
-const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Cs}\u202A-\u202E\u2066-\u2069\uFEFF\u{E0000}-\u{E007F}]/gu;
 const OPENING_FENCE = /^([ \t]*)(`{3,}(?=([^`]*)$)|~{3,})/;
 /** GitHub draws these, or offers to commit them. */
 const ACTIVE_LANGUAGE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
@@ -21,7 +19,7 @@ const ACTIVE_LANGUAGE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
 const TABLE_RULE = /^[\s>|:-]*$/;
 
 function clean(text: string): string {
-  return maskSecrets(text.replace(/\r\n?|[\u2028\u2029]/g, '\n').replace(INVISIBLE, ''));
+  return cleanText(text.replace(/\r\n?|[\u2028\u2029]/g, '\n'));
 }
 
 function oneLine(text: string): string {

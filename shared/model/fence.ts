@@ -1,4 +1,4 @@
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 
 const TAG = 'untrusted_context';
 

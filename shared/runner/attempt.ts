@@ -6,7 +6,7 @@ import type { JobRecord } from '../core/item-record.ts';
 import { MAX_ATTEMPTS } from '../core/limits.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
 import type { Model } from '../core/ports.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { isSkip } from '../job.ts';
 import { applyWrites, enqueueFollowUps, followUpsOf, writesOf, type WriteState } from './apply.ts';

@@ -1,6 +1,6 @@
 import { pino, type DestinationStream } from 'pino';
 import type { Environment, Log } from '../core/ports.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 
 const SEVERITIES: Record<string, string> = { info: 'INFO', warn: 'WARNING', error: 'ERROR' };
 const SECRET_SETTING = /^(GITHUB|GEMINI|GOOGLE|OPENAI|REPOKEEPER)_.*(TOKEN|SECRET|KEY|CHAT_URL|EVENT_URL)/;

@@ -1,6 +1,6 @@
 import { fileKindOf, type FileKind } from '../code/file-kinds.ts';
 import { digest } from '../core/hash.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { PatchedFile } from '../github/index-reads.ts';
 import type { ChangedFile, ChangeSummary } from './entry.ts';
 

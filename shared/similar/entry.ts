@@ -1,6 +1,6 @@
 /** What the index keeps of an issue or a pull request. */
-import { closingReferences } from '../core/closing-references.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { claimedFixes } from '../text/closing-references.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { Item } from '../core/subject.ts';
 import { ownText } from './own-text.ts';
 
@@ -69,7 +69,7 @@ export function toComparable(
   const body = item.body.slice(0, MAX_BODY_CHARACTERS);
   const title = maskSecrets(item.title).slice(0, MAX_TITLE_CHARACTERS);
   // A title's keywords count too: a squash merge makes it the commit's message.
-  const closes = item.isPullRequest ? closingReferences(`${title}\n${body}`, repository) : [];
+  const closes = item.isPullRequest ? claimedFixes(`${title}\n\n${body}`, repository) : [];
   const { number, createdAtMs } = item;
   return { number, title, text: ownText(body), createdAtMs, closes: closes.slice(0, MAX_CLOSED_ISSUES) };
 }

@@ -1,7 +1,7 @@
 /** What we have already told an author, and what they said to it. All of it is read from the item itself. */
-import { ownWords } from '../core/closing-references.ts';
+import { ownWords } from '../text/markdown.ts';
 import { digest } from '../core/hash.ts';
-import { stripForm } from '../core/issue-form.ts';
+import { stripForm } from '../text/issue-form.ts';
 import {
   commentsIn,
   isPerson,

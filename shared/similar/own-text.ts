@@ -1,6 +1,6 @@
 import { shortenReport } from '../code/shorten-report.ts';
-import { formFields } from '../core/issue-form.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { formFields } from '../text/issue-form.ts';
+import { maskSecrets } from '../text/secrets.ts';
 
 /** Enough for a description and the ends of a stack trace. It bounds the index, and the cost of a query. */
 const MAX_TEXT_CHARACTERS = 2000;

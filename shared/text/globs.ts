@@ -12,7 +12,7 @@ export interface Dialect {
   folders?: boolean;
 }
 
-const MAX_ALTERNATIVES = 256;
+const MAX_ALTERNATIVES = 64;
 const STAR = Symbol('any number of items');
 type Step<Item> = typeof STAR | ((item: Item) => boolean);
 

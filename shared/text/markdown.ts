@@ -68,5 +68,5 @@ export function ownWords(markdown: string): string {
     }
     if (children || type === 'html_block') add('\n\n');
   }
-  return words.trim();
+  return words.trimEnd();
 }

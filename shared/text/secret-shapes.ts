@@ -20,24 +20,20 @@ export function hasLetterAndDigit(value: string): boolean {
   return /\d/.test(value) && /[a-z]/i.test(value);
 }
 
-/** Random text changes between capitals, small letters and digits far more often than `parseBase64Token` does. */
-function looksRandom(whole: string): boolean {
-  const value = whole.slice(0, 200);
-  const pieces = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
-  const numbers = pieces.filter((piece) => /\d/.test(piece)).length;
-  return (
-    /[a-z]/i.test(value) &&
-    pieces.length > 3 &&
-    pieces.join('').length / pieces.length < (numbers > 2 ? 4.5 : 2.8)
-  );
+const PRONOUNCEABLE = /^(?=.{3})(?:[^aeiouy\d]{0,3}[aeiouy]{1,3})+[^aeiouy\d]{0,3}$/i;
+
+/** A name such as `parseBase64Token` is made mostly of words, and a random value is not. */
+function looksRandom(value: string): boolean {
+  const pieces = value.slice(0, 200).match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+  const words = pieces.filter((piece) => piece.length < 16 && PRONOUNCEABLE.test(piece));
+  const isMixed = hasLetterAndDigit(value) ? pieces.length > 2 : pieces.length > 4 && /[a-z][A-Z]/.test(value);
+  return isMixed && words.join('').length < 0.6 * pieces.join('').length;
 }
 
 function isNotPlaceholder(value: string): boolean {
   return !/^(?:[$<{[*]|%[s(]|#\{|(?:pass(?:word)?|pwd|secret|token|x+)$)/i.test(value);
 }
 
-/** A token may follow an escape in a log or an address, but not a letter. */
-const START = String.raw`(?<=^|[^A-Za-z\d]|\\n|%3D|%20)`;
 /** `name = "`, `"name": "`, `name => '`, `name: string = "` and `<name>`. */
 const ASSIGNED = String.raw`\\?["'\]]{0,2}(?:: ?(?:str|string) ?=|[ \t]{0,20}(?::=|=>|[:=>]))[ \t]{0,20}\\?["'\x60]?`;
 
@@ -79,9 +75,9 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
   ...Object.entries(ISSUED).map(([kind, pattern]): SecretShape => ({ kind, pattern, confidence: 'certain' })),
   ...Object.entries(PREFIXES).map(([kind, prefix]): SecretShape => ({
     kind,
-    pattern: new RegExp(String.raw`${START}(?:${prefix})[\w.+/-]{19,}[\w-]`, 'g'),
+    pattern: new RegExp(String.raw`\b(?:${prefix})[\w.+/-]{19,}[\w-]`, 'g'),
     confidence: 'certain',
-    accepts: (value) => (value.match(/[A-Za-z\d]{8,}/g) ?? []).some(looksRandom) && looksRandom(value),
+    accepts: (value) => (value.match(/[A-Za-z\d]{10,}/g) ?? []).some(looksRandom),
   })),
   {
     kind: 'chat webhook',
@@ -92,7 +88,7 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
   },
   {
     kind: 'JSON web token',
-    pattern: /(?<=^|[^\w-]|\\n|%3D|%20)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
+    pattern: /\beyJ(?<!-eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
     confidence: 'possible',
   },
   {
@@ -130,7 +126,7 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
       'gi',
     ),
     confidence: 'possible',
-    accepts: (value) => looksRandom(value) && isNotPlaceholder(value) && !/^[\w.]+\[|^[~.]?\//.test(value),
+    accepts: (value) => looksRandom(value) && isNotPlaceholder(value) && !/^[\w.]+\[|^[~.]?\/|^[a-z]\w*\.[a-z_.]+\d?$/i.test(value),
   },
   {
     kind: 'assigned secret',
@@ -143,7 +139,7 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
   },
   {
     kind: 'assigned secret',
-    pattern: new RegExp(String.raw`_(?:KEY|PAT)${ASSIGNED}([\w+/=-]{20,})`, 'g'),
+    pattern: new RegExp(String.raw`_(?:KEY|PAT)${ASSIGNED}([\w+/=-]{20,}(?:\.[\w-]{6,}){0,3})`, 'g'),
     confidence: 'possible',
     accepts: looksRandom,
   },
@@ -151,7 +147,7 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
     // Most issuers follow one convention, so this also finds those that no list names. Ids of objects are shorter.
     kind: 'token',
     pattern: new RegExp(
-      String.raw`${START}(?<![/.+_\\-])(?!sha\d)(?:[a-z][a-z\d]{1,9}[_-]){1,3}(?=[a-z\d]{0,40}[A-Z])[A-Za-z\d]{32,}(?![+/=])[\w-]*|[sr]k_test_[A-Za-z\d]{20,}`,
+      String.raw`\b(?<![/.+-])(?!sha\d)(?:[a-z][a-z\d]{1,9}[_-]){1,3}(?=[a-z\d]{0,40}[A-Z])[A-Za-z\d]{32,}(?![+/=])[\w-]*|[sr]k_test_[A-Za-z\d]{20,}`,
       'g',
     ),
     confidence: 'possible',

@@ -26,7 +26,7 @@ const REMOTE_HOST =
   /^@(?!127\.|0\.|host\.docker|[\w.-]{0,100}\b(example|test|invalid|local|localhost)\b)[\w-]{1,63}\.\w/;
 /** Publishable keys, addresses on a blockchain, ciphertext, and references to a secret store. */
 const PUBLIC_VALUE =
-  /^(pk[_.]|phc_|pub[_\da-f]|public[_-]|sb_publishable_|(live|test)_[a-z\d]{27}$|6L[\w-]{38}$|0x[\da-f]{40}$|Ag[A-D][\w+/]{300}|AQIC|CiQA|ENC\[|Eby8vdM02xNO|\{cipher|encrypted:|vault:|op:|arn:|projects\/)/i;
+  /^(pk[_.]|phc_|pub[_\da-f]|public[_-]|sb_publishable_|(live|test)_[a-z\d]{27}$|6L[\w-]{38}$|0x[\da-f]{40}$|Ag[A-D][\w+/]{150}|AQIC|CiQA|ENC\[|Eby8vdM02xNO|\{cipher|encrypted:|vault:|op:|arn:|projects\/)/i;
 /** The name says that the value ships to every browser, or is no secret in clear. */
 const PUBLIC_NAME =
   /(public|publishable|anon|site_?key|search|VITE_|REACT_APP_|encrypted|hashed|cache|page_?token|gpg|idempotency)[\w-]{0,40}\W{1,8}$/i;
@@ -88,9 +88,11 @@ function findEncoded(text: string): Secret[] {
 }
 
 /** In order of position. Matches that overlap become one, named for the most confident. */
-export function findSecrets(text: string): Secret[] {
+export function findSecrets(written: string): Secret[] {
   const found: Secret[] = [];
-  if (text.length < SHORTEST_MATCH) return found;
+  if (written.length < SHORTEST_MATCH) return found;
+  // In a log or an address, an escape separates words as a space does.
+  const text = written.replace(/\\n/g, '\r\n').replace(/%(3D|20)(?=\w{2,10}[_.-]|eyJ)/g, '   ');
   for (const next of [...findInClear(text), ...findEncoded(text)].sort((a, b) => a.start - b.start)) {
     const last = found.at(-1);
     if (!last || next.start >= last.end) found.push(next);
@@ -104,9 +106,13 @@ export function findSecrets(text: string): Secret[] {
 
 /** Replaces each credential with `[masked]`. Every line keeps its number. */
 export function maskSecrets(text: string): string {
+  return maskFound(text, findSecrets(text));
+}
+
+export function maskFound(text: string, secrets: Secret[]): string {
   let masked = '';
   let position = 0;
-  for (const { kind, start, end } of findSecrets(text)) {
+  for (const { kind, start, end } of secrets) {
     // A key spans lines, and the quotes or diff signs around them are not part of it.
     const parts = kind === PRIVATE_KEY ? /(?<!\\)[A-Za-z\d/][\w+/=-]{3,}/g : /\S.*/g;
     masked += text.slice(position, start) + text.slice(start, end).replace(parts, SECRET_MASK);

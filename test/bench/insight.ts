@@ -10,7 +10,7 @@ import { table } from '../../cli/output.ts';
 import { runProgram } from '../../cli/program.ts';
 import { encode } from '../../shared/core/documents.ts';
 import { itemId, ITEMS } from '../../shared/core/item-record.ts';
-import { maskSecrets } from '../../shared/core/secrets.ts';
+import { maskSecrets } from '../../shared/text/secrets.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
 import { safeMarkdown } from '../../shared/github/safe-markdown.ts';
 import { fence } from '../../shared/model/fence.ts';

@@ -3,7 +3,7 @@ import { fileKindOf, type FileKind } from '../../shared/code/file-kinds.ts';
 
 const PATHS: Record<FileKind, string> = {
   source:
-    'src/latest.ts src/contest.py web/test/client.py src/main/java/a/test/Runner.java lib/spec.rb src/inspect.go docs/conf.py',
+    'src/latest.ts src/contest.py web/test/client.py src/main/java/a/test/Runner.java lib/spec.rb src/inspect.go docs/conf.py src/dist/mod.rs dist/release.sh src/code_gen.py src/vendor/invoice.ts app/pods/user.js',
   test: 'test/a.js a/tests/data.json a_test.go test_a.py a.spec.tsx src/test/java/A.java FooTests.cs spec/a_spec.rb a/__snapshots__/a.snap',
   docs: 'README.md docs/intro.txt CHANGELOG guide.rst',
   workflow: '.github/workflows/test.yml .gitlab-ci.yml',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { closingReferences } from '../../shared/text/closing-references.ts';
+import { claimedFixes, closingReferences } from '../../shared/text/closing-references.ts';
 
 test.each<[string, number[]]>([
   ['Fixes #10', [10]],
@@ -17,6 +17,20 @@ test.each<[string, number[]]>([
   ['> Fixes #1\n\nFixes #2', [2]],
   ['<!-- e.g. Fixes #1\n```\n> Fixes #2 --> Fixes #3 <!-- closes #4', [3]],
   ['Escape `<!--` in titles\nFixes #1', [1]],
+  ['Example:\n\n    Fixes #7\n\n- Step\n\n    Fixes #8', [8]],
+  ['> They said\nfixes #1\n\n<pre>\nFixes #2\n</pre>\n\n<details>\nFixes #3\n</details>', [3]],
 ])('%j closes %j', (text, expected) => {
   expect(closingReferences(text, 'acme/widgets')).toEqual(expected);
+});
+
+test.each<[string, number[]]>([
+  ['This does not fix #7; it only adds logging to help find the cause.', []],
+  ["It doesn't fully resolve #7, but fixes #8", [8]],
+  ['This will **not** close #7.', []],
+  ['Do not crash on empty input, fixes #7', [7]],
+  ['Do not crash on empty input (fixes #7)', [7]],
+  ['This not only fixes #7', [7]],
+])('%j claims to fix %j', (text, expected) => {
+  expect(claimedFixes(text, 'acme/widgets')).toEqual(expected);
+  expect(closingReferences(text, 'acme/widgets')).toContain(7);
 });

@@ -71,3 +71,8 @@ test('any mix of form syntax gives one entry for each line', () => {
     { seed: 1, numRuns: 300 },
   );
 });
+
+test('a fence inside a list holds code', () => {
+  const kinds = formLines('1. ```sh\n   # not a heading\n   ```\n2. It fails').map(({ kind }) => kind);
+  expect(kinds).toEqual(['markup', 'code', 'markup', 'text']);
+});

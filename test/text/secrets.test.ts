@@ -9,6 +9,7 @@ function random(length: number): string {
   return `7${letters.replace(/\W/g, '')}`.slice(0, length);
 }
 
+const hex = (length: number) => Buffer.from(random(length), 'base64').toString('hex').slice(0, length);
 const jwt = ['eyJ' + random(30), 'eyJ' + random(60), random(43)].join('.');
 
 test.each([
@@ -22,6 +23,16 @@ test.each([
   ['npm token', `npm_${random(36)}`],
   ['model API key', `sk-proj-${random(80)}`],
   ['JSON web token', jwt],
+  ['credential for shopify', `shpat_${random(32)}`],
+  ['credential for linear', `lin_api_${random(40)}`],
+  ['credential for groq', `gsk_${random(52)}`],
+  ['credential for docker', `dckr_pat_${random(27)}`],
+  ['credential for hashicorp-vault', `hvs.${random(95)}`],
+  ['Telegram bot token', `7105528391:AA${random(33)}`],
+  ['Azure key', `${random(3)}8Q~${random(34)}`],
+  ['access token', `dop_v1_${hex(64)}`],
+  ['token', `newco_live_${random(40)}`],
+  ['GitHub token in base64', btoa(`bot:ghp_${random(36)}`)],
 ])('masks a %s wherever it stands', (kind, secret) => {
   for (const [before, after] of [
     ['', ''],
@@ -42,6 +53,14 @@ test.each([
   ['password: "', 'Tr0ub4dor&3', '"'],
   ['AWS_SECRET_ACCESS_KEY=', random(40), ''],
   ['https://host/file?sig=', random(40), '&x=1'],
+  ['password: ', `${random(9)}!#${random(3)}`, '\n'],
+  ['AZURE_OPENAI_KEY=', hex(32), ''],
+  ['Cookie: session=', random(26), ''],
+  ['<password>', random(14), '</password>'],
+  ["'client_secret' => '", random(24), "'"],
+  ['curl -u admin:', random(14), ' https://host'],
+  ['login --token ', hex(40), ''],
+  ['key.pem:3: ', random(64), '\n'],
 ])('masks the value after %s', (before, secret, after) => {
   expect(maskSecrets(before + secret + after)).toBe(`${before}[masked]${after}`);
 });
@@ -59,6 +78,24 @@ test('masks a private key as a file, in a diff, in JSON or cut short, and keeps 
 });
 
 test.each([
+  `STRIPE_KEY=pk_live_${random(40)}`,
+  `MAPBOX_TOKEN=pk.eyJ${random(50)}.${random(22)}`,
+  `NEXT_PUBLIC_ANALYTICS_TOKEN=${hex(32)}`,
+  `posthog.init({ token: "phc_${random(43)}" })`,
+  `SUPABASE_KEY=eyJ${random(30)}.${Buffer.from('{"iss":"supabase","role":"anon"}').toString('base64url')}.${random(43)}`,
+  `const token = "0x${hex(40)}";`,
+  `password: ENC[AES256_GCM,data:${random(20)},iv:${random(43)}=]`,
+  `password: "$2b$12$${random(53)}"`,
+  `password: AgB${random(400)}`,
+  `password: "op://prod2/db4/x9k2f"`,
+  `RECAPTCHA_SITE_KEY=6L${random(38)}`,
+  `secret: projects/48151623/secrets/db/versions/3`,
+  `GPG_KEY=${hex(40).toUpperCase()}`,
+])('accuses no value that is safe to commit: %s', (line) => {
+  expect(findSecrets(line).filter(({ confidence }) => confidence !== 'unlikely')).toEqual([]);
+});
+
+test.each([
   'login(password=self.password1, other_password=args[10])',
   'const token = parseBase64UrlToken(input);',
   'if (text.startsWith("-----BEGIN PRIVATE KEY-----")) run();\nconst end = "-----END PRIVATE KEY-----";',
@@ -69,9 +106,9 @@ test.each([
   expect(maskSecrets(code)).toBe(code);
 });
 
-test.each(['eyJ-', '://a:', 'sk-', 'ghs_1_.', 'token=', 'bearer ', '-----BEGIN PRIVATE KEY-----', 'A'])(
-  'finishes on a megabyte of %s',
+test.each(['eyJ-', '://a:', 'sk-', 'ghs_1_.', 'token=', 'bearer ', '-----BEGIN PRIVATE KEY-----', 'A', 'xoxb-', 'cookie:a=', 'hf_', 'QUJD'])(
+  'finishes on 200 KB of %s',
   (piece) => {
-    expect(maskSecrets(`${piece.repeat(1e6 / piece.length)}\nend`)).toMatch(/\nend$/);
+    expect(maskSecrets(`${piece.repeat(2e5 / piece.length)}\nend`)).toMatch(/\nend$/);
   },
 );

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { InputError } from '../../core/errors.ts';
-import { formLines } from '../../core/issue-form.ts';
+import { formLines } from '../../text/issue-form.ts';
 import { splitLongLine } from '../excerpts.ts';
 import type { CodeIndex } from '../indexing/code-index.ts';
 import { phraseKeys, wordOf, wordsOf, type Word } from '../indexing/words.ts';

@@ -7,8 +7,6 @@ import { readBlobSizes } from '../../code/git-objects.ts';
 import { withSyntaxTree } from '../../code/syntax.ts';
 import { globMatcher } from '../../text/globs.ts';
 
-export { globMatcher as matcherOf };
-
 export interface ChangedFile extends FileDiff {
   kind: FileKind;
   added: DiffLine[];

@@ -1,10 +1,10 @@
 /** Keeps credentials out of all that a review sends or says, whether or not the change added them. */
 import type { Checkout } from '../../code/checkout.ts';
-import { findSecrets, maskSecrets, SECRET_MASK } from '../../text/secrets.ts';
+import { findSecrets, maskFound, SECRET_MASK } from '../../text/secrets.ts';
 
 export interface Redactor {
   /** Masks the credentials in a whole text, and remembers them. Every line keeps its number. */
-  mask: (path: string, text: string) => Promise<string>;
+  mask: (text: string) => string;
   /** Masks the remembered values, also where their shape alone would not give them away. */
   redact: (text: string) => string;
 }
@@ -24,14 +24,11 @@ export function createRedactor(known: string[]): Redactor {
     return [...remembered].reduce((masked, part) => masked.replaceAll(part, SECRET_MASK), text);
   }
 
-  async function mask(_path: string, text: string): Promise<string> {
+  function mask(text: string): string {
     const secrets = findSecrets(text);
-    remember(
-      secrets
-        .filter(({ confidence }) => confidence !== 'unlikely')
-        .map(({ start, end }) => text.slice(start, end)),
-    );
-    return redact(secrets.length > 0 ? maskSecrets(text) : text);
+    const likely = secrets.filter(({ confidence }) => confidence !== 'unlikely');
+    remember(likely.map(({ start, end }) => text.slice(start, end)));
+    return redact(maskFound(text, secrets));
   }
   return { mask, redact };
 }
@@ -40,7 +37,7 @@ export function createRedactor(known: string[]): Redactor {
 export function maskedCheckout(checkout: Checkout, { mask }: Redactor): Checkout {
   async function readTexts(paths: readonly string[]): Promise<Map<string, string>> {
     const texts = await checkout.readTexts(paths);
-    for (const [path, text] of texts) texts.set(path, await mask(path, text));
+    for (const [path, text] of texts) texts.set(path, mask(text));
     return texts;
   }
   return { ...checkout, readTexts, readText: async (path) => (await readTexts([path])).get(path) };

@@ -1,7 +1,6 @@
 /** Knows a finding by the code that it is about, wherever that code has gone. */
 import { baseName } from '../../code/file-kinds.ts';
 import { digest } from '../../core/hash.ts';
-import { maskSecrets } from '../../core/secrets.ts';
 import type { ChangedFile } from './change-set.ts';
 import { MODEL_RULE, type Finding } from './finding.ts';
 import type { Entry } from './ledger.ts';
@@ -18,7 +17,7 @@ function withLineAbove(lines: string[], index: number): string {
   return lines.slice(Math.max(index - 1, 0), index + 1).join('');
 }
 
-export function codeOf({ rule, file: path, side, line = 0 }: Finding, files: Files): string {
+export function codeOf({ rule, file: path, side, line = 0 }: Finding, files: Files, asRead = (text: string) => text): string {
   const file = files.get(path);
   // A lockfile's first changed line is only a place to comment, and no part of the finding.
   if (!file || rule === 'lone-lockfile') return codeDigest();
@@ -32,7 +31,7 @@ export function codeOf({ rule, file: path, side, line = 0 }: Finding, files: Fil
     side === 'LEFT'
       ? file.removed.find(({ oldLine }) => oldLine === line)
       : file.added.find(({ newLine }) => newLine === line);
-  return codeDigest(maskSecrets(changed?.text ?? ''));
+  return codeDigest(asRead(changed?.text ?? ''));
 }
 
 /** Where an earlier finding's file may be now. A file that the pull request added leaves no trace when renamed. */

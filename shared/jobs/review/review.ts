@@ -78,35 +78,31 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
 
   // The checkers and searches run in other processes, so they overlap with the parsing done here.
   const paths = toRead.map(({ path }) => path);
-  const [credentials, rules, checkers, conventions] = await Promise.all([
-    findCredentials(change.files),
+  const [rules, checkers, conventions] = await Promise.all([
     runRules(change, config),
     runCheckers(change, tools),
     toRead.length > 0 ? tools.checkout().then((base) => readConventions(base, paths)) : [],
   ]);
+  const credentials = findCredentials(change, earlier.entries);
   const redactor = createRedactor(credentials.values);
   const { mask, redact } = redactor;
   // A credential that leaves with a file the model never reads may still stand bare in another, or in the description.
-  for (const { path, previousPath = path, removed } of toRead.length > 0 ? change.files : []) {
-    if (removed.length > 0) await mask(previousPath, joinLines(removed.map(({ text }) => text)));
+  for (const { removed } of toRead.length > 0 ? change.files : []) {
+    if (removed.length > 0) mask(joinLines(removed.map(({ text }) => text)));
   }
-  for (const convention of conventions) convention.text = await mask(convention.path, convention.text);
+  for (const convention of conventions) convention.text = mask(convention.text);
   const plan = await planParts(toRead, config, redactor);
-  const masked = (findings: Finding[]) =>
-    Promise.all(findings.map(async (one) => ({ ...one, message: await mask(one.file, one.message) })));
-  const maskAll = (texts: string[]) => Promise.all(texts.map((text) => mask('', text)));
-  const [title = '', description = ''] = await maskAll([request.title, request.description]);
-  const steps = await maskAll(request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS));
-  const annotations = await masked(onAddedLines(request.annotations, files));
+  const steps = request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS);
+  const annotations = onAddedLines(request.annotations, files).map((one) => ({ ...one, message: mask(one.message) }));
   const found = [...credentials.findings, ...rules, ...checkers.findings].map((finding) => ({
     ...finding,
     message: redact(finding.message),
   }));
   const background: Background = {
-    title,
-    description,
-    specs: await maskAll(request.specs.map(({ text }) => text)),
-    steps: steps.map((step) => step.slice(0, MAX_STEP_CHARACTERS)),
+    title: mask(request.title),
+    description: mask(request.description),
+    specs: request.specs.map(({ text }) => mask(text)),
+    steps: steps.map((step) => mask(step).slice(0, MAX_STEP_CHARACTERS)),
     conventions,
     files: change.files,
     reported: [...found, ...annotations],

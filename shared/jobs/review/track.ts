@@ -1,8 +1,9 @@
 /** Carries findings from one push to the next: which are new, which were said before, and which are fixed. */
 import { anchorRange } from '../../code/diff.ts';
 import { digest } from '../../core/hash.ts';
-import { maskSecrets } from '../../core/secrets.ts';
+import { maskSecrets } from '../../text/secrets.ts';
 import type { ReviewConfig } from '../../config/review.ts';
+import { markdownLines } from '../../text/markdown.ts';
 import { byImportance, isSureFault, MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
 import type { Entry } from './ledger.ts';
 import { codeOf, successors, type Files } from './relocate.ts';
@@ -42,8 +43,9 @@ function familyOf({ rule }: { rule: string }): string {
 function toEntry(finding: Finding, id: string, isInline: boolean, files: Files): Entry {
   const { rule, tier, severity, file, line, side, blocks, confidence } = finding;
   const limit = MAX_MESSAGE_CHARACTERS[isInline ? 'inline' : 'summary'];
-  const prose = maskSecrets(finding.message)
-    .replace(/```[^]*?(```|$)/g, ' ')
+  const prose = markdownLines(maskSecrets(finding.message))
+    .flatMap(({ kind, text }) => (kind === 'prose' ? text : []))
+    .join(' ')
     .replace(/\s+/g, ' ')
     .trim();
   const message = prose.length > limit ? `${prose.slice(0, limit).replace(/ \S{0,30}$/, '')}…` : prose;
@@ -81,7 +83,9 @@ function carryOver(entry: Entry, remaining: Set<Finding>, { standing, files, sil
     entry.rule === MODEL_RULE
       ? // The line was edited, and the fault is still there.
         wordOverlap(finding.message.slice(0, entry.message.length), entry.message) >= SAME_FAULT_OVERLAP
-      : (coversFile && finding.file === entry.file) || codeOf(finding, files) === entry.code;
+      : (coversFile && finding.file === entry.file) || codeOf(finding, files) === entry.code ||
+ // Ledgers from 0.1.0 hold the digest of the masked line.
+ codeOf(finding, files, maskSecrets) === entry.code;
   const same = candidates.sort((first, second) => distance(first) - distance(second)).find(isSame);
   if (!same) return { ...entry, status: entry.status === 'open' ? 'fixed' : entry.status };
   // A block that comes back has to be posted again, since the last one was lifted.

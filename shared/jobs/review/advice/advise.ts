@@ -4,7 +4,7 @@ import { mapConcurrently } from '../../../core/concurrency.ts';
 import { DeferredError, messageOf } from '../../../core/errors.ts';
 import { digest } from '../../../core/hash.ts';
 import type { Model, Stage, StageInput } from '../../../core/ports.ts';
-import { maskSecrets } from '../../../core/secrets.ts';
+import { maskSecrets } from '../../../text/secrets.ts';
 import type { Tools } from '../../../job.ts';
 import type { ChangedFile } from '../change-set.ts';
 import { byImportance, dropped, isSureFault, type Dropped, type Finding, type Skipped } from '../finding.ts';

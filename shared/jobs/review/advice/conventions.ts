@@ -1,7 +1,7 @@
 /** What the repository tells its contributors and their coding agents. */
 import type { Checkout } from '../../../code/checkout.ts';
 import { cut } from '../../../code/excerpts.ts';
-import { matcherOf } from '../change-set.ts';
+import { globMatcher } from '../../../text/globs.ts';
 
 export interface Convention {
   path: string;
@@ -29,7 +29,7 @@ export async function readConventions(base: Checkout, changed: string[]): Promis
     return {
       path,
       text: text.replace(FRONT_MATTER, '').trim(),
-      appliesTo: scope ? matcherOf(scope) : (one) => one.startsWith(folderOf(path)),
+      appliesTo: scope ? globMatcher(scope) : (one) => one.startsWith(folderOf(path)),
     };
   });
 }

@@ -110,9 +110,9 @@ function outline(
 }
 
 export async function viewFile(file: ChangedFile, detail: Detail, { mask }: Redactor): Promise<FileView> {
-  const after = await mask(file.path, joinLines(file.lines ?? []));
+  const after = mask(joinLines(file.lines ?? []));
   const before =
-    file.removed.length > 0 ? await mask(file.previousPath ?? file.path, textBefore(file) ?? '') : '';
+    file.removed.length > 0 ? mask(textBefore(file) ?? '') : '';
   const definitions = await findDefinitions(file.path, after);
   const lines = file.lines?.length ? splitLines(after) : [];
   const view = { file, lines, linesBefore: splitLines(before), definitions, detail };

@@ -1,6 +1,7 @@
 import type { ReviewConfig } from '../../../config/review.ts';
 import type { Stage, StageInput } from '../../../core/ports.ts';
-import { matcherOf, type ChangedFile } from '../change-set.ts';
+import { globMatcher } from '../../../text/globs.ts';
+import type { ChangedFile } from '../change-set.ts';
 import type { Finding } from '../finding.ts';
 import type { Entry } from '../ledger.ts';
 import type { Redactor } from '../redactor.ts';
@@ -45,7 +46,7 @@ export function sections({ redactor }: Background, all: Record<string, string[]>
 
 /** The maintainers' own words for these files. Unlike the sections, they are instructions. */
 export function guidanceFor(paths: string[], { guidance, rules }: ReviewConfig): string {
-  const applicable = rules.filter((rule) => paths.some(matcherOf(rule.paths)));
+  const applicable = rules.filter((rule) => paths.some(globMatcher(rule.paths)));
   return [guidance, ...applicable.map((rule) => `For ${rule.paths.join(', ')}: ${rule.rule}`)]
     .filter(Boolean)
     .join('\n');

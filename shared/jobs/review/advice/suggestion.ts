@@ -1,7 +1,7 @@
 import { splitLines } from '../../../code/excerpts.ts';
 import { extensionOf } from '../../../code/file-kinds.ts';
 import { parsesCleanly } from '../../../code/symbols.ts';
-import { SECRET_MASK } from '../../../core/secrets.ts';
+import { SECRET_MASK } from '../../../text/secrets.ts';
 import { yaml } from '../../../core/yaml.ts';
 import { joinLines } from '../change-set.ts';
 import type { Candidate } from './filter.ts';

@@ -3,7 +3,7 @@ import type { Checkout } from '../../../code/checkout.ts';
 import { splitLines } from '../../../code/excerpts.ts';
 import { codeTools } from '../../../code/tools.ts';
 import type { StageInput } from '../../../core/ports.ts';
-import { matcherOf } from '../change-set.ts';
+import { globMatcher } from '../../../text/globs.ts';
 import { dropped } from '../finding.ts';
 import { maskedCheckout } from '../redactor.ts';
 import { renderLines, type FileView } from './file-view.ts';
@@ -16,7 +16,7 @@ const MAX_MATCHES = 300;
 
 /** The head without its ignored paths, and masked before a tool can cut a credential in two. */
 function readableCheckout(head: Checkout, { config, redactor }: Background): Checkout {
-  const isIgnored = matcherOf(config.ignorePaths);
+  const isIgnored = globMatcher(config.ignorePaths);
   const masked = maskedCheckout(head, redactor);
   const readTexts = (paths: readonly string[]) => masked.readTexts(paths.filter((path) => !isIgnored(path)));
   return {

@@ -1,5 +1,6 @@
 import { extensionOf } from '../../../code/file-kinds.ts';
 import { withSyntaxTree } from '../../../code/syntax.ts';
+import { markdownLines } from '../../../text/markdown.ts';
 import { isFixture, joinLines, type ChangedFile } from '../change-set.ts';
 import { ruleFinding, type Finding } from '../finding.ts';
 
@@ -10,19 +11,6 @@ const LONG_MARKER = /^(<{8,200}|>{8,200}) [^\s<>][^<>]*$/;
 const OPENS_LONG_STRING = /"""|'''|(?<!<)<<[-~]? ?['"\\]?[A-Z]/;
 const MAX_MARKERS = 200;
 const QUOTES_DIFFS = /^(diff|patch|rej|orig)$/;
-
-function linesInFences(lines: string[]): Set<number> {
-  const inside = new Set<number>();
-  let opening: string | undefined;
-  lines.forEach((text, index) => {
-    const fence = /^ {0,8}(`{3,}|~{3,})/.exec(text)?.[1];
-    // A shorter fence, or one of the other kind, is part of the quoted text.
-    if (opening === undefined) opening = fence;
-    else if (fence?.startsWith(opening)) opening = undefined;
-    else inside.add(index + 1);
-  });
-  return inside;
-}
 
 /** The markers that stand outside strings and comments. Undefined for a language that we cannot parse. */
 function inCode(file: ChangedFile, numbers: number[]): Promise<number[] | undefined> {
@@ -47,9 +35,9 @@ export async function findConflictMarkers(file: ChangedFile): Promise<Finding[]>
       file,
       markers.map(({ newLine }) => newLine),
     ));
-  const fenced = linesInFences(file.kind === 'docs' ? (file.lines ?? []) : []);
+  const prose = file.kind === 'docs' ? markdownLines(joinLines(file.lines ?? [])) : [];
   const unquoted = new Set(parsed);
-  markers = markers.filter(({ newLine }) => (parsed ? unquoted.has(newLine) : !fenced.has(newLine)));
+  markers = markers.filter(({ newLine }) => (parsed ? unquoted.has(newLine) : prose[newLine - 1]?.kind !== 'code'));
   const [first] = markers;
   if (!first) return [];
 

@@ -78,11 +78,13 @@ function inFile(file: ChangedFile, isNew: (hit: Hit) => boolean): Credentials {
 
 /** One that a commit added and a later one removed. It does not block, since no new commit could mend it. */
 function inHistory({ commitPatches = '', files, isIgnored }: ChangeSet, isKnown: (path: string) => boolean): Finding[] {
+  const commits = commitPatches.split(/^From (?=[\da-f]{40})/m).slice(1);
+  if (commits.length < 2) return [];
   const findings = new Map<string, Finding>();
   const signed = (patch: string, sign: RegExp) => hitsIn(patch.match(sign)?.join('\n') ?? '');
   // What the change still adds is reported on its line, and what a commit removes or moves is not new.
-  const seen = new Set(commitPatches ? files.flatMap(({ added }) => hitsIn(joined(added)).map(({ mark }) => mark)) : []);
-  for (const commit of commitPatches.split(/^From (?=[\da-f]{40})/m).slice(1)) {
+  const seen = new Set(files.flatMap(({ added }) => hitsIn(joined(added)).map(({ mark }) => mark)));
+  for (const commit of commits) {
     for (const { mark } of signed(commit, /(?<=^-).*/gm)) seen.add(mark);
     for (const patch of commit.split(/^diff --git /m).slice(1)) {
       const path = /^\+\+\+ "?b\/([^\t\n"]+)/m.exec(patch)?.[1];

@@ -32,6 +32,12 @@ function wholeDiff({ pullRequest }: Call): Answer {
   return { status: 200, headers: { 'content-type': 'application/vnd.github.diff; charset=utf-8' }, body };
 }
 
+function commitPatches({ pullRequest: { repository, pull } }: Call): Answer {
+  const text = repository.history.git(['format-patch', '--stdout', `${pull.baseSha}..${pull.headSha}`]);
+  const headers = { 'content-type': 'application/vnd.github.patch; charset=utf-8' };
+  return { status: 200, headers, body: Buffer.from(text) };
+}
+
 function listPulls(call: Call): Answer {
   const { github, repository } = call;
   found(repository.hasPullRequests);
@@ -61,7 +67,7 @@ function updatePull({ github, pullRequest, caller, body }: Call): Answer {
 export const PULL_ROUTES = [
   route('pulls/list', 'GET /repos/{owner}/{repo}/pulls', 'pull_requests', listPulls),
   route('pulls/get', `GET ${PULL}`, 'pull_requests', (call) =>
-    call.accept.includes('.diff') ? wholeDiff(call) : ok(fullPullJson(call.github, call.pullRequest)),
+    call.accept.includes('.patch') ? commitPatches(call) : call.accept.includes('.diff') ? wholeDiff(call) : ok(fullPullJson(call.github, call.pullRequest)),
   ),
   route('pulls/update', `PATCH ${PULL}`, 'pull_requests', updatePull),
   route('pulls/list-files', `GET ${PULL}/files`, 'pull_requests', ({ github, pullRequest: item, url }) =>

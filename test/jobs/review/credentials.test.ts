@@ -1,0 +1,55 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { scriptedModel } from '../../support/model/index.ts';
+import { finds, githubToken, reviewFiles, startReview, text } from './support.ts';
+
+const leak = (seed?: string) => text(`const a = "${githubToken(seed)}";`);
+
+test('a private key in base64 blocks, and does not reach the model', async () => {
+  const { privateKey } = generateKeyPairSync('ed25519');
+  const encoded = btoa(String(privateKey.export({ type: 'pkcs8', format: 'pem' })));
+  const model = scriptedModel(finds());
+  const { places } = await reviewFiles(
+    {},
+    {
+      'deploy/tls.yaml': text('kind: Secret', 'data:', `  tls.key: ${encoded}`),
+      'deploy/wrapped.yaml': text('tls.key: |', ...encoded.match(/.{1,76}/g)!.map((line) => `  ${line}`)),
+    },
+    { model },
+  );
+  expect(places).toEqual(['critical credential deploy/tls.yaml:3', 'critical credential deploy/wrapped.yaml:2']);
+  expect(JSON.stringify(model.requests)).toContain('tls.key: [masked]');
+  expect(JSON.stringify(model.requests)).not.toContain(encoded.slice(80, 100));
+});
+
+test('a token in a UTF-16 file blocks', async () => {
+  const utf16 = () => Buffer.from(`\uFEFFcd app\r\n$token = "${githubToken()}"\r\n`, 'utf16le');
+  const { places } = await reviewFiles({}, { 'deploy.ps1': utf16(), 'run.txt': utf16().swap16() });
+  expect(places).toEqual(['critical credential deploy.ps1:2', 'critical credential run.txt:2']);
+});
+
+test('an exception in ignorePaths is reviewed', async () => {
+  const review = { ignorePaths: ['legacy/**', '!legacy/keep/**'] };
+  const { places } = await reviewFiles({}, { 'legacy/a.ts': leak(), 'legacy/keep/a.ts': leak() }, { review });
+  expect(places).toEqual(['critical credential legacy/keep/a.ts:1']);
+});
+
+test('a token that one commit adds and the next removes is reported, without blocking', async () => {
+  const { github, settle, summary } = await startReview(undefined);
+  const pull = github.openPullRequest({ changes: { 'src/a.js': leak() } });
+  github.push(pull, { changes: { 'src/a.js': text('const a = process.env.TOKEN;') } });
+  await settle();
+
+  expect(summary(pull)).toMatch(/src\/a\.js.*stays in the history/);
+  expect(github.reviewsOn(pull).map(({ state }) => state)).not.toContain('CHANGES_REQUESTED');
+});
+
+test('another token on the same line blocks again, and one that was reported is not brought up once removed', async () => {
+  const { github, open, push, summary } = await startReview(undefined);
+  const pull = await open({ 'src/a.js': leak('first') });
+  await push(pull, { 'src/a.js': leak('second') });
+  expect(github.reviewsOn(pull).map(({ state }) => state)).toEqual(['CHANGES_REQUESTED', 'CHANGES_REQUESTED']);
+
+  await push(pull, { 'src/a.js': text('run();') });
+  expect(summary(pull)).not.toContain('A later commit');
+});

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { parseConfig } from '../../shared/config/parse.ts';
+import { codeOwnersOf } from '../../shared/jobs/triage/routing.ts';
+import { globMatcher } from '../../shared/text/globs.ts';
+
+test.each([
+  ['*.sql', 'a.sql db/.old/a.sql', 'a.sqlite a.SQL'],
+  ['legacy/', 'legacy/a.ts web/legacy/b/c.ts', 'legacy legacy.ts'],
+  ['src/pricing', 'src/pricing src/pricing/a.ts', 'web/src/pricing/a.ts src/pricing.ts'],
+  ['/build', 'build/a', 'web/build/a'],
+  ['./src/**', 'src/a/b.ts', 'src web/src/a.ts'],
+  ['src/**/*.gen.ts', 'src/a.gen.ts src/a/b/c.gen.ts', 'a.gen.ts'],
+  ['*.{js,{c,m}ts}', 'a.js a.cts a.mts', 'a.ts'],
+  ['v[0-9]/?.[!c]s', 'v1/a.ts', 'va/a.ts v1/ab.ts v1/a.cs'],
+  ['legacy/** !legacy/keep/**', 'legacy/a.ts', 'legacy/keep/a.ts src/a.ts'],
+  ['!legacy/**', 'src/a.ts', 'legacy/a.ts'],
+  // Punctuation in real paths.
+  ['app/(shop)/** app/@modal/(.)photo', 'app/(shop)/a.ts app/@modal/(.)photo/a.ts', 'app/shop/a.ts'],
+  ['pages/[[...slug]].js pages/[id]/*.[jt]s', 'pages/[[...slug]].js pages/[id]/a.ts', 'pages/id/a.ts'],
+  ['c++/ +page.* $id.tsx #notes a|b', 'c++/a.h r/+page.svelte r/$id.tsx #notes a|b', 'c/a.h a'],
+  ['{{cookiecutter.name}}/ \\!x \\*', '{{cookiecutter.name}}/a.py !x *', 'cookiecutter.name/a.py a'],
+])('%s matches %s and not %s', (globs, matched, others) => {
+  const paths = `${matched} ${others}`.split(' ');
+  expect(paths.filter(globMatcher(globs.split(' ')))).toEqual(matched.split(' '));
+});
+
+test('finishes on patterns that would hang a regular expression', () => {
+  const matches = globMatcher([`${'*a'.repeat(50)}b`, `${'**/a/'.repeat(30)}b`, '{a,b}'.repeat(40)]);
+  expect(matches(`${'a/'.repeat(200)}${'a'.repeat(200)}`)).toBe(false);
+});
+
+test('refuses an exception to nothing in ignorePaths, which would hide every other file', () => {
+  expect(() => parseConfig("review:\n  ignorePaths: ['!legacy/**']")).toThrow(/ignorePaths.*exception/s);
+});
+
+test('square brackets in CODEOWNERS are part of the name', () => {
+  const owners = '* @fallback\n/pages/users/[userId].js @ann\npages/[shop]/ @ann';
+  const paths = ['pages/users/[userId].js', 'pages/[shop]/a.js', 'pages/s/a.js'];
+  expect(paths.flatMap((path) => codeOwnersOf(owners, path))).toEqual(['ann', 'ann', 'fallback']);
+});
