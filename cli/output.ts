@@ -19,7 +19,11 @@ function escapeUnits(text: string): string {
 
 /** What could steer a terminal is escaped, so a program still reads it. Titles that 0.1.0 stored are not masked yet. */
 export function printJson({ stdout }: Terminal, value: unknown): void {
-  const json = JSON.stringify(value, (key, one: unknown) => (key === 'title' && typeof one === 'string' ? maskSecrets(one) : one), 2);
+  const json = JSON.stringify(
+    value,
+    (key, one: unknown) => (key === 'title' && typeof one === 'string' ? maskSecrets(one) : one),
+    2,
+  );
   stdout.write(`${json.replace(INVISIBLE, escapeUnits).replaceAll('##[', '#\\u0023[')}\n`);
 }
 

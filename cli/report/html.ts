@@ -15,7 +15,9 @@ function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (Array.isArray(content)) return content.map(sourceOf).join('');
   if (content === false || content === undefined) return '';
-  return String(content).replace(INVISIBLE, '').replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return String(content)
+    .replace(INVISIBLE, '')
+    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 const compacted = new WeakMap<TemplateStringsArray, string[]>();

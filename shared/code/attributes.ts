@@ -11,7 +11,9 @@ function isAttributes(path: string): boolean {
 
 /** The files as they were before the change, so that a change cannot hide itself. The base need not be fetched. */
 async function textsBefore(head: Checkout, diffs: FileDiff[]): Promise<Map<string, string>> {
-  const changed = diffs.filter(({ path, previousPath = path }) => isAttributes(path) || isAttributes(previousPath));
+  const changed = diffs.filter(
+    ({ path, previousPath = path }) => isAttributes(path) || isAttributes(previousPath),
+  );
   const unchanged = [...(await head.blobIds()).keys()].filter(isAttributes);
   const after = await head.readTexts([...unchanged, ...changed.map(({ path }) => path)]);
   const texts = new Map(after);
@@ -28,9 +30,14 @@ async function textsBefore(head: Checkout, diffs: FileDiff[]): Promise<Map<strin
   return texts;
 }
 
-export async function readBaseAttributes(head: Checkout, diffs: FileDiff[]): Promise<(path: string) => Declared> {
+export async function readBaseAttributes(
+  head: Checkout,
+  diffs: FileDiff[],
+): Promise<(path: string) => Declared> {
   // The deepest file decides, and in it the last line.
-  const texts = [...(await textsBefore(head, diffs))].sort(([first], [second]) => second.length - first.length);
+  const texts = [...(await textsBefore(head, diffs))].sort(
+    ([first], [second]) => second.length - first.length,
+  );
   const rules = texts.flatMap(([file, text]) =>
     patternLines(text).flatMap(({ pattern, words }) => {
       const [folder, matches] = [folderOf(file), patternMatcher(pattern, { folders: false })];
@@ -44,7 +51,8 @@ export async function readBaseAttributes(head: Checkout, diffs: FileDiff[]): Pro
     }),
   );
   return (path) => {
-    const said = (wanted: string) => rules.find(({ name, applies }) => name === wanted && applies(path))?.isSet;
+    const said = (wanted: string) =>
+      rules.find(({ name, applies }) => name === wanted && applies(path))?.isSet;
     return { generated: said('generated'), vendored: said('vendored') };
   };
 }

@@ -147,12 +147,24 @@ export async function readGitDiff(range: CommitRange): Promise<FileDiff[]> {
 
 /** Each commit's patch, oldest first. Empty when they are too large, or a partial clone lacks their files. */
 export async function readCommitPatches({ gitDirectory, base, head, signal }: CommitRange): Promise<string> {
-  const args = ['log', '--reverse', '--no-merges', '-p', '-U0', '-M', '--format=From %H', `${base}..${head}`, '--'];
+  const args = [
+    'log',
+    '--reverse',
+    '--no-merges',
+    '-p',
+    '-U0',
+    '-M',
+    '--format=From %H',
+    `${base}..${head}`,
+    '--',
+  ];
   const config = { ...DIFF_CONFIG, 'diff.noprefix': 'false' };
-  return runGit(gitDirectory, args, { signal, config, maxBytes: MAX_HISTORY_BYTES }).catch((error: unknown) => {
-    if (error instanceof GitError || error instanceof GitOutputTooLargeError) return '';
-    throw error;
-  });
+  return runGit(gitDirectory, args, { signal, config, maxBytes: MAX_HISTORY_BYTES }).catch(
+    (error: unknown) => {
+      if (error instanceof GitError || error instanceof GitOutputTooLargeError) return '';
+      throw error;
+    },
+  );
 }
 
 /** Undefined when the two commits share no history, as in a shallow clone. */

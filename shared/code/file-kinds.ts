@@ -95,7 +95,8 @@ const NESTED_TEST_FOLDER = /\/(test|spec|androidTest)\/|\.Test\//;
 const TEST_FILE =
   /^(test[-_].*|tests?\.\w+|conftest\.py)$|[._](tests?|spec|unittest|cy|e2e)(-d)?\.\w+$|-(test|spec)\.\w+$|\.snap$/;
 const TEST_CLASS_FILE = /[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|php|swift)$/;
-const VENDORED_FOLDER = /(^|\/)(node_modules|bower_components|_vendor|vendored|site-packages|\.yarn|\.venv|Pods)\//;
+const VENDORED_FOLDER =
+  /(^|\/)(node_modules|bower_components|_vendor|vendored|site-packages|\.yarn|\.venv|Pods)\//;
 const GENERATED_PATH =
   /(^|\/)(__generated__|\.next)\/|[.-]min\.(m?js|css)$|\.(bundle\.js|([cm]?js|css|ts)\.map|pb\.(go|cc|h)|pb\.gw\.go|g\.(dart|cs)|designer\.cs)$|_pb2(_grpc)?\.pyi?$|\.(generated|gen)\.\w+$|(^|\/)zz_generated/i;
 // Ordinary words too: inside the product's own code, such a folder is a module about vendors or distributions.

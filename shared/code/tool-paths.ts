@@ -22,7 +22,9 @@ export function matchesGlob(written: string): (path: string) => boolean {
     .replaceAll('\\', '/')
     .replace(/^\.?\//, '');
   const tests = expandBraces(cleaned).map((pattern) =>
-    /[*?]/.test(pattern) ? patternMatcher(`**/${pattern}`, { folders: false }) : (path: string) => path.includes(pattern),
+    /[*?]/.test(pattern)
+      ? patternMatcher(`**/${pattern}`, { folders: false })
+      : (path: string) => path.includes(pattern),
   );
   return (path) => tests.some((test) => test(path.toLowerCase()));
 }

@@ -125,7 +125,10 @@ export async function readMergeBase(github: RepositoryClient, pull: PullRequest)
 }
 
 /** Each commit's patch, in one request. Empty for a single commit, and when GitHub finds them too large. */
-export async function readCommitPatches({ api, address }: RepositoryClient, pull: PullRequest): Promise<string> {
+export async function readCommitPatches(
+  { api, address }: RepositoryClient,
+  pull: PullRequest,
+): Promise<string> {
   if (pull.commitCount < 2) return '';
   try {
     const { data } = await api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', {

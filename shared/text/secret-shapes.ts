@@ -26,8 +26,12 @@ const PRONOUNCEABLE = /^(?=.{3})(?:[^aeiouy\d]{0,3}[aeiouy]{1,3})+[^aeiouy\d]{0,
 function looksRandom(value: string): boolean {
   const pieces = value.slice(0, 200).match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
   const words = pieces.filter((piece) => piece.length < 16 && PRONOUNCEABLE.test(piece));
-  const isMixed = hasLetterAndDigit(value) ? pieces.length > 2 : pieces.length > 4 && /[a-z][A-Z]/.test(value);
-  return isMixed && words.join('').length < 0.6 * pieces.join('').length;
+  const isMixed = hasLetterAndDigit(value)
+    ? pieces.length > 2
+    : pieces.length > 4 && /[a-z][A-Z]/.test(value);
+  // Random letters make a few words by chance. Each number among them makes a name less likely.
+  const numbers = pieces.filter((piece) => /\d/.test(piece)).length;
+  return isMixed && words.join('').length / pieces.join('').length < Math.min(0.65 + 0.08 * numbers, 0.85);
 }
 
 function isNotPlaceholder(value: string): boolean {
@@ -126,7 +130,10 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
       'gi',
     ),
     confidence: 'possible',
-    accepts: (value) => looksRandom(value) && isNotPlaceholder(value) && !/^[\w.]+\[|^[~.]?\/|^[a-z]\w*\.[a-z_.]+\d?$/i.test(value),
+    accepts: (value) =>
+      looksRandom(value) &&
+      isNotPlaceholder(value) &&
+      !/^[\w.]+\[|^[~.]?\/|^[a-z]\w*\.[a-z_.]+\d?$/i.test(value),
   },
   {
     kind: 'assigned secret',
@@ -156,7 +163,7 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
   {
     // A search result or a range of lines can show a key's body without its header.
     kind: 'line of a key',
-    pattern: /(?<![\w+/])(?:[A-Za-z\d+/]{70}|[A-Za-z\d+/]{64,65})(?=["'\\\r\n]|$)/g,
+    pattern: /(?<![A-Za-z\d+/])[A-Za-z\d+/]{64,70}(?=["'\r\n]|$)/g,
     confidence: 'unlikely',
     accepts: (value) => /[G-Z]/.test(value) && /[g-z]/.test(value) && looksRandom(value),
   },

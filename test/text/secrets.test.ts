@@ -106,9 +106,19 @@ test.each([
   expect(maskSecrets(code)).toBe(code);
 });
 
-test.each(['eyJ-', '://a:', 'sk-', 'ghs_1_.', 'token=', 'bearer ', '-----BEGIN PRIVATE KEY-----', 'A', 'xoxb-', 'cookie:a=', 'hf_', 'QUJD'])(
-  'finishes on 200 KB of %s',
-  (piece) => {
-    expect(maskSecrets(`${piece.repeat(2e5 / piece.length)}\nend`)).toMatch(/\nend$/);
-  },
-);
+test.each([
+  'eyJ-',
+  '://a:',
+  'sk-',
+  'ghs_1_.',
+  'token=',
+  'bearer ',
+  '-----BEGIN PRIVATE KEY-----',
+  'A',
+  'xoxb-',
+  'cookie:a=',
+  'hf_',
+  'QUJD',
+])('finishes on 200 KB of %s', (piece) => {
+  expect(maskSecrets(`${piece.repeat(2e5 / piece.length)}\nend`)).toMatch(/\nend$/);
+});

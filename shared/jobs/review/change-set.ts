@@ -87,7 +87,10 @@ export async function loadChangeSet(
   const isIgnored = globMatcher(ignorePaths);
   const blobIds = await head.blobIds();
   const changedIds = diffs.flatMap(({ path }) => blobIds.get(path) ?? []);
-  const [sizes, declared] = await Promise.all([readBlobSizes(head.gitDirectory, changedIds, head.signal), readBaseAttributes(head, diffs)]);
+  const [sizes, declared] = await Promise.all([
+    readBlobSizes(head.gitDirectory, changedIds, head.signal),
+    readBaseAttributes(head, diffs),
+  ]);
   const files = diffs
     .filter(({ path }) => !isIgnored(path))
     .map((diff): ChangedFile => ({

@@ -17,7 +17,11 @@ function withLineAbove(lines: string[], index: number): string {
   return lines.slice(Math.max(index - 1, 0), index + 1).join('');
 }
 
-export function codeOf({ rule, file: path, side, line = 0 }: Finding, files: Files, asRead = (text: string) => text): string {
+export function codeOf(
+  { rule, file: path, side, line = 0 }: Finding,
+  files: Files,
+  asRead = (text: string) => text,
+): string {
   const file = files.get(path);
   // A lockfile's first changed line is only a place to comment, and no part of the finding.
   if (!file || rule === 'lone-lockfile') return codeDigest();

@@ -93,7 +93,10 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
   for (const convention of conventions) convention.text = mask(convention.text);
   const plan = await planParts(toRead, config, redactor);
   const steps = request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS);
-  const annotations = onAddedLines(request.annotations, files).map((one) => ({ ...one, message: mask(one.message) }));
+  const annotations = onAddedLines(request.annotations, files).map((one) => ({
+    ...one,
+    message: mask(one.message),
+  }));
   const found = [...credentials.findings, ...rules, ...checkers.findings].map((finding) => ({
     ...finding,
     message: redact(finding.message),

@@ -83,9 +83,10 @@ function carryOver(entry: Entry, remaining: Set<Finding>, { standing, files, sil
     entry.rule === MODEL_RULE
       ? // The line was edited, and the fault is still there.
         wordOverlap(finding.message.slice(0, entry.message.length), entry.message) >= SAME_FAULT_OVERLAP
-      : (coversFile && finding.file === entry.file) || codeOf(finding, files) === entry.code ||
- // Ledgers from 0.1.0 hold the digest of the masked line.
- codeOf(finding, files, maskSecrets) === entry.code;
+      : (coversFile && finding.file === entry.file) ||
+        codeOf(finding, files) === entry.code ||
+        // Ledgers from 0.1.0 hold the digest of the masked line.
+        codeOf(finding, files, maskSecrets) === entry.code;
   const same = candidates.sort((first, second) => distance(first) - distance(second)).find(isSame);
   if (!same) return { ...entry, status: entry.status === 'open' ? 'fixed' : entry.status };
   // A block that comes back has to be posted again, since the last one was lifted.

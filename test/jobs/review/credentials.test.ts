@@ -17,7 +17,10 @@ test('a private key in base64 blocks, and does not reach the model', async () =>
     },
     { model },
   );
-  expect(places).toEqual(['critical credential deploy/tls.yaml:3', 'critical credential deploy/wrapped.yaml:2']);
+  expect(places).toEqual([
+    'critical credential deploy/tls.yaml:3',
+    'critical credential deploy/wrapped.yaml:2',
+  ]);
   expect(JSON.stringify(model.requests)).toContain('tls.key: [masked]');
   expect(JSON.stringify(model.requests)).not.toContain(encoded.slice(80, 100));
 });
@@ -48,7 +51,10 @@ test('another token on the same line blocks again, and one that was reported is 
   const { github, open, push, summary } = await startReview(undefined);
   const pull = await open({ 'src/a.js': leak('first') });
   await push(pull, { 'src/a.js': leak('second') });
-  expect(github.reviewsOn(pull).map(({ state }) => state)).toEqual(['CHANGES_REQUESTED', 'CHANGES_REQUESTED']);
+  expect(github.reviewsOn(pull).map(({ state }) => state)).toEqual([
+    'CHANGES_REQUESTED',
+    'CHANGES_REQUESTED',
+  ]);
 
   await push(pull, { 'src/a.js': text('run();') });
   expect(summary(pull)).not.toContain('A later commit');

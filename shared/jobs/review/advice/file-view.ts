@@ -111,8 +111,7 @@ function outline(
 
 export async function viewFile(file: ChangedFile, detail: Detail, { mask }: Redactor): Promise<FileView> {
   const after = mask(joinLines(file.lines ?? []));
-  const before =
-    file.removed.length > 0 ? mask(textBefore(file) ?? '') : '';
+  const before = file.removed.length > 0 ? mask(textBefore(file) ?? '') : '';
   const definitions = await findDefinitions(file.path, after);
   const lines = file.lines?.length ? splitLines(after) : [];
   const view = { file, lines, linesBefore: splitLines(before), definitions, detail };

@@ -37,7 +37,9 @@ export async function findConflictMarkers(file: ChangedFile): Promise<Finding[]>
     ));
   const prose = file.kind === 'docs' ? markdownLines(joinLines(file.lines ?? [])) : [];
   const unquoted = new Set(parsed);
-  markers = markers.filter(({ newLine }) => (parsed ? unquoted.has(newLine) : prose[newLine - 1]?.kind !== 'code'));
+  markers = markers.filter(({ newLine }) =>
+    parsed ? unquoted.has(newLine) : prose[newLine - 1]?.kind !== 'code',
+  );
   const [first] = markers;
   if (!first) return [];
 

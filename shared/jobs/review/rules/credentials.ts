@@ -63,7 +63,8 @@ function inFile(file: ChangedFile, isNew: (hit: Hit) => boolean): Credentials {
     const isShipped = ships(file) && !isInTest(file, line);
     const isCertain = hit.confidence === 'certain' && !(hit.kind === 'Google API key' && isClientCode);
     // In code, a value without quotes is a name.
-    const isName = hit.confidence === 'possible' && file.kind === 'source' && !/["'` @]/.test(text.charAt(hit.end));
+    const isName =
+      hit.confidence === 'possible' && file.kind === 'source' && !/["'` @]/.test(text.charAt(hit.end));
     if (!isCertain && (!isShipped || isMachineMade(file) || isName)) continue;
     const blocks = isCertain && isShipped && isNew(hit);
     const message = describe(hit.kind, isCertain, blocks);
@@ -77,7 +78,10 @@ function inFile(file: ChangedFile, isNew: (hit: Hit) => boolean): Credentials {
 }
 
 /** One that a commit added and a later one removed. It does not block, since no new commit could mend it. */
-function inHistory({ commitPatches = '', files, isIgnored }: ChangeSet, isKnown: (path: string) => boolean): Finding[] {
+function inHistory(
+  { commitPatches = '', files, isIgnored }: ChangeSet,
+  isKnown: (path: string) => boolean,
+): Finding[] {
   const commits = commitPatches.split(/^From (?=[\da-f]{40})/m).slice(1);
   if (commits.length < 2) return [];
   const findings = new Map<string, Finding>();
@@ -89,7 +93,9 @@ function inHistory({ commitPatches = '', files, isIgnored }: ChangeSet, isKnown:
     for (const patch of commit.split(/^diff --git /m).slice(1)) {
       const path = /^\+\+\+ "?b\/([^\t\n"]+)/m.exec(patch)?.[1];
       if (!path || isIgnored(path) || isKnown(path) || !ships({ path, kind: fileKindOf(path) })) continue;
-      const hit = signed(patch, /(?<=^\+).*/gm).find((one) => one.confidence === 'certain' && !seen.has(one.mark));
+      const hit = signed(patch, /(?<=^\+).*/gm).find(
+        (one) => one.confidence === 'certain' && !seen.has(one.mark),
+      );
       if (!hit) continue;
       const message = `Commit ${commit.slice(0, 7)} added a credential (${hit.kind}). A later commit removes it, but it stays in the history. If it works anywhere, revoke it.`;
       findings.set(path, ruleFinding({ rule: RULE, severity: 'warning', file: path, message }));
@@ -110,7 +116,8 @@ export function findCredentials(change: ChangeSet, earlier: Entry[]): Credential
   const isNew = ({ mark }: Hit) =>
     !(removedText ??= joined(change.files.flatMap(({ removed }) => removed))).includes(mark);
   const results = change.files.filter(({ added }) => added.length > 0).map((file) => inFile(file, isNew));
-  const wasReported = (path: string) => earlier.some(({ rule, file, line }) => rule === RULE && file === path && line);
+  const wasReported = (path: string) =>
+    earlier.some(({ rule, file, line }) => rule === RULE && file === path && line);
   return {
     findings: [...results.flatMap(({ findings }) => findings), ...inHistory(change, wasReported)],
     values: results.flatMap(({ values }) => values),

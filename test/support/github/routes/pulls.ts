@@ -67,7 +67,11 @@ function updatePull({ github, pullRequest, caller, body }: Call): Answer {
 export const PULL_ROUTES = [
   route('pulls/list', 'GET /repos/{owner}/{repo}/pulls', 'pull_requests', listPulls),
   route('pulls/get', `GET ${PULL}`, 'pull_requests', (call) =>
-    call.accept.includes('.patch') ? commitPatches(call) : call.accept.includes('.diff') ? wholeDiff(call) : ok(fullPullJson(call.github, call.pullRequest)),
+    call.accept.includes('.patch')
+      ? commitPatches(call)
+      : call.accept.includes('.diff')
+        ? wholeDiff(call)
+        : ok(fullPullJson(call.github, call.pullRequest)),
   ),
   route('pulls/update', `PATCH ${PULL}`, 'pull_requests', updatePull),
   route('pulls/list-files', `GET ${PULL}/files`, 'pull_requests', ({ github, pullRequest: item, url }) =>
