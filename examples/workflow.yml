@@ -7,11 +7,11 @@ name: Repokeeper
 
 on:
   issues:
-    types: [opened, edited, reopened]
+    types: [opened, edited, reopened, labeled]
   issue_comment:
     types: [created]
   pull_request_target:
-    types: [opened, reopened, ready_for_review, synchronize]
+    types: [opened, reopened, ready_for_review, synchronize, edited]
   schedule:
     - cron: '43 3 * * *'
 
@@ -19,7 +19,11 @@ permissions: {}
 
 jobs:
   repokeeper:
-    if: github.event.sender.type != 'Bot' || github.event_name == 'schedule'
+    # Of labels only a security label counts, of a pull request's edits only a new base, and of bots only their code.
+    if: >-
+      (github.event.action != 'labeled' || endsWith(github.event.label.name, 'security') || endsWith(github.event.label.name, 'vulnerability'))
+      && (github.event.action != 'edited' || github.event.issue || github.event.changes.base)
+      && (github.event.sender.type != 'Bot' || github.event.action == 'labeled' || github.event.pull_request || github.event.schedule)
     runs-on: ubuntu-latest
     timeout-minutes: 30
     # Runs share no store, so this takes the place of the lease on an item.
@@ -46,8 +50,10 @@ jobs:
         if: github.event_name != 'schedule'
         run: |
           workflow=$(basename "${GITHUB_WORKFLOW_REF%@*}")
-          runs=$(gh api "repos/$GITHUB_REPOSITORY/actions/workflows/$workflow/runs?created=$(date -u +%F)" --jq .total_count)
-          [ "$runs" -le "$RUNS_A_DAY" ] || DOLLARS_A_RUN=0
+          today="repos/$GITHUB_REPOSITORY/actions/workflows/$workflow/runs?created=$(date -u +%F)"
+          runs=$(gh api "$today" --jq .total_count)
+          skipped=$(gh api "$today&status=skipped" --jq .total_count)
+          [ "$((runs - skipped))" -le "$RUNS_A_DAY" ] || DOLLARS_A_RUN=0
           echo "REPOKEEPER_DAILY_DOLLARS=$DOLLARS_A_RUN" >> "$GITHUB_ENV"
         env:
           GH_TOKEN: ${{ github.token }}

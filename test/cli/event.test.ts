@@ -122,10 +122,10 @@ test('the daily run passes over what a maintainer said to ignore', async () => {
   expect(pulls.map((pull) => github.labelsOn(pull))).toEqual([[], ['stale']]);
 });
 
-/** Runs the workflow's own step, with a `gh` that counts today's runs of this workflow and refuses all else. */
+/** Runs the workflow's own step, with a `gh` that counts today's runs of this workflow, 7 skipped ones too, and refuses all else. */
 function budgetAfter(runs: number): Record<string, string> {
   const cwd = scratchFolder({
-    gh: `#!/bin/sh\ncase "$2" in repos/acme/widgets/actions/workflows/bot.yml/runs?created=20??-??-??) echo ${runs};; *) exit 1;; esac`,
+    gh: `#!/bin/sh\ncase "$2" in repos/acme/widgets/actions/workflows/bot.yml/runs?created=20??-??-??) echo ${runs + 7};; *'&status=skipped') echo 7;; *) exit 1;; esac`,
   });
   chmodSync(join(cwd, 'gh'), 0o755);
   const env = {
