@@ -2,7 +2,7 @@
 import { readSettings } from '../shared/config/settings.ts';
 import { InputError } from '../shared/core/errors.ts';
 import type { Environment } from '../shared/core/ports.ts';
-import { LIMIT_VARIABLES } from '../shared/model/settings.ts';
+import { MODEL_VARIABLES } from '../shared/model/settings.ts';
 import { modelFromEnvironment } from '../shared/model/source.ts';
 import type { Deployment } from './deployment.ts';
 
@@ -22,13 +22,7 @@ export const PLAIN_SETTINGS = [
   'GOOGLE_GEMINI_BASE_URL',
   'OPENAI_BASE_URL',
   'REPOKEEPER_ALLOWED_OWNERS',
-  ...Object.values(LIMIT_VARIABLES),
-  ...['', '_CHEAP', '_STRONG'].flatMap((tier) => [
-    `REPOKEEPER_MODEL${tier}`,
-    `REPOKEEPER_MODEL_PRICE${tier}`,
-  ]),
-  'REPOKEEPER_MODEL_MAX_OUTPUT_TOKENS',
-  'REPOKEEPER_MODEL_PROVIDER',
+  ...MODEL_VARIABLES,
 ];
 
 const OTHER_PROVIDERS = ['GEMINI_API_KEY', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'];

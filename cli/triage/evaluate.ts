@@ -23,6 +23,7 @@ import {
 } from '../eval/measures.ts';
 import { confusionOf, describeConfusion, describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
+import { notifierFor } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { subjectOf } from './subject.ts';
@@ -74,12 +75,12 @@ async function runCase(evaluation: Evaluation, testCase: TriageCase): Promise<Tr
 
 export async function evaluateTriage(terminal: Terminal, path: string, options: EvalOptions): Promise<void> {
   const cases = await readJsonLines(terminal, path, TriageCaseSchema);
-  const source = modelFromEnvironment(terminal.env);
+  const source = modelFromEnvironment(terminal.env, notifierFor(terminal));
   const evaluation: Evaluation = { terminal, options, source, spent: NO_USAGE };
   const outcomes = await runCases(terminal, options, cases, {
     identify: ({ id }) => ({ id }),
     run: (testCase) => runCase(evaluation, testCase),
-    concurrency: source ? MODEL_CONCURRENCY : 1,
+    concurrency: source ? Math.min(MODEL_CONCURRENCY, source.parallelRequests ?? Infinity) : 1,
   });
 
   const scores = scoresOf(

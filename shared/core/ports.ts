@@ -140,5 +140,7 @@ export interface ModelRun {
 }
 
 export interface ModelSource {
+  /** Stages beyond this many wait for their turn. */
+  readonly parallelRequests?: number;
   open(run: ModelRun): Model;
 }

@@ -174,5 +174,8 @@ export function createModelSource(
   });
   const budget = createBudget(settings.limits, spareDollars);
   const shared = { provider, settings, notify, takeSlot: createSlots(settings.parallelRequests) };
-  return { open: (run) => openModel(shared, run, run.account ? budget(run.account) : UNLIMITED) };
+  return {
+    parallelRequests: settings.parallelRequests,
+    open: (run) => openModel(shared, run, run.account ? budget(run.account) : UNLIMITED),
+  };
 }

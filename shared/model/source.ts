@@ -80,7 +80,7 @@ export function modelFromEnvironment(
     const replaying = onFirstUse(async () => (await import('./recording.ts')).replayingProvider(replayPath));
     const source = createModelSource(replaying, modelSettingsFrom(env, name));
     // It reports what the recorded run cost, and spends nothing.
-    return { open: (run) => source.open({ ...run, account: undefined }) };
+    return { ...source, open: (run) => source.open({ ...run, account: undefined }) };
   }
   if (!name) return undefined;
   const settings = modelSettingsFrom(env, name);

@@ -3,7 +3,7 @@ import { DAY_MS } from '../../shared/core/time.ts';
 import { explainItem } from '../../shared/explain.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { finding, finds, startReview, steps } from '../jobs/review/support.ts';
-import { reply, scriptedModel } from '../support/model/index.ts';
+import { scriptedModel } from '../support/model/index.ts';
 import { BUG_REPORT, qualityAnswer, SOURCE_FILE, triageAnswers } from '../support/triage-answers.ts';
 import { openDataFolder, startWorkspace } from './workspace.ts';
 
@@ -118,7 +118,7 @@ describe('explain', () => {
   });
 
   test('in a comment it keeps error messages to itself', async () => {
-    const workspace = await triaged({ quality: reply.status(400, { message: 'inner.example refused' }) });
+    const workspace = await triaged({ quality: new Error('inner.example refused') });
     await workspace.app.settle();
     const body = await publicReply(workspace);
     expect(body).toContain('It waits for a maintainer.');

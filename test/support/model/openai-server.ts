@@ -75,6 +75,25 @@ function toAnswer({ error, http, raw, failure: ending, text, calls, tokens }: Tu
 
 export type ChatRequest = v.InferOutput<typeof RequestSchema>;
 
+export async function seenIn({ messages, tools }: ChatRequest) {
+  const [system = '', prompt = '', ...followUps] = messages.flatMap(({ role, content }) =>
+    role === 'assistant' ? [] : (content ?? ''),
+  );
+  return {
+    skill: await skillNameOf(system),
+    turn: messages.filter(({ role, tool_calls: calls }) => role === 'user' || calls).length,
+    system,
+    prompt,
+    followUps,
+    toolResults: messages
+      .slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1)
+      .map(({ content }) => ({ text: content ?? '', isError: content?.startsWith('Error: ') ?? false })),
+    tools: tools?.map((tool) => tool.function.name) ?? [],
+    mustAnswer: !tools,
+    fixedText: system + (tools ? JSON.stringify(tools) : ''),
+  };
+}
+
 export interface OpenAiOptions {
   /** With null it has no list, and takes any model's name. */
   models?: string[] | null;
@@ -94,7 +113,7 @@ export function startOpenAiServer(script: Script, options: OpenAiOptions = {}) {
     }
     if (request.url !== '/v1/chat/completions') return failure(404, 'Not found');
     const chat = v.parse(RequestSchema, body);
-    const { model, messages, tools } = chat;
+    const { model, messages } = chat;
     const refusal = refuse?.(chat);
     if (refusal) return failure(400, refusal);
     if (models && !models.includes(model)) return failure(404, `No model ${model}`, 'model_not_found');
@@ -102,23 +121,7 @@ export function startOpenAiServer(script: Script, options: OpenAiOptions = {}) {
     const resultIds = messages.flatMap((message) => message.tool_call_id ?? []);
     demand(isDeepStrictEqual(callIds, resultIds), 'Every tool call needs its tool message.');
 
-    const [system = '', prompt = '', ...followUps] = messages.flatMap(({ role, content }) =>
-      role === 'assistant' ? [] : (content ?? ''),
-    );
-    const seen = {
-      skill: await skillNameOf(system),
-      turn: messages.filter(({ role, tool_calls: calls }) => role === 'user' || calls).length,
-      system,
-      prompt,
-      followUps,
-      toolResults: messages
-        .slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1)
-        .map(({ content }) => ({ text: content ?? '', isError: content?.startsWith('Error: ') ?? false })),
-      tools: tools?.map((tool) => tool.function.name) ?? [],
-      mustAnswer: !tools,
-      fixedText: system + (tools ? JSON.stringify(tools) : ''),
-    };
-    return toAnswer(await player.play(seen, signal));
+    return toAnswer(await player.play(await seenIn(chat), signal));
   }
 
   return startModelServer(script, handle, (url, apiKey) => ({
