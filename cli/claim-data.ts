@@ -3,7 +3,7 @@ import { listDocuments } from '../shared/core/documents.ts';
 import { GoneError, InputError } from '../shared/core/errors.ts';
 import { ITEMS } from '../shared/core/item-record.ts';
 import type { Services } from '../shared/runner/services.ts';
-import { connect } from './connect.ts';
+import { connect } from '../shared/runner/connect.ts';
 import { dataFolders } from './data-directory.ts';
 import type { Terminal } from './terminal.ts';
 

@@ -8,7 +8,7 @@ import { JOBS } from '../shared/jobs/table.ts';
 import { routedEvents, routeOf } from '../shared/runner/route.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import { MAX_DELIVERY_BYTES } from '../shared/runner/webhook.ts';
-import { connect, requireCredentials } from './connect.ts';
+import { connect, requireCredentials } from '../shared/runner/connect.ts';
 import { describeWrites, outputOf } from './effects.ts';
 import { withLocalServices } from './local.ts';
 import { print } from './output.ts';

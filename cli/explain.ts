@@ -4,11 +4,12 @@ import type { RunRecord } from '../shared/core/run-record.ts';
 import type { ItemRecord } from '../shared/core/item-record.ts';
 import { addUsage, NO_USAGE, type Usage } from '../shared/core/usage.ts';
 import { JOBS } from '../shared/jobs/table.ts';
+import { requireItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, formatTime, oneLine } from './format.ts';
 import { withInstallation, type InstallationOptions } from './installation.ts';
-import { findRecord, isParked } from './records.ts';
+import { findRecord, isParked } from '../shared/listings.ts';
 
 function describeUsage({
   turns,
@@ -65,7 +66,7 @@ export async function explain(
   options: InstallationOptions & { json?: boolean },
 ) {
   const { record, runs } = await withInstallation(terminal, options, async ({ store }) => {
-    const found = await findRecord(store, item);
+    const found = await findRecord(store, requireItemReference(item));
     return { record: found, runs: await readRunsOf(store, found.repositoryId, found.number) };
   });
   const { repository, number, title, ignored = false, confidential = false } = record;

@@ -40,7 +40,7 @@ async function openLocal(terminal: Terminal): Promise<Installation> {
 async function openProject(terminal: Terminal, project: string): Promise<Installation> {
   const [{ withHost }, { openDeployed }] = await Promise.all([
     import('./deploy/host.ts'),
-    import('./deployed.ts'),
+    import('./deploy/deployed.ts'),
   ]);
   return withHost(terminal, (host) => openDeployed(host, project));
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { InputError } from '../shared/core/errors.ts';
 import { RepositoryNameSchema } from '../shared/core/task.ts';
 
 export interface ItemReference {
@@ -15,4 +16,10 @@ export function parseItemReference(text: string): ItemReference | undefined {
   return v.is(RepositoryNameSchema, repository) && Number(number) > 0
     ? { repository, number: Number(number) }
     : undefined;
+}
+
+export function requireItemReference(argument: string): ItemReference {
+  const reference = parseItemReference(argument);
+  if (reference) return reference;
+  throw new InputError(`"${argument}" is not an item. Write it as owner/name#N, or give its address.`);
 }

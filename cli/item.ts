@@ -9,7 +9,7 @@ async function readFromGitHub(
 ): Promise<LoadedItem> {
   const [{ withLocalServices }, { connect }, { readConversation }] = await Promise.all([
     import('./local.ts'),
-    import('./connect.ts'),
+    import('../shared/runner/connect.ts'),
     import('../shared/github/conversation.ts'),
   ]);
   return withLocalServices(terminal, async (services) => {

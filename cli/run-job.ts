@@ -9,7 +9,7 @@ import type { RunOptions } from '../shared/runner/context.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
-import { connect, requireCredentials } from './connect.ts';
+import { connect, requireCredentials } from '../shared/runner/connect.ts';
 import { outputOf, withhold, type JobOutput } from './effects.ts';
 import { EXIT } from './failure.ts';
 import type { ItemReference } from './item-reference.ts';

@@ -13,7 +13,13 @@ import { print, printJson, table } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from './format.ts';
 import { withInstallation, type Installation, type InstallationOptions } from './installation.ts';
-import { isParked, needingPerson, readRecords, waitingOnMaintainers, type ListedItem } from './records.ts';
+import {
+  isParked,
+  needingPerson,
+  readRecords,
+  waitingOnMaintainers,
+  type ListedItem,
+} from '../shared/listings.ts';
 
 const STATE_DAYS = 30;
 const MAX_LISTED = 10;

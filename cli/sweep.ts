@@ -1,13 +1,12 @@
 import { readServedSince } from '../shared/core/served-since.ts';
-import { WHOLE_REPOSITORY } from '../shared/core/task.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
-import { findDue, findPage, withoutRepeats, type Cursor } from '../shared/jobs/sweep/find.ts';
+import { findBacklog } from '../shared/jobs/sweep/find.ts';
 import type { Owed } from '../shared/jobs/sweep/missed.ts';
 import { readConfig } from '../shared/github/config.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
-import { connect, requireCredentials, type Connected } from './connect.ts';
+import { connect, requireCredentials, type Connected } from '../shared/runner/connect.ts';
 import { describeCost } from './estimate.ts';
 import { withInstallationServices } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
@@ -37,7 +36,6 @@ async function installedAt(
   return answer && Date.parse(answer.data.created_at);
 }
 
-/** New work first, the oldest item first. */
 async function findAll(
   terminal: Terminal,
   services: Services,
@@ -62,15 +60,7 @@ async function findAll(
     // A store that has never served the repository cannot tell which commands were answered.
     servedSinceMs: servedSinceMs ?? nowMs,
   };
-  const found = await findDue(store, github.id, nowMs, options.limit);
-  for (let cursor: Cursor | undefined = { list: 'items', changedSinceMs: sinceMs }; cursor;) {
-    const { owed, next } = await findPage(finder, cursor);
-    found.push(...owed);
-    cursor = next;
-  }
-  return withoutRepeats(found)
-    .filter(({ number }) => number !== WHOLE_REPOSITORY)
-    .sort((first, second) => Number(second.isNew) - Number(first.isNew) || first.number - second.number);
+  return findBacklog(finder, nowMs, options.limit);
 }
 
 /** A job with nothing to do does not count against the limit, or the same ones would fill every run. */

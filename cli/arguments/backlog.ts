@@ -39,15 +39,7 @@ export const registerBacklogCommands: Register = ({ program, terminal }) => {
     .argument('[run]', "a run's id")
     .option('--since <time>', 'every run from this time on', isoTime)
     .option('--repository <owner/name>', 'only runs in this repository')
-    .addOption(
-      new Option('--job <job>', 'only runs of this job').choices([
-        'triage',
-        'review',
-        'duplicates',
-        'stale',
-        'commands',
-      ]),
-    )
+    .option('--job <job>', 'only runs of this job, such as stale')
     .option('--apply', 'write to GitHub')
     .option('--project <id>', "use a deployment's records, not this machine's")
     .option('--json', 'print one JSON value')

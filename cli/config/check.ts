@@ -23,7 +23,7 @@ async function compareLabels(terminal: Terminal, config: Config, directory: stri
   const [{ repositoryOfRemote }, { withLocalServices }, { connect }] = await Promise.all([
     import('../local-checkout.ts'),
     import('../local.ts'),
-    import('../connect.ts'),
+    import('../../shared/runner/connect.ts'),
   ]);
   try {
     const fullName = await repositoryOfRemote(terminal, directory).catch(() => undefined);

@@ -3,7 +3,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { readListedPull } from '../../shared/github/index-reads.ts';
 import { toItem } from '../../shared/github/rest-shapes.ts';
 import { runJob } from '../../shared/runner/run.ts';
-import { connect } from '../connect.ts';
+import { connect } from '../../shared/runner/connect.ts';
 import { outputOf } from '../effects.ts';
 import { repositoryOfRemote } from '../local-checkout.ts';
 import { withLocalServices } from '../local.ts';

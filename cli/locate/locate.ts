@@ -35,7 +35,7 @@ async function checkoutFor(terminal: Terminal, argument: string, options: RepoOp
   }
   const [{ withLocalServices }, { connect }] = await Promise.all([
     import('../local.ts'),
-    import('../connect.ts'),
+    import('../../shared/runner/connect.ts'),
   ]);
   return withLocalServices(terminal, async (services) => {
     const { github, installationId } = await connect(services, reference.repository);

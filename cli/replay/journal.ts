@@ -23,11 +23,11 @@ const ENTRIES: Collection<Entry> = {
 };
 
 function skillTexts(): string[] {
-  const jobs = new URL('../../shared/jobs/', import.meta.url);
-  return readdirSync(jobs, { recursive: true, encoding: 'utf8' })
+  const shared = new URL('../../shared/', import.meta.url);
+  return readdirSync(shared, { recursive: true, encoding: 'utf8' })
     .filter((path) => path.endsWith('SKILL.md'))
     .sort()
-    .map((path) => readFileSync(new URL(path, jobs), 'utf8'));
+    .map((path) => readFileSync(new URL(path, shared), 'utf8'));
 }
 
 /** A result is reused only under the release, configuration, jobs, prompts and model that gave it. */

@@ -16,7 +16,7 @@ import { isSameThing } from '../../shared/similar/matches.ts';
 import type { ReviewResult } from '../../shared/jobs/review/result.ts';
 import type { TriagePlan } from '../../shared/jobs/triage/decide.ts';
 import type { Services } from '../../shared/runner/services.ts';
-import type { Connected } from '../connect.ts';
+import type { Connected } from '../../shared/runner/connect.ts';
 import { isDismissal, isRealReport, triageRowOf } from '../eval/measures.ts';
 import { countMatches } from '../review/score.ts';
 import { throwIfUnfinished } from '../run-job.ts';

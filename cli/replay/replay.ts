@@ -10,7 +10,7 @@ import { readConfig } from '../../shared/github/config.ts';
 import { createServices, type Services } from '../../shared/runner/services.ts';
 import { openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
-import { connect } from '../connect.ts';
+import { connect } from '../../shared/runner/connect.ts';
 import { cacheDirectory, dataDirectory } from '../data-directory.ts';
 import { describeCost } from '../estimate.ts';
 import { MODEL_CONCURRENCY } from '../eval/harness.ts';

@@ -6,7 +6,7 @@ import type { JobKind } from '../../shared/core/task.ts';
 import { definitionsIn } from '../../shared/job.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { oneLine } from '../format.ts';
-import type { ListedItem } from '../records.ts';
+import type { ListedItem } from '../../shared/listings.ts';
 
 /** The jobs on items. Those that decide come before those that only answer. */
 export const REPORTED_JOBS = definitionsIn(JOBS)

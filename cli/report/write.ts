@@ -16,7 +16,7 @@ import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { formatCount } from '../format.ts';
 import { withInstallation, type Installation, type InstallationOptions } from '../installation.ts';
-import { needingPerson, readRecords, waitingOnMaintainers, type ListedItem } from '../records.ts';
+import { needingPerson, readRecords, waitingOnMaintainers, type ListedItem } from '../../shared/listings.ts';
 import { toReportRun, type ReportData, type ReportRun, type Score } from './data.ts';
 import { figuresOf } from './figures.ts';
 import { renderReport } from './page.ts';

@@ -12,7 +12,7 @@ import { loginOfToken } from '../../shared/github/client.ts';
 import { readConfig } from '../../shared/github/config.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
-import { connect, requireCredentials } from '../connect.ts';
+import { connect, requireCredentials } from '../../shared/runner/connect.ts';
 import { withInstallationServices } from '../installation.ts';
 import { progressBar } from '../output.ts';
 import type { Terminal } from '../terminal.ts';

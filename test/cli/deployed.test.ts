@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { CloudTasksClient } from '@google-cloud/tasks';
 import { expect, onTestFinished, test } from 'vitest';
-import { openDeployed } from '../../cli/deployed.ts';
+import { openDeployed } from '../../cli/deploy/deployed.ts';
 import { queueIds } from '../../infra/names.ts';
 import { findSite } from '../../infra/deployment.ts';
 import { cloudTasksQueue } from '../../shared/queue/cloud-tasks.ts';

@@ -4,6 +4,7 @@ import { decode, readDocuments } from '../../core/documents.ts';
 import { DUE_TAG, itemId, ITEMS, type ItemRecord } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
 import type { Item } from '../../core/subject.ts';
+import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { listChangedItems, listRecentComments } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
 import { readTimelines } from '../../github/timelines.ts';
@@ -96,4 +97,17 @@ export async function findPage(
 export function withoutRepeats(owed: Owed[]): Owed[] {
   const seen = new Set<string>();
   return owed.filter(({ number, job }) => !seen.has(`${job}/${number}`) && seen.add(`${job}/${number}`));
+}
+
+/** All that is owed on items, in one walk, for the `sweep` command. New work comes first, the oldest item first. */
+export async function findBacklog(finder: Finder, nowMs: number, maxDue: number): Promise<Owed[]> {
+  const found = await findDue(finder.store, finder.github.id, nowMs, maxDue);
+  for (let cursor: Cursor | undefined = { list: 'items', changedSinceMs: finder.openedSinceMs }; cursor;) {
+    const { owed, next } = await findPage(finder, cursor);
+    found.push(...owed);
+    cursor = next;
+  }
+  return withoutRepeats(found)
+    .filter(({ number }) => number !== WHOLE_REPOSITORY)
+    .sort((first, second) => Number(second.isNew) - Number(first.isNew) || first.number - second.number);
 }

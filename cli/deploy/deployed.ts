@@ -1,19 +1,19 @@
 /** A deployment, reached with the operator's gcloud login, or the emulators that stand in for one. */
 import type { CloudTasksClient } from '@google-cloud/tasks';
-import { COMMANDS } from '../infra/commands.ts';
-import { findSite } from '../infra/deployment.ts';
-import type { Host, TokenSource } from '../infra/host.ts';
-import { queueIds as queueIdsOf } from '../infra/names.ts';
-import { openDeployedStore } from '../infra/ping.ts';
-import { accessToken } from '../infra/preflight.ts';
-import { readSettings } from '../shared/config/settings.ts';
-import { DeferredError, messageOf } from '../shared/core/errors.ts';
-import type { Environment, Store } from '../shared/core/ports.ts';
-import { SECOND_MS } from '../shared/core/time.ts';
-import { emulatorEndpoint } from '../shared/queue/emulator.ts';
-import { firestoreStore } from '../shared/store/firestore.ts';
-import { authClientFor } from './deploy/host.ts';
-import type { Installation } from './installation.ts';
+import { COMMANDS } from '../../infra/commands.ts';
+import { findSite } from '../../infra/deployment.ts';
+import type { Host, TokenSource } from '../../infra/host.ts';
+import { queueIds as queueIdsOf } from '../../infra/names.ts';
+import { openDeployedStore } from '../../infra/ping.ts';
+import { accessToken } from '../../infra/preflight.ts';
+import { readSettings } from '../../shared/config/settings.ts';
+import { DeferredError, messageOf } from '../../shared/core/errors.ts';
+import type { Environment, Store } from '../../shared/core/ports.ts';
+import { SECOND_MS } from '../../shared/core/time.ts';
+import { emulatorEndpoint } from '../../shared/queue/emulator.ts';
+import { firestoreStore } from '../../shared/store/firestore.ts';
+import { authClientFor } from './host.ts';
+import type { Installation } from '../installation.ts';
 
 /** Cloud Tasks has no count in its stable API, so tasks are listed. */
 const MAX_TASKS_COUNTED = 10_000;

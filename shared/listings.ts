@@ -1,16 +1,15 @@
 /** What the item records say about the present: who waits for whom. */
-import { listDocuments, readDocument } from '../shared/core/documents.ts';
-import { InputError } from '../shared/core/errors.ts';
-import { DUE_TAG, itemId, ITEMS, jobsOf, type ItemRecord } from '../shared/core/item-record.ts';
-import { NEEDS_HUMAN } from '../shared/core/plan.ts';
-import type { Store } from '../shared/core/ports.ts';
-import { RUNS } from '../shared/core/run-record.ts';
-import { sameName } from '../shared/core/subject.ts';
-import type { JobKind } from '../shared/core/task.ts';
-import { readResult, type JobDefinition } from '../shared/job.ts';
-import { JOBS } from '../shared/jobs/table.ts';
-import { isRequested } from '../shared/runner/rules.ts';
-import { parseItemReference } from './item-reference.ts';
+import { listDocuments, readDocument } from './core/documents.ts';
+import { InputError } from './core/errors.ts';
+import { DUE_TAG, itemId, ITEMS, jobsOf, type ItemRecord } from './core/item-record.ts';
+import { NEEDS_HUMAN } from './core/plan.ts';
+import type { Store } from './core/ports.ts';
+import { RUNS } from './core/run-record.ts';
+import { sameName } from './core/subject.ts';
+import type { JobKind } from './core/task.ts';
+import { readResult, type JobDefinition } from './job.ts';
+import { JOBS } from './jobs/table.ts';
+import { isRequested } from './runner/rules.ts';
 
 export interface ListedItem {
   repository: string;
@@ -81,11 +80,10 @@ export function waitingOnMaintainers(records: ItemRecord[]): { count: number; it
 }
 
 /** Records are kept by id. Finding one by name without asking GitHub means that no token is needed. */
-export async function findRecord(store: Store, argument: string): Promise<ItemRecord> {
-  const reference = parseItemReference(argument);
-  if (!reference)
-    throw new InputError(`"${argument}" is not an item. Write it as owner/name#N, or give its address.`);
-  const { repository, number } = reference;
+export async function findRecord(
+  store: Store,
+  { repository, number }: { repository: string; number: number },
+): Promise<ItemRecord> {
   let repositoryId: number | undefined;
   // The newest wins, since a name can pass from one repository to another.
   for await (const run of listDocuments(store, RUNS, { tag: String(number) })) {

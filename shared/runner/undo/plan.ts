@@ -1,16 +1,10 @@
 /** Works out how to take back what some runs changed on one item. */
-import type { Config } from '../shared/config/schema.ts';
-import type { Change, GitHubEffect } from '../shared/core/effect.ts';
-import { marker } from '../shared/core/marker.ts';
-import type { RunRecord } from '../shared/core/run-record.ts';
-import {
-  hasName,
-  isPerson,
-  lastLabelEvent,
-  type Conversation,
-  type ItemEvent,
-} from '../shared/core/subject.ts';
-import { MINUTE_MS } from '../shared/core/time.ts';
+import type { Config } from '../../config/schema.ts';
+import type { Change, GitHubEffect } from '../../core/effect.ts';
+import { marker } from '../../core/marker.ts';
+import type { RunRecord } from '../../core/run-record.ts';
+import { hasName, isPerson, lastLabelEvent, type Conversation, type ItemEvent } from '../../core/subject.ts';
+import { MINUTE_MS } from '../../core/time.ts';
 
 /** Has either an effect, or the reason why the change stays. */
 export interface Reversal {
@@ -31,7 +25,7 @@ function targetOf(change: Change): string {
 }
 
 interface History {
-  /** It tells what there was before. */
+  /** The first change shows what was there before us. */
   first: Change;
   wasEdited: boolean;
   untilMs: number;

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { InputError } from '../shared/core/errors.ts';
-import { RepositoryNameSchema, type JobKind, type JobTask } from '../shared/core/task.ts';
-import { openRepository, repositoryClient } from '../shared/github/client.ts';
-import { orUndefinedIfMissing } from '../shared/github/errors.ts';
-import type { Repository } from '../shared/github/repository.ts';
-import type { Services } from '../shared/runner/services.ts';
+import { InputError } from '../core/errors.ts';
+import { RepositoryNameSchema, type JobKind, type JobTask } from '../core/task.ts';
+import { openRepository, repositoryClient } from '../github/client.ts';
+import { orUndefinedIfMissing } from '../github/errors.ts';
+import type { Repository } from '../github/repository.ts';
+import type { Services } from './services.ts';
 
 /** A token belongs to no installation, but a task must name one. */
 const NO_INSTALLATION = 1;

@@ -3,24 +3,24 @@
  * switched to shadow mode first, in which the runner writes nothing.
  */
 import { randomBytes } from 'node:crypto';
-import { encode } from '../shared/core/documents.ts';
-import type { Change } from '../shared/core/effect.ts';
-import type { JobRecord } from '../shared/core/item-record.ts';
-import { RUNS, type RunRecord } from '../shared/core/run-record.ts';
-import type { Conversation } from '../shared/core/subject.ts';
-import { NO_USAGE } from '../shared/core/usage.ts';
-import { readConversation } from '../shared/github/conversation.ts';
-import { ensureEffect } from '../shared/github/write-effect.ts';
-import { claim, readSnapshot } from '../shared/runner/lease.ts';
-import { withoutPendingWork } from '../shared/runner/rules.ts';
-import type { Services } from '../shared/runner/services.ts';
-import type { Connected } from './connect.ts';
-import type { Reversal } from './undo-plan.ts';
+import { encode } from '../../core/documents.ts';
+import type { Change } from '../../core/effect.ts';
+import type { JobRecord } from '../../core/item-record.ts';
+import { RUNS, type RunRecord } from '../../core/run-record.ts';
+import type { Conversation } from '../../core/subject.ts';
+import { NO_USAGE } from '../../core/usage.ts';
+import { readConversation } from '../../github/conversation.ts';
+import { ensureEffect } from '../../github/write-effect.ts';
+import { claim, readSnapshot } from '../lease.ts';
+import { withoutPendingWork } from '../rules.ts';
+import type { Services } from '../services.ts';
+import type { Connected } from '../connect.ts';
+import type { Reversal } from './plan.ts';
 
-export const UNDO_CAUSE = 'undo';
+const UNDO_CAUSE = 'undo';
 
-/** The job as it was, but that it neither finishes a plan it had begun nor wakes up to build on one. */
-function calledOff(job: JobRecord, nowMs: number): JobRecord {
+/** Cancels a half-applied plan and the job's next scheduled run, either of which would build on what was undone. */
+function withPlansCancelled(job: JobRecord, nowMs: number): JobRecord {
   const { attempt, finished, wakeAtMs } = job;
   if (attempt?.applied) {
     return withoutPendingWork(
@@ -49,13 +49,13 @@ export async function applyUndo(
   const startedAtMs = clock.now();
   const snapshot = await readSnapshot(store, task);
   const before = snapshot.record.jobs;
-  const bid = {
+  const request = {
     job,
     fingerprint: `${UNDO_CAUSE} ${startedAtMs}`,
     forced: true,
     finishedAtRead: before[job]?.finished?.fingerprint,
   };
-  const claimed = await claim(services, task, snapshot, bid, title);
+  const claimed = await claim(services, task, snapshot, request, title);
   if (claimed.outcome === 'unchanged') return [];
   const { lease } = claimed;
 
@@ -74,7 +74,7 @@ export async function applyUndo(
   } finally {
     const finishedAtMs = clock.now();
     const jobs = Object.fromEntries(
-      runs.map((run) => [run.job, calledOff(before[run.job] ?? {}, finishedAtMs)]),
+      runs.map((run) => [run.job, withPlansCancelled(before[run.job] ?? {}, finishedAtMs)]),
     );
     await lease.update((record) => ({ ...record, jobs: { ...record.jobs, ...jobs }, lease: undefined }));
     if (changes.length > 0) {
