@@ -18,5 +18,5 @@ export async function benchStartup(build: string): Promise<string[]> {
     const [bareMs = 0, oursMs = 0] = [bare, ours].map((runs) => median(runs.map((run) => run[figure])));
     return [figure, bareMs.toFixed(0), oursMs.toFixed(0), (oursMs / bareMs).toFixed(2)];
   });
-  return table([['start-up', 'bare node', 'repokeeper --help', 'ratio (target: 2)'], ...rows]);
+  return table([['start-up', 'bare node', 'repokeeper --help', 'ratio'], ...rows]);
 }

@@ -3,16 +3,21 @@ import { startCloud, type Cloud } from '../support/gcloud/cloud.ts';
 import { BUCKET } from '../support/gcloud/index.ts';
 import { reply } from '../support/model/index.ts';
 
-test.each([429, 503])('a %i from the model in the smoke test does not withhold the install link', async (status) => {
-  const cloud = await startCloud();
-  cloud.model.script = { '*': reply.status(status, { message: 'Resource exhausted. Please try again later.' }) };
+test.each([429, 503])(
+  'a %i from the model in the smoke test does not withhold the install link',
+  async (status) => {
+    const cloud = await startCloud();
+    cloud.model.script = {
+      '*': reply.status(status, { message: 'Resource exhausted. Please try again later.' }),
+    };
 
-  const { installUrl } = await cloud.deploy();
+    const { installUrl } = await cloud.deploy();
 
-  expect(installUrl).toContain('/installations/new');
-  expect(cloud.app.hook.url).toBe(cloud.gcloud.webhookUrl);
-  expect(cloud.said.join('\n')).toMatch(/warning +model/);
-});
+    expect(installUrl).toContain('/installations/new');
+    expect(cloud.app.hook.url).toBe(cloud.gcloud.webhookUrl);
+    expect(cloud.said.join('\n')).toMatch(/warning +model/);
+  },
+);
 
 describe('after a failure', () => {
   test.each(['_ACTION=foundation', '_IMAGE=', '_ACTION=apply'])(
