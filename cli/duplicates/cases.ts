@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { InputError } from '../../shared/core/errors.ts';
-import { toComparable, type Comparable, type ItemKind } from '../../shared/similar/entry.ts';
+import { toComparable, type Comparable, type Entry, type ItemKind } from '../../shared/similar/entry.ts';
 import { Ranker, type Ranked } from '../../shared/similar/ranking/ranker.ts';
 import { readJsonLines } from '../eval/harness.ts';
 import type { Terminal } from '../terminal.ts';
@@ -36,7 +36,8 @@ export interface CaseSet {
   cases: DuplicateCase[];
   items: Comparable[];
   /** Against the case's candidates, or against every earlier item if it has none or `allEarlier` is set. */
-  rank(testCase: DuplicateCase, allEarlier?: boolean): Ranked<Comparable>[];
+  rank(testCase: DuplicateCase, allEarlier?: boolean): Ranked<Entry>[];
+  queryOf(testCase: DuplicateCase): Entry;
 }
 
 export async function readCaseSet(terminal: Terminal, folder: string): Promise<CaseSet> {
@@ -45,12 +46,14 @@ export async function readCaseSet(terminal: Terminal, folder: string): Promise<C
   const isPullRequest = items.some((item) => item.files);
   const kind = isPullRequest ? 'pulls' : 'issues';
 
-  const repositories = new Map<string, { ranker: Ranker; items: Map<number, Comparable> }>();
+  const repositories = new Map<string, { ranker: Ranker; items: Map<number, Entry> }>();
   for (const { repo, created_at: createdAtMs, files, ...item } of items) {
     const repository = repositories.get(repo) ?? { ranker: new Ranker(kind), items: new Map() };
     repositories.set(repo, repository);
     const comparable = toComparable({ ...item, createdAtMs, isPullRequest }, repo);
-    repository.items.set(item.number, { ...comparable, change: files ? { files } : undefined });
+    // The cases say neither who wrote an item nor whether it was still open. `ghost` is never the same author.
+    const unknown = { author: 'ghost', state: 'open', updatedAtMs: createdAtMs } as const;
+    repository.items.set(item.number, { ...comparable, ...unknown, change: files ? { files } : undefined });
   }
 
   function rank({ repo, number, candidates }: DuplicateCase, allEarlier = false) {
@@ -67,7 +70,14 @@ export async function readCaseSet(terminal: Terminal, folder: string): Promise<C
     const pool = [...new Set(candidates)].filter((candidate) => candidate !== number).map(itemOf);
     return repository!.ranker.rank(query, pool, [...earlier, ...pool.filter((item) => item.number > number)]);
   }
-  return { kind, cases, items: [...repositories.values()].flatMap((one) => [...one.items.values()]), rank };
+  const queryOf = ({ repo, number }: DuplicateCase) => repositories.get(repo)!.items.get(number)!;
+  return {
+    kind,
+    cases,
+    queryOf,
+    items: [...repositories.values()].flatMap((one) => [...one.items.values()]),
+    rank,
+  };
 }
 
 export const RECALL_DEPTHS = [1, 5, 10, 20];

@@ -1,3 +1,4 @@
+import { withModelOptions } from '../eval/model-options.ts';
 import type { Register } from '../terminal.ts';
 import type { DuplicatesOptions } from './duplicates.ts';
 import type { DuplicatesEvalOptions } from './evaluate.ts';
@@ -24,9 +25,10 @@ export const registerDuplicates: Register = ({ program, evaluate, terminal }) =>
       await runDuplicates(terminal, item === undefined ? [] : [item, ...words], options);
     });
 
-  evaluate
-    .command('duplicates')
-    .description('score the ranking of duplicates on items whose originals are known')
+  withModelOptions(evaluate.command('duplicates'), terminal)
+    .description(
+      'score the ranking of duplicates, and the notices we would post, on items whose originals are known',
+    )
     .argument('<cases>', 'a folder with items.jsonl and cases.jsonl')
     .option('--all-earlier', "rank every earlier item, not just each case's candidates")
     .option('--repos <dir>', 'not needed: the cases hold the changed files')

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import type { Usage } from '../../shared/core/usage.ts';
 import type { TriagePlan } from '../../shared/jobs/triage/decide.ts';
-import { EFFORTS, likelyFiles, QUALITIES, type Quality } from '../../shared/jobs/triage/result.ts';
+import { EFFORTS, likelyFiles, QUALITIES, specOf, type Quality } from '../../shared/jobs/triage/result.ts';
 import { CUTOFFS, depthOfFix } from '../locate/score.ts';
 import { amount, whether, type Measures } from './statistics.ts';
 
@@ -27,6 +27,26 @@ export interface TriageRow {
   closes: boolean;
 }
 
+/** A report that is too vague to act on is still a report of a bug. Junk has no kind. */
+const KINDS: Partial<Record<Quality, string>> = {
+  OK: 'bug',
+  NEEDS_INFO: 'bug',
+  FEATURE: 'feature',
+  QUESTION: 'question',
+};
+
+/** What a row of `eval triage` holds beyond what is scored. */
+export function triageDetailsOf({ result }: TriagePlan) {
+  return {
+    kind: result && KINDS[result.triage_metadata.quality],
+    outcome: result?.exploration?.outcome,
+    confidence: result?.exploration?.confidence,
+    spec_files: (result && specOf(result)?.implementation_plan.files_to_modify) ?? [],
+    answer: result?.answer,
+    vulnerability: result?.vulnerability,
+  };
+}
+
 export function triageRowOf({ result, state, summary }: TriagePlan): TriageRow {
   if (!result) throw new Error(`The issue was not judged: ${summary}`);
   const { quality, effort_estimate: effort } = result.triage_metadata;
@@ -36,6 +56,7 @@ export function triageRowOf({ result, state, summary }: TriagePlan): TriageRow {
 const QUALITY_BY_LABEL = new Map<unknown, Quality>([
   ['bug', 'OK'],
   ['feature', 'FEATURE'],
+  ['question', 'QUESTION'],
   ['spam', 'SPAM'],
   ['needs-info', 'NEEDS_INFO'],
 ]);
@@ -52,7 +73,7 @@ function expectedQuality({ quality, label }: TriageTruth): Quality | undefined {
 export function isRealReport(truth: TriageTruth): boolean {
   const expected = expectedQuality(truth);
   if (truth.real || truth.files?.length) return true;
-  return expected ? !isDismissal(expected) : truth.label === 'question';
+  return expected !== undefined && !isDismissal(expected);
 }
 
 /** Without a row the case failed. It misses whatever it should have found, and closes nothing. */
@@ -60,6 +81,9 @@ export function triageMeasures(truth: TriageTruth, row: TriageRow | undefined, h
   const measures: Measures = {};
   const expected = expectedQuality(truth);
   if (expected) measures['verdict_agreement'] = whether(row?.quality === expected);
+  if (expected && expected !== 'NEEDS_INFO' && KINDS[expected]) {
+    measures['kind_agreement'] = whether(row !== undefined && KINDS[row.quality] === KINDS[expected]);
+  }
   if (row && isRealReport(truth)) {
     measures['real_called_empty'] = whether(row.quality === 'EMPTY');
     measures['real_called_spam'] = whether(row.quality === 'SPAM');
@@ -71,6 +95,10 @@ export function triageMeasures(truth: TriageTruth, row: TriageRow | undefined, h
     const sum = named.filter((path) => truth.files?.includes(path)).length;
     measures['spec_file_precision'] = { sum, count: named.length };
     measures['spec_file_recall'] = { sum, count: truth.files.length };
+    measures['spec_names_a_fixed_file'] = whether(sum > 0);
+  }
+  if (hadCode && row && expected && expected !== 'OK' && !truth.files?.length) {
+    measures['others_given_no_spec'] = whether(row.files.length === 0);
   }
   return measures;
 }
@@ -87,6 +115,17 @@ export function duplicateMeasures(originals: readonly number[], ranked: readonly
   if (originals.length === 0) return {};
   const isFound = (depth: number) => whether(ranked.slice(0, depth).some((one) => originals.includes(one)));
   return { original_within_top_1: isFound(1), original_within_top_10: isFound(10) };
+}
+
+/** `named` are the items that our comment would name. It is right if one of them is an original. */
+export function noticeMeasures(originals: readonly number[], named: readonly number[]): Measures {
+  const isRight = named.some((number) => originals.includes(number));
+  return {
+    ...(named.length > 0 && { notice_precision: whether(isRight) }),
+    ...(originals.length > 0
+      ? { notice_recall: whether(isRight) }
+      : { notice_without_a_duplicate: whether(named.length > 0) }),
+  };
 }
 
 /** An empty list says that the change was sound. With none, nothing is known either way. */

@@ -98,7 +98,7 @@ export type Confusion = Record<string, Record<Quality, number>>;
 export function confusionOf(pairs: { truth: string; quality: Quality }[]): Confusion {
   const rows = new Map<string, Confusion[string]>();
   for (const { truth, quality } of pairs) {
-    const row = rows.get(truth) ?? { SPAM: 0, EMPTY: 0, NEEDS_INFO: 0, FEATURE: 0, OK: 0 };
+    const row = rows.get(truth) ?? { SPAM: 0, EMPTY: 0, NEEDS_INFO: 0, FEATURE: 0, QUESTION: 0, OK: 0 };
     row[quality]++;
     rows.set(truth, row);
   }

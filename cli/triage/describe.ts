@@ -42,6 +42,7 @@ export function describeTriage(
     ...(metadata.effort_estimate
       ? [`Effort: ${metadata.effort_estimate}. ${metadata.effort_reasoning}`]
       : []),
+    ...(result.answer === null ? ['No answer was found in the docs, the code or earlier issues.'] : []),
     `State: ${plan.state}`,
     ...section(`Likely files at ${evidence.commit?.slice(0, 7)}`, table(files)),
     ...(spec ? section(`Spec for ${spec.issue_id}`, describeSpec(spec)) : []),

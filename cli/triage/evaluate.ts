@@ -1,11 +1,13 @@
 import * as v from 'valibot';
 import { DEFAULT_CONFIG } from '../../shared/config/schema.ts';
+import { remembered } from '../../shared/core/concurrency.ts';
 import { JOB_ABORT_SECONDS } from '../../shared/core/limits.ts';
 import { silentLog, type ModelSource } from '../../shared/core/ports.ts';
 import { SECOND_MS } from '../../shared/core/time.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../shared/core/usage.ts';
 import type { Tools } from '../../shared/job.ts';
 import { decideTriage } from '../../shared/jobs/triage/decide.ts';
+import { projectInCheckout, UNKNOWN_PROJECT } from '../../shared/jobs/triage/project.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
 import {
   caseRepository,
@@ -15,13 +17,14 @@ import {
   type EvalOptions,
 } from '../eval/harness.ts';
 import {
+  triageDetailsOf,
   triageMeasures,
   triageRowOf,
   TriageTruthSchema,
   usageMeasures,
-  type TriageRow,
 } from '../eval/measures.ts';
 import { confusionOf, describeConfusion, describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
+import { countingSerialTurns } from '../eval/serial-turns.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
 import { notifierFor } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
@@ -49,28 +52,49 @@ interface Evaluation {
   spent: Usage;
 }
 
-async function runCase(evaluation: Evaluation, testCase: TriageCase): Promise<TriageRow & { usage?: Usage }> {
+async function runCase(evaluation: Evaluation, testCase: TriageCase) {
   const { terminal, options, source } = evaluation;
   const { repo, base_commit: commit, title, body, number, filed_labels: labels } = testCase;
   const directory = commit ? caseRepository(terminal, options, repo) : undefined;
   const signal = AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS);
-  const model = source?.open({ signal, log: silentLog });
+  const model = source && countingSerialTurns(() => source.open({ signal, log: silentLog }));
   const tools: Tools = {
     config: DEFAULT_CONFIG,
     nowMs: Date.now(),
     signal,
     log: silentLog,
     model,
-    checkout: () => openLocalCheckout(terminal, { repo: directory, rev: commit ?? undefined }, signal),
+    checkout: remembered(() =>
+      openLocalCheckout(terminal, { repo: directory, rev: commit ?? undefined }, signal),
+    ),
     stage: (_name, compute) => compute(),
   };
   try {
     const subject = subjectOf({ title, body, number, labels, comments: [] }, repo);
-    const plan = await decideTriage(subject, tools, { qualityOnly: !commit });
-    return { ...triageRowOf(plan), usage: model?.usage() };
+    const plan = await decideTriage(subject, tools, {
+      readProject: async () => (commit ? projectInCheckout(await tools.checkout()) : UNKNOWN_PROJECT),
+      qualityOnly: !commit,
+    });
+    return {
+      ...triageRowOf(plan),
+      ...triageDetailsOf(plan),
+      serial_turns: model?.serialTurns(),
+      usage: model?.usage(),
+    };
   } finally {
     evaluation.spent = addUsage(evaluation.spent, model?.usage() ?? NO_USAGE);
   }
+}
+
+/** The median cost of the cases in which a model went on to explore the code. */
+function costOfAcceptedBug(rows: Awaited<ReturnType<typeof runCase>>[]) {
+  const bugs = rows.filter(({ outcome }) => outcome !== undefined);
+  const median = (values: number[]) => values.sort((first, second) => first - second)[values.length >> 1];
+  return {
+    cases: bugs.length,
+    median_input_tokens: median(bugs.map(({ usage }) => usage?.inputTokens ?? 0)),
+    median_serial_turns: median(bugs.map(({ serial_turns: turns = 0 }) => turns)),
+  };
 }
 
 export async function evaluateTriage(terminal: Terminal, path: string, options: EvalOptions): Promise<void> {
@@ -101,11 +125,18 @@ export async function evaluateTriage(terminal: Terminal, path: string, options: 
   const { spent: usage } = evaluation;
   const engine = source ? 'model' : 'evidence';
   const counts = { cases: cases.length, failed: failures.length };
-  if (options.json) return printJson(terminal, { ...counts, engine, scores, confusion, usage });
+  const bug = costOfAcceptedBug(outcomes.flatMap(({ row }) => row ?? []));
+  if (options.json)
+    return printJson(terminal, { ...counts, engine, scores, confusion, accepted_bug: bug, usage });
   const how = source ? describeSpend(usage) : 'no model: rules alone';
   print(
     terminal.stdout,
     `${counts.cases} cases, ${counts.failed} failed; ${how}.`,
+    ...(bug.cases > 0
+      ? [
+          `An accepted bug took a median of ${bug.median_input_tokens} input tokens and ${bug.median_serial_turns} serial turns.`,
+        ]
+      : []),
     '',
     ...describeScores(scores),
     ...describeConfusion(confusion),

@@ -5,6 +5,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { NO_USAGE } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';
 import { decideTriage } from '../../shared/jobs/triage/decide.ts';
+import { projectInCheckout } from '../../shared/jobs/triage/project.ts';
 import type { TriageResult } from '../../shared/jobs/triage/result.ts';
 import type { JobOutput } from '../effects.ts';
 import { readItemFile } from '../item-file.ts';
@@ -61,7 +62,11 @@ async function triageFile(
     ? subjectOf(loaded, repository, `${server}/${repository}`)
     : subjectOf(loaded, `local/${folderName(gitDirectory, resolve(terminal.cwd, options.repo ?? '.'))}`);
   const checkout = () => withoutReport(head, resolve(realpathSync(terminal.cwd), path));
-  const plan = await decideTriage(subject, { ...tools, checkout });
+  const plan = await decideTriage(
+    subject,
+    { ...tools, checkout },
+    { readProject: () => projectInCheckout(head) },
+  );
   return { plan, usage: tools.model?.usage() ?? NO_USAGE, changes: [] };
 }
 

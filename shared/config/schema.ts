@@ -25,6 +25,7 @@ export const ConfigSchema = v.strictObject({
     needsInfo: label('needs-info', 'Waits for an answer from the reporter.'),
     needsHuman: label('needs-human', 'Waits for a maintainer.'),
     feature: label('enhancement', 'Asks for a feature.'),
+    question: label('question', 'Asks a question.'),
     effortSmall: label('effort/small', 'Up to a day of work.'),
     effortMedium: label('effort/medium', 'Two or three days of work.'),
     effortLarge: label('effort/large', 'More than three days of work.'),

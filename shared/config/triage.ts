@@ -23,7 +23,8 @@ export const TriageSection = section('Triage of new issues.', {
     'label',
     '`close` also gives a feature request a closing notice.',
   ),
-  postAnalysis: flag(true, 'Whether the likely files and the fix spec are posted as a comment.'),
+  postAnalysis: flag(true, 'Whether what the exploration found, and the fix spec, are posted as a comment.'),
+  answerQuestions: flag(true, 'Whether a question is answered from the docs, the code and earlier issues.'),
   maxQuestions: count(3, 'Questions to one reporter before a maintainer is asked instead.'),
   maxRuns: count(8, 'Model runs on one issue that replies and edits can cause.'),
   teams: option(v.pipe(v.array(TeamSchema), v.maxLength(50)), [], 'Teams that issues are routed to.'),
@@ -33,6 +34,7 @@ export const TriageSection = section('Triage of new issues.', {
     codeExplorer: guidance('finding the cause'),
     effort: guidance('estimating the effort'),
     specGenerator: guidance('writing the fix spec'),
+    answer: guidance('answering a question'),
   }),
   messages: section('What Repokeeper writes. The closing date and how to object follow each notice.', {
     spam: text(

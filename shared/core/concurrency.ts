@@ -44,3 +44,9 @@ export function remembered<Value>(load: () => Promise<Value>): () => Promise<Val
       throw error;
     }));
 }
+
+/** Like `Promise.all` for two, but waits for both before it fails, so that a finished stage is kept. */
+export async function both<First, Second>(first: First, second: Second) {
+  await Promise.allSettled([first, second]);
+  return Promise.all([first, second]);
+}

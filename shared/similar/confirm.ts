@@ -38,13 +38,19 @@ export interface Verdict {
   reason: string;
 }
 
+interface PullSearch {
+  github: Repository;
+  /** Of what a search found, those that may be named. */
+  admit: (found: Item[]) => Promise<Entry[]>;
+}
+
 export interface Question {
   kind: ItemKind;
   query: Entry;
   candidates: Entry[];
   guidance: string;
-  /** Of what a search found, those that may be named. */
-  admit(found: Item[]): Entry[];
+  /** Lets the model look for more pull requests. */
+  search?: PullSearch;
 }
 
 function describe(entry: Entry, maxCharacters: number): string {
@@ -66,7 +72,7 @@ function describe(entry: Entry, maxCharacters: number): string {
     .join('\n');
 }
 
-function searchTool(github: Repository, question: Question, shown: Map<number, Entry>) {
+function searchTool({ github, admit }: PullSearch, shown: Map<number, Entry>) {
   let searches = 0;
   const tool: ModelTool<v.InferOutput<typeof SearchSchema>> = {
     name: 'github-pr-search',
@@ -77,7 +83,7 @@ function searchTool(github: Repository, question: Question, shown: Map<number, E
       if (++searches > MAX_SEARCHES) throw new InputError('No searches are left. Answer with what you have.');
       const items = await searchItems(github, { scope: 'open-pulls', text, limit, offset });
       if (!items) throw new InputError('GitHub refused that search. Answer with what you have.');
-      const found = question.admit(items);
+      const found = await admit(items);
       for (const entry of found) shown.set(entry.number, entry);
       return found.map((entry) => describe(entry, MAX_SEARCHED_CHARACTERS)).join('\n\n') || 'Nothing found.';
     },
@@ -86,8 +92,8 @@ function searchTool(github: Repository, question: Question, shown: Map<number, E
 }
 
 /** In the order they were shown. A verdict on anything that was not shown is dropped. */
-export async function confirm(model: Model, github: Repository, question: Question): Promise<Verdict[]> {
-  const { kind, query, candidates, guidance } = question;
+export async function confirm(model: Model, question: Question): Promise<Verdict[]> {
+  const { kind, query, candidates, guidance, search } = question;
   const shown = new Map(candidates.map((entry) => [entry.number, entry]));
   const { verdicts } = await model.run(STAGE, {
     facts: `The new item and its ${candidates.length} candidates are ${kind === 'pulls' ? 'pull requests' : 'issues'}.`,
@@ -99,7 +105,7 @@ export async function confirm(model: Model, github: Repository, question: Questi
         candidates.map((entry) => [`candidate_${entry.number}`, describe(entry, MAX_CANDIDATE_CHARACTERS)]),
       ),
     },
-    tools: kind === 'pulls' ? [searchTool(github, question, shown)] : [],
+    tools: search ? [searchTool(search, shown)] : [],
   });
   return [...shown.values()].flatMap((entry) => {
     const { verdict = 'unrelated', reason = '' } =

@@ -45,6 +45,8 @@ export interface Entry extends Comparable {
   /** `fixed` is completed or merged, and `closed` is any other ending. `gone` is deleted or transferred. */
   state: 'open' | 'fixed' | 'closed' | 'gone';
   closedAtMs?: number;
+  /** Missing from entries that were indexed by 0.1.0 and have not been listed since. */
+  labels?: string[];
   /** Of a pull request: the branch it targets, and its newest commit. */
   base?: string;
   head?: string;
@@ -90,6 +92,7 @@ export function toEntry(item: Item & Pick<Entry, 'base' | 'head'>, repository: s
     updatedAtMs,
     state: stateOf(item),
     closedAtMs,
+    labels: item.labels,
     base,
     head,
   };

@@ -1,15 +1,15 @@
 /** From an index to the matches of one item: certain evidence, then the model over the best of the rest. */
-import { readDocuments } from '../core/documents.ts';
 import { GoneError } from '../core/errors.ts';
-import { itemId, ITEMS } from '../core/item-record.ts';
 import type { Item } from '../core/subject.ts';
 import { readItem } from '../github/conversation.ts';
 import { readListedPull } from '../github/index-reads.ts';
 import type { JobTools } from '../job.ts';
+import { withoutConfidential } from './confidential.ts';
 import { confirm, type Question } from './confirm.ts';
 import { toEntry, type Entry, type ItemKind } from './entry.ts';
 import { gather, type Gathered, type Inquiry } from './gather.ts';
 import type { ItemIndex } from './index/item-index.ts';
+import { topUp } from './index/sync.ts';
 import {
   certainFinding,
   isSameAuthor,
@@ -24,7 +24,9 @@ import {
 import type { Ranked } from './ranking/ranker.ts';
 import { mentionsIn } from './ranking/terms.ts';
 
-const SHORTLIST = 10;
+export const SHORTLIST = 10;
+/** They move up in place of confidential ones. */
+const SPARE_CANDIDATES = 3;
 const MAX_MATCHES = 5;
 const MAX_RELATED = 3;
 
@@ -39,10 +41,10 @@ export interface DuplicatesResult {
   isComplete: boolean;
 }
 
-type FindTools = Pick<JobTools, 'github' | 'store' | 'model' | 'config' | 'stage'>;
+type FindTools = Pick<JobTools, 'github' | 'store' | 'model' | 'config' | 'stage' | 'nowMs'>;
 
 /** Not worth a model's time: next to nothing in common, once the form is set aside. */
-const sharesAnything = ({ signals }: Ranked<Entry>) => signals.words >= 0.1;
+export const sharesAnything = ({ signals }: Ranked<unknown>) => signals.words >= 0.1;
 const looksAlike = ({ signals }: Ranked<Entry>) => signals.words >= 0.55 || signals.hunkOverlap >= 0.5;
 
 function lookalikes(ranked: Ranked<Entry>[], relation: 'series' | 'similar', reason: string): Finding[] {
@@ -52,25 +54,35 @@ function lookalikes(ranked: Ranked<Entry>[], relation: 'series' | 'similar', rea
     .map(({ candidate }) => ({ entry: candidate, relation, reason, engine: 'evidence' }));
 }
 
-/** The model's verdicts on the best of `ranked`. */
-async function judge(
+/** The best of `ranked` that may be named. */
+async function shortlistOf(
   ranked: Ranked<Entry>[],
-  question: Pick<Question, 'kind' | 'query' | 'admit'>,
-  { model, github, config, stage }: FindTools,
-): Promise<Finding[]> {
-  if (!model) return lookalikes(ranked, 'similar', 'It has much the same words or changed lines.');
-  if (ranked.length === 0) return [];
-  const candidates = ranked.slice(0, SHORTLIST).map(({ candidate }) => candidate);
-  const { guidance } = config.duplicates;
-  const verdicts = await stage('confirm', () =>
-    confirm(model, github, { ...question, candidates, guidance }),
+  kind: ItemKind,
+  tools: FindTools,
+): Promise<Ranked<Entry>[]> {
+  const best = ranked.slice(0, SHORTLIST + SPARE_CANDIDATES);
+  const open = new Set(
+    await withoutConfidential(
+      best.map(({ candidate }) => candidate),
+      kind,
+      tools,
+    ),
   );
-  return verdicts.map((verdict) => judgedFinding(question.query, verdict));
+  return best.filter(({ candidate }) => open.has(candidate)).slice(0, SHORTLIST);
 }
 
-function findAmongIssues(index: ItemIndex, { query, candidates, corpus }: Gathered, tools: FindTools) {
-  const ranked = index.ranker.rank(query, candidates, corpus).filter(sharesAnything);
-  return judge(ranked, { kind: 'issues', query, admit: () => [] }, tools);
+/** The model's verdicts on a shortlist. */
+export async function judge(
+  shortlist: Ranked<Entry>[],
+  question: Pick<Question, 'kind' | 'query' | 'search'>,
+  { model, config, stage }: Pick<FindTools, 'model' | 'config' | 'stage'>,
+): Promise<Finding[]> {
+  if (!model) return lookalikes(shortlist, 'similar', 'It has much the same words or changed lines.');
+  if (shortlist.length === 0) return [];
+  const candidates = shortlist.map(({ candidate }) => candidate);
+  const { guidance } = config.duplicates;
+  const verdicts = await stage('confirm', () => confirm(model, { ...question, candidates, guidance }));
+  return verdicts.map((verdict) => judgedFinding(question.query, verdict));
 }
 
 async function findAmongPulls(index: ItemIndex, gathered: Gathered, tools: FindTools) {
@@ -89,28 +101,22 @@ async function findAmongPulls(index: ItemIndex, gathered: Gathered, tools: FindT
 
   const isOpenQuestion = (pull: Entry) => !settled.has(pull.number) && !isSameAuthor(query, pull);
   const ranked = index.ranker.rank(query, candidates.filter(isOpenQuestion), corpus);
-  const admit = (found: Item[]) => found.flatMap((item) => gathered.admit(item) ?? []).filter(isOpenQuestion);
-  return [...certain, ...(await judge(ranked, { kind: 'pulls', query, admit }, tools)), ...series];
-}
-
-/** An item that may report a vulnerability is named neither as a match nor in the model's reason for another. */
-async function withoutConfidential(findings: Finding[], { store, github }: FindTools): Promise<Finding[]> {
-  const named = [...new Set(findings.flatMap(({ entry, reason }) => [entry.number, ...mentionsIn(reason)]))];
-  const records = await readDocuments(
-    store,
-    ITEMS,
-    named.map((number) => itemId(github.id, number)),
-  );
-  const hidden = new Set(named.filter((_, at) => records[at]?.confidential));
-  return findings
-    .filter(({ entry }) => !hidden.has(entry.number))
-    .map((finding) =>
-      mentionsIn(finding.reason).some((number) => hidden.has(number)) ? { ...finding, reason: '' } : finding,
+  const admit = (found: Item[]) =>
+    withoutConfidential(
+      found.flatMap((item) => gathered.admit(item) ?? []).filter(isOpenQuestion),
+      'pulls',
+      tools,
     );
+  const question = { kind: 'pulls' as const, query, search: { github: tools.github, admit } };
+  return [
+    ...certain,
+    ...(await judge(await shortlistOf(ranked, 'pulls', tools), question, tools)),
+    ...series,
+  ];
 }
 
 /** A few of each sort. Certain ones come first and the earliest of them stays; the rest are in order of rank. */
-function mostTelling(findings: Finding[]): Finding[] {
+export function mostTelling(findings: Finding[]): Finding[] {
   const certainty = ({ engine, entry }: Finding) =>
     engine === 'evidence' ? entry.number : Number.MAX_SAFE_INTEGER;
   const same = findings.filter(isSameThing).sort((first, second) => certainty(first) - certainty(second));
@@ -144,27 +150,74 @@ async function asItIsNow(
   return { ...finding, entry, relation: relationByState(entry) };
 }
 
-export async function findDuplicates(
+/** A model's reason is dropped if it names a third item, which nothing has checked and may be confidential. */
+function withoutOtherItems(finding: Finding): Finding {
+  const { entry, engine, reason } = finding;
+  const isOther = (number: number) => number !== entry.number && !entry.closes.includes(number);
+  return engine === 'model' && mentionsIn(reason).some(isOther) ? { ...finding, reason: '' } : finding;
+}
+
+async function resultOf(
+  findings: Finding[],
   index: ItemIndex,
-  inquiry: Inquiry,
+  { asOfMs }: Inquiry,
   tools: FindTools,
-): Promise<DuplicatesResult> {
-  const gathered = await gather(index, tools.github, inquiry);
-  const findings = await (index.kind === 'pulls' ? findAmongPulls : findAmongIssues)(index, gathered, tools);
-  const matches: Match[] = [];
-  for (const found of await withoutConfidential(mostTelling(findings), tools)) {
-    const finding =
-      inquiry.asOfMs === undefined && isSameThing(found) ? await asItIsNow(found, index, tools) : found;
-    if (finding) matches.push(toMatch(finding, index.kind, tools.github.url));
+): Promise<Pick<DuplicatesResult, 'duplicates' | 'related'>> {
+  const current: Finding[] = [];
+  for (const found of mostTelling(findings)) {
+    const finding = asOfMs === undefined && isSameThing(found) ? await asItIsNow(found, index, tools) : found;
+    if (finding) current.push(finding);
   }
+  // Once more: certain evidence passes no shortlist, and an item that was just read may have a new label.
+  const open = new Set(
+    await withoutConfidential(
+      current.map(({ entry }) => entry),
+      index.kind,
+      tools,
+    ),
+  );
+  const matches = current
+    .filter(({ entry }) => open.has(entry))
+    .map(withoutOtherItems)
+    .map((finding) => toMatch(finding, index.kind, tools.github.url));
   return {
-    kind: index.kind,
     duplicates: matches
       .filter(({ relation }) => relation === 'duplicate')
       .sort((first, second) => first.number - second.number),
     related: matches.filter(({ relation }) => relation !== 'duplicate'),
-    engine: tools.model ? 'model' : 'evidence',
-    compared: gathered.candidates.length,
-    isComplete: gathered.isComplete,
+  };
+}
+
+export interface Search {
+  /** For an issue, the most similar earlier ones, best first. None is confidential. */
+  nearest: Entry[];
+  /** Takes a model turn if there is a candidate. */
+  findDuplicates(): Promise<DuplicatesResult>;
+}
+
+/** Brings the index up to date and ranks it. No model is asked yet. */
+export async function startSearch(index: ItemIndex, inquiry: Inquiry, tools: FindTools): Promise<Search> {
+  const { kind } = index;
+  await topUp(index, tools.github, tools.nowMs);
+  const gathered = await gather(index, tools.github, inquiry);
+  const { query, candidates, corpus, isComplete } = gathered;
+  const ranked = kind === 'issues' ? index.ranker.rank(query, candidates, corpus).filter(sharesAnything) : [];
+  const shortlist = await shortlistOf(ranked, kind, tools);
+  return {
+    nearest: shortlist.map(({ candidate }) => candidate),
+    async findDuplicates() {
+      const findings =
+        kind === 'pulls'
+          ? await findAmongPulls(index, gathered, tools)
+          : await judge(shortlist, { kind, query }, tools);
+      const engine = tools.model ? 'model' : 'evidence';
+      return {
+        kind,
+        ...(await resultOf(findings, index, inquiry, tools)),
+        engine,
+        compared: candidates.length,
+        isComplete,
+      };
+    },
   };
 }

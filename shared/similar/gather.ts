@@ -1,13 +1,14 @@
 /** Gets the index ready for one query. When sweeps have kept it current, that takes two requests. */
 import { wordOf } from '../code/indexing/words.ts';
 import { isStopKey } from '../code/ranking/stop-words.ts';
-import type { Item } from '../core/subject.ts';
+import type { Conversation, Item } from '../core/subject.ts';
 import { readListedPull } from '../github/index-reads.ts';
 import type { Repository } from '../github/repository.ts';
 import { searchItems, searchWords } from '../github/search.ts';
 import { toEntry, type Entry } from './entry.ts';
 import type { ItemIndex } from './index/item-index.ts';
 import { hasCurrentChange, readChanges, walkOn } from './index/sync.ts';
+import { rejectedNumbers } from './notices.ts';
 
 /** The most that one query spends on an index that is behind, or empty as it is in a workflow. */
 const MAX_PAGES = 8;
@@ -22,6 +23,15 @@ export interface Inquiry {
   asOfMs?: number;
   /** Items that the author has said are something else. */
   rejected: number[];
+}
+
+export function inquiryOf(conversation: Conversation, asOf: { timeMs?: number } | undefined): Inquiry {
+  return {
+    item: conversation.item,
+    isLive: !asOf,
+    asOfMs: asOf?.timeMs,
+    rejected: rejectedNumbers(conversation),
+  };
 }
 
 export interface Gathered {

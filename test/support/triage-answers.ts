@@ -1,6 +1,11 @@
 /** Valid answers for the four triage stages, and a small repository that they are true of. */
-import type { Exploration, Quality } from '../../shared/jobs/triage/result.ts';
-import type { EffortAnswer, QualityAnswer, SpecAnswer } from '../../shared/jobs/triage/stages.ts';
+import type { Quality } from '../../shared/jobs/triage/result.ts';
+import type {
+  EffortAnswer,
+  ExplorerAnswer,
+  QualityAnswer,
+  SpecAnswer,
+} from '../../shared/jobs/triage/stages.ts';
 
 export const SOURCE_FILE = 'src/price.ts';
 export const TEST_FILE = 'test/price.test.ts';
@@ -45,8 +50,14 @@ export function qualityAnswer(quality: Quality, fields: Partial<QualityAnswer> =
   };
 }
 
-export function explorerAnswer(fields: Partial<Exploration> = {}): Exploration {
+export function explorerAnswer(fields: Partial<ExplorerAnswer> = {}): ExplorerAnswer {
   return {
+    outcome: 'cause_found',
+    confidence: 'high',
+    citations: [{ path: SOURCE_FILE, line: 1, end_line: 3, quote: 'const amount = Number(text);' }],
+    comment: '',
+    fixed_in: '',
+    decision: '',
     exploration_notes: 'parsePrice hands the text to Number, which refuses a comma.',
     primary_source_files: [SOURCE_FILE],
     related_files: ['src/cart.ts'],
@@ -82,7 +93,6 @@ export function specAnswer({
         test_file: testFile,
         expected_behavior: 'A price of 1,200 is read as 1200.',
         verification_steps: ['Assert that parsePrice("1,200") is 1200.'],
-        framework: 'Vitest',
       },
     },
   };
@@ -93,6 +103,7 @@ export function triageAnswers(file = SOURCE_FILE) {
   return {
     quality: qualityAnswer('OK'),
     code_explorer: explorerAnswer({ primary_source_files: [file] }),
+    duplicates: { verdicts: [] },
     effort: effortAnswer(),
     spec_generator: specAnswer({ files: [file] }),
   };

@@ -6,7 +6,7 @@ import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
 import type { Quota } from '../../github/client.ts';
 import type { Job, JobTools } from '../../job.ts';
 import type { ItemKind } from '../../similar/entry.ts';
-import { ItemIndex } from '../../similar/index/item-index.ts';
+import { withIndex, type ItemIndex } from '../../similar/index/item-index.ts';
 import { hasCurrentChange, readChanges, topUp, walkOn } from '../../similar/index/sync.ts';
 import { refreshTeam } from '../../similar/team.ts';
 
@@ -44,21 +44,15 @@ function pullsToRead({ kind, entries }: ItemIndex) {
     );
 }
 
-async function indexBatch(kind: ItemKind, { store, github, nowMs }: JobTools) {
-  const index = await ItemIndex.open(store, github.id, kind);
-  try {
-    const allowance = await topUp(index, github, nowMs);
-    if (nowMs - (index.team?.readAtMs ?? 0) >= HOUR_MS) await refreshTeam(index, github, nowMs);
-    const spare = spareRequests(allowance);
-    const pages = await walkOn(index, github, Math.min(PAGES_PER_BATCH, spare), true);
-    await readChanges(index, github, pullsToRead(index).slice(0, spare - pages));
-    const isComplete = index.walks.length === 0 && pullsToRead(index).length === 0;
-    const resetAtMs = allowance && spare < REQUESTS_PER_BATCH ? allowance.resetAtMs : 0;
-    return { items: index.entries.size, isComplete, resumeAtMs: Math.max(nowMs + PAUSE_MS, resetAtMs) };
-  } finally {
-    // What was read before a failure has been paid for.
-    await index.save(nowMs);
-  }
+async function indexBatch(index: ItemIndex, { github, nowMs }: JobTools) {
+  const allowance = await topUp(index, github, nowMs);
+  if (nowMs - (index.team?.readAtMs ?? 0) >= HOUR_MS) await refreshTeam(index, github, nowMs);
+  const spare = spareRequests(allowance);
+  const pages = await walkOn(index, github, Math.min(PAGES_PER_BATCH, spare), true);
+  await readChanges(index, github, pullsToRead(index).slice(0, spare - pages));
+  const isComplete = index.walks.length === 0 && pullsToRead(index).length === 0;
+  const resetAtMs = allowance && spare < REQUESTS_PER_BATCH ? allowance.resetAtMs : 0;
+  return { items: index.entries.size, isComplete, resumeAtMs: Math.max(nowMs + PAUSE_MS, resetAtMs) };
 }
 
 export const indexJob: Job<{ batch: number }, IndexResult, Memory> = {
@@ -80,7 +74,7 @@ export const indexJob: Job<{ batch: number }, IndexResult, Memory> = {
     const resumeTimes: number[] = [];
     for (const kind of [pullRequests && ('pulls' as const), issues && ('issues' as const)]) {
       if (!kind) continue;
-      const { resumeAtMs, ...state } = await indexBatch(kind, tools);
+      const { resumeAtMs, ...state } = await withIndex(kind, tools, (index) => indexBatch(index, tools));
       result[kind] = state;
       if (!state.isComplete) resumeTimes.push(resumeAtMs);
     }

@@ -1,21 +1,21 @@
 /** Tells the author of a new pull request or issue about earlier ones that are the same. */
 import * as v from 'valibot';
+import { isConfidential } from '../../core/confidential.ts';
 import { readDocument } from '../../core/documents.ts';
 import type { Effect } from '../../core/effect.ts';
 import { GoneError } from '../../core/errors.ts';
-import { itemId, ITEMS } from '../../core/item-record.ts';
+import { itemId, ITEMS, textDigest } from '../../core/item-record.ts';
 import type { Plan } from '../../core/plan.ts';
 import { hasName, type Conversation, type Item } from '../../core/subject.ts';
 import { readItem } from '../../github/conversation.ts';
 import type { Job, JobTools, ReadContext } from '../../job.ts';
-import { isStillOriginal, pendingClosing, proposeClosing } from '../../similar/closing.ts';
+import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
+import { isStillOriginal, pendingClosing } from '../../similar/closing.ts';
 import { kindOf } from '../../similar/entry.ts';
-import { findDuplicates, type DuplicatesResult } from '../../similar/find.ts';
-import { ItemIndex } from '../../similar/index/item-index.ts';
-import { topUp } from '../../similar/index/sync.ts';
-import { isSameThing } from '../../similar/matches.ts';
-import { closedText, noticeText } from '../../similar/messages.ts';
-import { keyOf, noticesIn, parseKey, rejectedNumbers } from '../../similar/notices.ts';
+import { startSearch, type DuplicatesResult } from '../../similar/find.ts';
+import { inquiryOf } from '../../similar/gather.ts';
+import { withIndex } from '../../similar/index/item-index.ts';
+import { closedText } from '../../similar/messages.ts';
 import { readCurrentTeam, seemsOnTeam, TEAM_PATH } from '../../similar/team.ts';
 
 interface Subject {
@@ -34,10 +34,12 @@ async function readOriginal(
   { github, store, config }: ReadContext,
   number: number,
 ): Promise<Subject['original']> {
-  if ((await readDocument(store, ITEMS, itemId(github.id, number)))?.confidential) return undefined;
+  const record = await readDocument(store, ITEMS, itemId(github.id, number));
   try {
     const original = await readItem(github, number);
-    return isStillOriginal(original, config) ? { id: original.id, number } : undefined;
+    return isStillOriginal(original, config) && !isConfidential(original, record)
+      ? { id: original.id, number }
+      : undefined;
   } catch (error) {
     if (error instanceof GoneError) return undefined;
     throw error;
@@ -64,21 +66,25 @@ function labelEffects({ isPullRequest, author, labels }: Item, { config }: JobTo
 }
 
 /** Undefined if the author is on the team. */
-async function search(conversation: Conversation, tools: JobTools): Promise<DuplicatesResult | undefined> {
+function search(conversation: Conversation, tools: JobTools): Promise<DuplicatesResult | undefined> {
   const { item } = conversation;
-  const { store, github, nowMs, forced, asOf } = tools;
-  const index = await ItemIndex.open(store, github.id, kindOf(item));
-  try {
+  const { github, nowMs, forced, asOf } = tools;
+  return withIndex(kindOf(item), tools, async (index) => {
     if (!forced && (await seemsOnTeam(index, github, item.author.login, nowMs))) return undefined;
-    await topUp(index, github, nowMs);
-    return await findDuplicates(
-      index,
-      { item, isLive: !asOf, asOfMs: asOf?.timeMs, rejected: rejectedNumbers(conversation) },
-      tools,
-    );
-  } finally {
-    await index.save(nowMs);
-  }
+    return (await startSearch(index, inquiryOf(conversation, asOf), tools)).findDuplicates();
+  });
+}
+
+/** What triage found for this same text, unless it holds a match that the author has yet to hear of. */
+function searchByTriage(
+  item: Item,
+  told: number[],
+  { record, forced }: JobTools,
+): DuplicatesResult | undefined {
+  const { finished, result } = record?.jobs.triage ?? {};
+  const found = (result as { similar?: DuplicatesResult } | undefined)?.similar;
+  if (!found || forced || finished?.text !== textDigest(item)) return undefined;
+  return sameThingsIn(found).every(({ number }) => told.includes(number)) ? found : undefined;
 }
 
 const listed = (numbers: number[]) => numbers.map((number) => `#${number}`).join(', ');
@@ -86,17 +92,19 @@ const listed = (numbers: number[]) => numbers.map((number) => `#${number}`).join
 async function noticePlan({ conversation, closesAtMs }: Subject, tools: JobTools): Promise<DuplicatesPlan> {
   const { item } = conversation;
   const { config, nowMs, forced, record, asOf } = tools;
-  const isReplay = asOf?.timeMs !== undefined;
-  // The record knows of a comment that GitHub does not list yet, or that someone deleted.
-  const recorded = isReplay ? [] : Object.keys(record?.posted ?? {}).flatMap((key) => parseKey(key) ?? []);
-  const told = [...new Set([...noticesIn(conversation), ...recorded].flatMap(({ numbers }) => numbers))];
-  if (told.length > 0 && !forced) {
-    return { summary: `Its author has been told of ${listed(told)}.`, effects: [], wakeAtMs: closesAtMs };
+  const notices = postedNotices(conversation, asOf?.timeMs === undefined ? record : undefined);
+  const told = [...new Set(notices.flatMap(({ numbers }) => numbers))];
+  // Triage's notice may be too new for GitHub to list.
+  const announcedAtMs = notices.flatMap(({ closing }) => (closing ? Date.parse(closing.day) : []));
+  const wakeAtMs = closesAtMs ?? announcedAtMs.find((atMs) => atMs > nowMs);
+  const known = searchByTriage(item, told, tools);
+  if (told.length > 0 && !forced && !known) {
+    return { summary: `Its author has been told of ${listed(told)}.`, effects: [], wakeAtMs };
   }
 
-  const result = await search(conversation, tools);
+  const result = known ?? (await search(conversation, tools));
   if (!result) return { summary: ON_THE_TEAM, effects: [] };
-  const same = [...result.duplicates, ...result.related].filter(isSameThing);
+  const same = sameThingsIn(result);
   const plan: DuplicatesPlan = {
     summary:
       same.length > 0
@@ -106,27 +114,20 @@ async function noticePlan({ conversation, closesAtMs }: Subject, tools: JobTools
     verdict: same[0]?.relation ?? 'none',
     engine: result.engine,
     effects: labelEffects(item, tools),
-    wakeAtMs: closesAtMs,
+    wakeAtMs,
   };
   const news = same.filter(({ number }) => !told.includes(number));
   if (!item.isOpen) return { ...plan, effects: [] };
   if (news.length === 0) return plan;
 
+  const mayClose = config.duplicates.closeIssues && told.length === 0 && !asOf;
   // Closing depends on the whole timeline, which was not read if there are no comments.
-  const mayAnnounce = config.duplicates.closeIssues && told.length === 0 && !asOf;
-  const closing = mayAnnounce ? proposeClosing(await tools.conversation(), news, config, nowMs) : undefined;
-  const key = keyOf({ numbers: news.map(({ number }) => number), closing });
-  const comment: Effect = {
-    type: 'comment',
-    key,
-    body: noticeText(kindOf(item), news, closing),
-    mode: 'once',
-  };
-  return {
-    ...plan,
-    effects: [...plan.effects, comment],
-    wakeAtMs: closing ? Date.parse(closing.day) : closesAtMs,
-  };
+  const notice = planNotice(mayClose ? await tools.conversation() : conversation, news, {
+    config,
+    nowMs,
+    mayClose,
+  });
+  return { ...plan, effects: [...plan.effects, notice.comment], wakeAtMs: notice.closesAtMs ?? wakeAtMs };
 }
 
 export const duplicatesJob: Job<Subject, DuplicatesResult> = {

@@ -1,22 +1,23 @@
 /** Holds the model's answers against the commit. A returned sentence goes back to the model. */
+import type { Checkout } from '../../code/checkout.ts';
+import { checkCitations, tidyPath, type Citation } from '../../code/citations.ts';
 import { isTestPath } from '../../code/file-kinds.ts';
+import { runGit } from '../../code/git.ts';
+import { HISTORY_COMMITS } from '../../code/indexing/history.ts';
 import { NOT_APPLICABLE, type Exploration } from './result.ts';
-import type { EffortAnswer, SpecAnswer } from './stages.ts';
+import type { EffortAnswer, ExplorerAnswer, SpecAnswer } from './stages.ts';
 
 /** The regular files of the commit. Symlinks and anything outside the tree are not in it. */
 export type FileSet = Pick<ReadonlySet<string>, 'has'>;
-
-/** Models often write `./src/a.ts`. Nothing else is mended: `../` and `/etc` must fail the look-up. */
-function tidyPath(path: string): string {
-  return path.trim().replace(/^\.\//, '');
-}
 
 export function tidyPaths(paths: string[]): string[] {
   return [...new Set(paths.map(tidyPath))];
 }
 
+const isNothing = (text: string) => /^(n\/?a|none|no|null|)\.?$/i.test(text.trim());
+
 export function tidyTestFile(path: string): string {
-  return /^(n\/?a|none|)$/i.test(path.trim()) ? NOT_APPLICABLE : tidyPath(path);
+  return isNothing(path) ? NOT_APPLICABLE : tidyPath(path);
 }
 
 function complaint(field: string, paths: string[], fault: string): string | undefined {
@@ -32,21 +33,56 @@ function absentFrom(files: FileSet, field: string, paths: string[]): string | un
   );
 }
 
-export function checkExploration(answer: Exploration, files: FileSet): string | undefined {
-  return absentFrom(files, 'primary_source_files', answer.primary_source_files);
+export function checkExploration(answer: ExplorerAnswer, files: FileSet): string | undefined {
+  const claimsCause = (answer.outcome ?? 'cause_found') === 'cause_found';
+  return claimsCause ? absentFrom(files, 'primary_source_files', answer.primary_source_files) : undefined;
 }
 
-/** A wrong path beside the point is dropped: it is not worth another turn. */
-export function tidyExploration(answer: Exploration, files: FileSet): Exploration {
-  const primary = tidyPaths(answer.primary_source_files);
+/** The full id of a commit behind the checkout's own. */
+async function findCommit(checkout: Checkout, shortId: string): Promise<string | undefined> {
+  const directory = /^[\da-f]{7,40}$/.test(shortId) && (await checkout.historyDirectory());
+  if (!directory) return undefined;
+  const args = ['rev-list', `--max-count=${HISTORY_COMMITS}`, checkout.commit, '--'];
+  const ids = await runGit(directory, args, { signal: checkout.signal });
+  return ids.split('\n').find((id) => id.startsWith(shortId));
+}
+
+/** An outcome without its evidence is `not_found`. Nobody is told that their report is wrong on a guess. */
+function supportedOutcome(answer: ExplorerAnswer, citations: Citation[]): Exploration['outcome'] {
+  const { outcome = 'cause_found', confidence } = answer;
+  const isSupported = {
+    cause_found: answer.primary_source_files.length > 0,
+    needs_info: answer.comment.trim() !== '',
+    already_fixed: confidence !== 'low' && citations.length > 0,
+    by_design: confidence !== 'low' && citations.length > 0,
+    not_found: true,
+  };
+  return isSupported[outcome] ? outcome : 'not_found';
+}
+
+/** A wrong path or quote beside the point is dropped: it is not worth another turn. */
+export async function verifyExploration(answer: ExplorerAnswer, checkout: Checkout): Promise<Exploration> {
+  const files = await checkout.blobIds();
+  const citations = await checkCitations(checkout, answer.citations);
+  const outcome = supportedOutcome(answer, citations);
+  const primary = outcome === 'cause_found' ? tidyPaths(answer.primary_source_files) : [];
   const testFile = tidyTestFile(answer.test_file);
+  const fixedIn = outcome === 'already_fixed' && (await findCommit(checkout, answer.fixed_in.trim()));
+  const decision = outcome === 'cause_found' && !isNothing(answer.decision) && answer.decision.trim();
   return {
+    outcome,
+    confidence: answer.confidence,
     primary_source_files: primary,
-    related_files: tidyPaths(answer.related_files).filter(
+    related_files: tidyPaths([...answer.primary_source_files, ...answer.related_files]).filter(
       (path) => files.has(path) && !primary.includes(path),
     ),
     test_file: files.has(testFile) ? testFile : NOT_APPLICABLE,
     exploration_notes: answer.exploration_notes,
+    citations,
+    // What the model wrote for an outcome that did not stand would mislead the reporter.
+    comment: outcome === (answer.outcome ?? 'cause_found') ? answer.comment.trim() : '',
+    ...(fixedIn && { fixed_in: fixedIn }),
+    ...(decision && { decision }),
   };
 }
 
@@ -78,6 +114,6 @@ export function enforceEffort(answer: EffortAnswer): EffortAnswer {
   return {
     ...answer,
     effort_estimate: 'MEDIUM',
-    effort_reasoning: `${answer.effort_reasoning} Raised to MEDIUM: the fault is intermittent, hard to reproduce or specific to a platform.`,
+    effort_reasoning: `${answer.effort_reasoning} Raised to MEDIUM: the fault comes and goes.`,
   };
 }

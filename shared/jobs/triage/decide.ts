@@ -1,8 +1,13 @@
 /** Whether an issue needs judging at all, and the whole plan once it has been judged. */
+import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
+import { parseNoticeKey } from '../../core/marker.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import { isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
 import type { TaskContext, Tools } from '../../job.ts';
+import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
+import { noticesIn } from '../../similar/notices.ts';
+import { outcomeOf } from './accept.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import {
   ANALYSIS_KEY,
@@ -11,14 +16,15 @@ import {
   lastPostedDecision,
   objectorOf,
   ourComments,
+  reporterComments,
   versionOf,
   type Decision,
 } from './history.ts';
 import { effortLabels, labelEffects, triageLabels } from './labels.ts';
 import { ANALYSIS_WITHDRAWN, NOTICE_WITHDRAWN } from './messages.ts';
-import { needsHuman, outcomeOf, type Outcome, type Situation } from './outcome.ts';
-import type { Report } from './report.ts';
-import type { TriageResult } from './result.ts';
+import { needsHuman, type Outcome, type Situation } from './outcome.ts';
+import type { Project } from './project.ts';
+import { isDuplicate, type TriageResult } from './result.ts';
 
 export interface TriageSubject {
   conversation: Conversation;
@@ -43,8 +49,8 @@ export type TriagePlan = Plan<TriageResult, TriageMemory>;
 export type Past = Partial<Pick<TaskContext<TriageResult, TriageMemory>, 'record' | 'previous' | 'forced'>>;
 
 function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
-  const { readyForCode, feature } = config.labels;
-  const signs = [readyForCode, ...Object.values(effortLabels(config))];
+  const { readyForCode, feature, question } = config.labels;
+  const signs = [readyForCode, question, ...Object.values(effortLabels(config))];
   if (config.triage.featureRequests === 'label') signs.push(feature);
   return events.some(
     ({ kind, actor, label, markers }) =>
@@ -53,27 +59,43 @@ function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
   );
 }
 
-/** Whether judging again could only say the same. Once an issue is accepted, talk under it changes nothing. */
-function stillHolds(decision: Decision, { version }: Situation, hasModel: boolean): boolean {
+/** Whether judging again could only say the same. Replies to an accepted issue matter only if it was held as a duplicate. */
+function stillHolds(decision: Decision, { version }: Situation, past: Past, hasModel: boolean): boolean {
   if (hasModel && decision.engine === 'evidence') return false;
-  return decision.state === 'TRIAGED'
+  const last = past.previous?.result;
+  const wasHeld = last && isDuplicate(last) && !last.exploration && last.answer === undefined;
+  return decision.state === 'TRIAGED' && !wasHeld
     ? decision.issueId === version.issueId
     : decision.reportId === version.reportId;
 }
 
 /** Takes back what we said earlier and no longer mean. An edit notifies nobody. */
-function withdrawals(outcome: Outcome, { comments }: Situation, isConfidential: boolean): Effect[] {
+function withdrawals(outcome: Outcome, { comments }: Situation): Effect[] {
   const keepsAnalysis = outcome.effects.some(
     (effect) => effect.type === 'comment' && effect.key === ANALYSIS_KEY,
   );
-  return comments.flatMap(({ key, id, body = '' }): Effect[] => {
+  return comments.flatMap(({ key, body = '' }): Effect[] => {
     const replaceWith = (text: string): Effect[] =>
       body.startsWith(text) ? [] : [{ type: 'comment', key, body: text, mode: 'edit' }];
     if (isClosingNoticeKey(key) && outcome.state !== 'AUTO_CLOSE') return replaceWith(NOTICE_WITHDRAWN);
-    if (key !== ANALYSIS_KEY || keepsAnalysis) return [];
-    // An edited comment keeps its history, which anyone can read.
-    return isConfidential ? [{ type: 'delete-comment', commentId: id }] : replaceWith(ANALYSIS_WITHDRAWN);
+    return key === ANALYSIS_KEY && !keepsAnalysis ? replaceWith(ANALYSIS_WITHDRAWN) : [];
   });
+}
+
+/**
+ * Every comment of ours but the notices, which say nothing about the code. They are deleted, since anyone can
+ * read an edited comment's history.
+ */
+function confidentialWithdrawals(outcome: Outcome, situation: Situation): Effect[] {
+  const notices = situation.comments.filter(({ key }) => parseNoticeKey(key));
+  const others = situation.comments.filter(({ id }) => !notices.some((notice) => notice.id === id));
+  return [
+    ...[...new Set(others.map(({ id }) => id))].map((commentId): Effect => ({
+      type: 'delete-comment',
+      commentId,
+    })),
+    ...withdrawals(outcome, { ...situation, comments: notices }),
+  ];
 }
 
 function effectsOf(outcome: Outcome, situation: Situation, past: Past, isConfidential = false): Effect[] {
@@ -86,7 +108,7 @@ function effectsOf(outcome: Outcome, situation: Situation, past: Past, isConfide
   );
   return [
     ...labelEffects(conversation, outcome.labels, managed),
-    ...withdrawals(outcome, situation, isConfidential),
+    ...(isConfidential ? confidentialWithdrawals : withdrawals)(outcome, situation),
     ...outcome.effects,
   ];
 }
@@ -107,11 +129,12 @@ function planWithoutJudging(
     effects: effectsOf(outcome, situation, past, isConfidential),
   });
 
-  // Only a model can clear the flag, and only where a rule had set it.
-  if (past.record?.confidential && !(hasModel && past.previous?.result?.engine === 'evidence')) {
+  const last = past.previous?.result;
+  // Only a model can clear the flag, and only where a rule or a label had set it.
+  if (past.record?.confidential && !(hasModel && last?.engine === 'evidence')) {
     return planFor(needsHuman(situation, 'It may report a vulnerability, so it is not analysed.'), true);
   }
-  if (forced) return undefined;
+  if (forced || hasSecurityLabel(conversation.item.labels)) return undefined;
 
   // The timeline speaks only for a store that knows nothing: after our own comment, a plan may be unfinished.
   const isNewToUs = !past.previous?.state && Object.keys(past.record?.posted ?? {}).length === 0;
@@ -128,7 +151,7 @@ function planWithoutJudging(
     };
   }
 
-  if (stillHolds(decision, situation, hasModel)) {
+  if (stillHolds(decision, situation, past, hasModel)) {
     if (decision.state !== 'AUTO_CLOSE' || !objector) {
       return { summary: 'The last verdict stands.', state: decision.state, effects: [] };
     }
@@ -144,10 +167,19 @@ function planWithoutJudging(
   return decision.state === 'TRIAGED' ? { summary: note, effects: [] } : planFor(needsHuman(situation, note));
 }
 
+function hasAnsweredNotice(conversation: Conversation): boolean {
+  const [notice] = noticesIn(conversation);
+  return reporterComments(conversation).some(({ id = 0 }) => id > (notice?.comment.id ?? Infinity));
+}
+
+export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate'> {
+  readProject: () => Promise<Project>;
+}
+
 export async function decideTriage(
   subject: TriageSubject,
   tools: Tools & Past,
-  { readTemplates, qualityOnly }: Pick<Report, 'readTemplates'> & ChainOptions = {},
+  { readProject, ...options }: TriageOptions,
 ): Promise<TriagePlan> {
   const { conversation, repository, repositoryUrl } = subject;
   const { item } = conversation;
@@ -160,6 +192,7 @@ export async function decideTriage(
     objector: objectorOf(conversation, config),
     wasTriaged: memory?.wasTriaged === true || wasAccepted(conversation, tools),
     forced,
+    repository,
     repositoryUrl,
     config,
     nowMs,
@@ -167,25 +200,31 @@ export async function decideTriage(
   const shortcut = planWithoutJudging(subject, situation, tools, { memory, hasModel: !!tools.model });
   if (shortcut) return shortcut;
 
+  const wasTold = postedNotices(conversation, record).length > 0;
   const findings = await runChain(
     {
       repository,
       number: item.number,
       title: item.title,
       body: item.body,
-      labels: item.labels.filter((label) => !isOurLabel(conversation, label)),
+      labels: item.labels.filter((label) => hasSecurityLabel([label]) || !isOurLabel(conversation, label)),
       exchange: exchangeOf(conversation),
-      readTemplates,
+      project: await readProject(),
     },
     tools,
-    { qualityOnly },
+    { ...options, despiteDuplicate: wasTold && (forced || hasAnsweredNotice(conversation)) },
   );
   const { result } = findings;
   const { engine, vulnerability } = result;
   const outcome = outcomeOf(findings, situation);
   const { state } = outcome;
   const effects = effectsOf(outcome, situation, tools, vulnerability);
-  if (state === 'TRIAGED') effects.push({ ...LOOK_FOR_DUPLICATES, number: item.number });
+  const hasPassed = state === 'TRIAGED' || result.exploration !== undefined || result.answer === null;
+  const same = result.similar && hasPassed && !wasTold ? sameThingsIn(result.similar) : [];
+  if (same.length > 0)
+    effects.push(planNotice(conversation, same, { config, nowMs, mayClose: true }).comment);
+  // That job reuses our search, and keeps the date if the notice names one.
+  if (hasPassed) effects.push({ ...LOOK_FOR_DUPLICATES, number: item.number });
   const verdict = vulnerability ? 'VULNERABILITY' : result.triage_metadata.quality;
   return {
     summary: `${verdict}: ${outcome.note}.`,
@@ -198,7 +237,7 @@ export async function decideTriage(
       mode: config.mode,
       decision: { ...situation.version, state, engine },
       modelRuns: (memory?.modelRuns ?? 0) + (engine === 'model' ? 1 : 0),
-      wasTriaged: situation.wasTriaged || state === 'TRIAGED',
+      wasTriaged: situation.wasTriaged || hasPassed,
     },
     ...((vulnerability || record?.confidential) && { flags: { confidential: vulnerability } }),
   };

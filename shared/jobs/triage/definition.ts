@@ -12,6 +12,7 @@ const ResultSchema = v.object({
     effort_reasoning: v.string(),
   }),
   exploration: v.optional(v.object({ exploration_notes: v.string() })),
+  answer: v.nullish(v.object({ text: v.string() })),
   engine: v.string(),
   evidence: v.object({
     commit: v.nullable(v.string()),
@@ -69,9 +70,9 @@ export const triage: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
 
   resultSchema: ResultSchema,
 
-  explain({ triage_metadata: metadata, exploration, evidence, engine }) {
+  explain({ triage_metadata: metadata, exploration, answer, evidence, engine }) {
     const effort = metadata.effort_estimate && `${metadata.effort_estimate}: ${metadata.effort_reasoning}`;
-    const reasoning = [metadata.reasoning, exploration?.exploration_notes, effort];
+    const reasoning = [metadata.reasoning, exploration?.exploration_notes, effort, answer?.text];
     return [
       { title: 'Reasoning', lines: reasoning.flatMap((text) => (text ? { text } : [])) },
       {

@@ -13,12 +13,15 @@ import { DAY_MS } from '../../core/time.ts';
 import { canTriage, readRole } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
 import type { Job, ReadContext } from '../../job.ts';
+import { noticesIn } from '../../similar/notices.ts';
+import { workUnderWay } from './accept.ts';
 import { decideTriage, type TriageMemory, type TriageSubject } from './decide.ts';
+import { readEarlierIssues } from './earlier.ts';
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
 import { effortLabels } from './labels.ts';
 import { MemorySchema } from './memory.ts';
+import { projectOnGitHub } from './project.ts';
 import type { TriageResult } from './result.ts';
-import { readTemplates } from './templates.ts';
 
 interface Subject extends TriageSubject {
   objector: string | undefined;
@@ -46,8 +49,9 @@ async function isSelfTriaged(conversation: Conversation, github: Repository): Pr
  */
 function isMereTalk(conversation: Conversation, { task, record, config, nowMs }: ReadContext): boolean {
   const { item, events } = conversation;
-  if (task.intent !== 'reply' || record?.jobs.triage) return false;
+  if (task.intent !== 'reply' || record?.jobs.triage || hasSecurityLabel(item.labels)) return false;
   const mayBeAnswer =
+    noticesIn(conversation).length > 0 ||
     events.some(({ markers }) => markers.some((key) => isQuestionKey(key) || isClosingNoticeKey(key))) ||
     [config.labels.needsInfo, config.labels.autoClose].some((label) => hasName(item.labels, label));
   if (mayBeAnswer) return false;
@@ -81,15 +85,19 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
     };
   },
 
-  fingerprint: ({ conversation, objector, isSelfTriaged, labelChoices }) => [
+  fingerprint: ({ conversation, objector, isSelfTriaged, labelChoices, repository }) => [
     versionOf(conversation).reportId,
     objector,
     isSelfTriaged,
     labelChoices,
+    workUnderWay(conversation, repository),
   ],
 
   decide: (subject, tools) =>
-    decideTriage(subject, tools, { readTemplates: () => readTemplates(tools.github) }),
+    decideTriage(subject, tools, {
+      readProject: () => projectOnGitHub(tools.github),
+      readEarlier: () => readEarlierIssues(subject.conversation, tools),
+    }),
 
   onGiveUp: ({ whenParked }) => whenParked,
 };

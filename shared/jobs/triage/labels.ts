@@ -19,12 +19,13 @@ export function isChosenByOthers(conversation: Conversation, group: string[]): b
 
 /** Every label that a triage sets, and so every one that a later triage may find outdated. */
 export function triageLabels(config: Config): string[] {
-  const { autoClose, needsInfo, needsHuman, feature, readyForCode } = config.labels;
+  const { autoClose, needsInfo, needsHuman, feature, question, readyForCode } = config.labels;
   return [
     autoClose,
     needsInfo,
     needsHuman,
     feature,
+    question,
     readyForCode,
     ...Object.values(effortLabels(config)),
     ...config.triage.teams.map(({ label }) => label),

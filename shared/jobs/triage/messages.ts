@@ -1,8 +1,18 @@
 /** The comments. Text from a model or a repository is sanitised here; the maintainers' own texts are not. */
+import type { Answer } from '../../answering/answer.ts';
+import { answerText } from '../../answering/messages.ts';
 import type { Config } from '../../config/schema.ts';
 import { folded, paragraphs } from '../../github/layout.ts';
+import { linkTo, type Place } from '../../github/permalinks.ts';
 import { codeSpan, safeMarkdown } from '../../github/safe-markdown.ts';
-import { likelyFiles, NOT_APPLICABLE, specOf, type TriageResult, type WorkableSpec } from './result.ts';
+import {
+  likelyFiles,
+  NOT_APPLICABLE,
+  specOf,
+  type Exploration,
+  type TriageResult,
+  type WorkableSpec,
+} from './result.ts';
 
 const MAX_LISTED_FILES = 10;
 const QUESTION_CHARACTERS = 3000;
@@ -29,95 +39,121 @@ export function questionComment(safeQuestion: string, config: Config): string {
   return paragraphs(safeQuestion, config.triage.messages.questionFooter);
 }
 
-interface Writer {
-  prose(text: string): string;
-  steps(texts: string[]): string;
-  files(paths: string[]): string;
-}
+/** Why a fix spec is not handed to a coding agent. */
+export type Hold =
+  | { reason: 'open fix'; number: number }
+  | { reason: 'assigned' | 'needs a decision' | 'uncertain' | 'may be a duplicate' };
 
-function permalink(repositoryUrl: string, commit: string, path: string): string {
-  const encode = (part: string) =>
-    encodeURIComponent(part).replace(/[()]/g, (bracket) => (bracket === '(' ? '%28' : '%29'));
-  return `${repositoryUrl}/blob/${commit}/${path.split('/').map(encode).join('/')}`;
-}
+type Explored = TriageResult & { exploration: Exploration };
 
-function writerFor(repositoryUrl: string | undefined, commit: string | null): Writer {
-  const link = (path: string) =>
-    repositoryUrl && commit
-      ? `[${codeSpan(path)}](${permalink(repositoryUrl, commit, path)})`
-      : codeSpan(path);
+function writerFor(repositoryUrl: string | undefined, commit: string | null) {
   return {
-    prose: (text) => safeMarkdown(text, { maxCharacters: PARAGRAPH_CHARACTERS, repositoryUrl }),
-    steps: (texts) =>
+    prose: (text: string) => safeMarkdown(text, { maxCharacters: PARAGRAPH_CHARACTERS, repositoryUrl }),
+    steps: (texts: string[]) =>
       safeMarkdown(texts.map((text, index) => `${index + 1}. ${text.trim()}`).join('\n'), {
         maxCharacters: LIST_CHARACTERS,
         repositoryUrl,
       }),
-    files(paths) {
-      const lines = paths.slice(0, MAX_LISTED_FILES).map((path) => `- ${link(path)}`);
-      const shown = lines.filter((line) => line.length < PARAGRAPH_CHARACTERS);
-      const hidden = paths.length - shown.length;
+    /** The cited lines, then each of the files that has none. */
+    places(citations: Place[], paths: string[] = []) {
+      const uncited = paths.filter((path) => !citations.some((citation) => citation.path === path));
+      const places = [...citations, ...uncited.map((path) => ({ path }))];
+      const shown = places
+        .slice(0, MAX_LISTED_FILES)
+        .map((place) => `- ${linkTo(repositoryUrl, commit, place)}`)
+        .filter((line) => line.length < PARAGRAPH_CHARACTERS);
+      const hidden = places.length - shown.length;
       return [...shown, ...(hidden > 0 ? [`- and ${hidden} more`] : [])].join('\n');
     },
   };
 }
+type Writer = ReturnType<typeof writerFor>;
 
-function testLine({ testing_strategy: { test_file: file, framework } }: WorkableSpec): string | undefined {
-  if (file === NOT_APPLICABLE) return undefined;
-  return `Test: ${codeSpan(file)}${framework === NOT_APPLICABLE ? '' : ` (${framework})`}`;
+function describeSpec(spec: WorkableSpec, write: Writer): string {
+  const { summary, implementation_plan: plan, testing_strategy: testing } = spec;
+  const framework = testing.framework === NOT_APPLICABLE ? '' : ` (${testing.framework})`;
+  return paragraphs(
+    '**Problem**',
+    write.prose(summary.problem),
+    write.prose(summary.root_cause),
+    write.prose(summary.context),
+    '**Steps**',
+    write.steps(plan.steps),
+    '**Verification**',
+    testing.test_file !== NOT_APPLICABLE && `Test: ${codeSpan(testing.test_file)}${framework}`,
+    write.prose(testing.expected_behavior),
+    write.steps(testing.verification_steps),
+  );
 }
 
-function foldedSpec(spec: WorkableSpec, write: Writer): string {
-  const { summary, implementation_plan: plan, testing_strategy: testing } = spec;
-  return folded(
-    'Fix spec',
-    paragraphs(
-      '**Problem**',
-      write.prose(summary.problem),
-      write.prose(summary.context),
-      '**Steps**',
-      write.steps(plan.steps),
-      '**Verification**',
-      testLine(spec),
-      write.prose(testing.expected_behavior),
-      write.steps(testing.verification_steps),
+const NEXT_STEPS = {
+  assigned: 'It has been assigned to someone.',
+  'needs a decision': 'A maintainer needs to decide something before it can be fixed.',
+  uncertain: 'This is only a guess, so a maintainer should confirm it first.',
+  'may be a duplicate': 'A maintainer will decide whether it is the same as the earlier issue.',
+};
+
+function nextStep(hold: Hold | undefined): string {
+  if (!hold) return 'It is ready for someone to fix.';
+  return hold.reason === 'open fix' ? `A fix is proposed in #${hold.number}.` : NEXT_STEPS[hold.reason];
+}
+
+function describeCause(result: Explored, hold: Hold | undefined, write: Writer): string {
+  const { comment, exploration_notes: notes, citations, decision } = result.exploration;
+  const { effort_estimate: effort, effort_reasoning: reasons } = result.triage_metadata;
+  const spec = specOf(result);
+  return paragraphs(
+    `**Likely cause.** ${write.prose(comment || (spec?.summary.root_cause ?? notes))}`,
+    write.places(citations, likelyFiles(result)),
+    `${nextStep(hold)} Nothing more is needed from you.`,
+    decision && `**To decide.** ${write.prose(decision)}`,
+    folded(
+      spec ? 'Fix spec and effort' : 'Effort',
+      paragraphs(
+        `**Effort: ${effort.toLowerCase()}.** ${write.prose(reasons)}`,
+        spec && describeSpec(spec, write),
+      ),
     ),
   );
 }
 
-function findings(result: TriageResult, write: Writer): string {
-  const spec = specOf(result);
-  const files = likelyFiles(result);
-  if (result.engine === 'evidence') {
+const FOR_A_MAINTAINER = 'The issue stays open, and a maintainer has been asked to look at it.';
+
+function describeFindings(result: Explored, hold: Hold | undefined, write: Writer): string {
+  const { outcome, comment, exploration_notes: notes, citations, ...exploration } = result.exploration;
+  if (outcome === 'cause_found') return describeCause(result, hold, write);
+  if (outcome === 'already_fixed' || outcome === 'by_design') {
     return paragraphs(
-      'These files match the report best. They were ranked by text alone, and the root cause is undetermined.',
-      write.files(files),
-      spec && testLine(spec),
+      `**This may be ${outcome === 'by_design' ? 'intended' : 'fixed already'}.** ${write.prose(comment || notes)}`,
+      write.places(citations),
+      exploration.fixed_in && `The change was made in ${exploration.fixed_in}.`,
+      `${FOR_A_MAINTAINER} If this does not match what you see, please say so here.`,
     );
   }
-  const { effort_estimate: effort, effort_reasoning: reasons } = result.triage_metadata;
-  const effortLine = `**Effort: ${effort.toLowerCase()}.** ${write.prose(reasons)}`;
-  if (spec) {
-    const cause = `**Likely cause.** ${write.prose(spec.summary.root_cause)}`;
-    return paragraphs(cause, write.files(files), effortLine, foldedSpec(spec, write));
-  }
-  const notes = write.prose(result.exploration?.exploration_notes ?? '');
-  if (files.length > 0) return paragraphs(`**Likely cause.** ${notes}`, write.files(files), effortLine);
-  const related = result.exploration?.related_files ?? [];
-  const examined = related.length > 0 ? related : result.evidence.files.slice(0, 5).map(({ path }) => path);
+  const ranked = result.evidence.files.slice(0, 5).map(({ path }) => path);
+  const examined = exploration.related_files.length > 0 ? exploration.related_files : ranked;
   return paragraphs(
-    '**No cause was found** in this repository, so there is no fix spec.',
-    effortLine,
-    folded('What was examined', paragraphs(notes, write.files(examined))),
+    `**No cause was found** by an automatic look at the code. ${FOR_A_MAINTAINER}`,
+    folded('What was examined', paragraphs(write.prose(notes), write.places([], examined))),
   );
 }
 
-/** Undefined when there is nothing worth a notification. */
-export function analysisComment(result: TriageResult, repositoryUrl: string | undefined): string | undefined {
-  if (result.engine === 'evidence' && likelyFiles(result).length === 0) return undefined;
+/** For the reporter: what we found and what happens next. What only a developer needs is folded. */
+export function analysisComment(
+  result: Explored,
+  hold: Hold | undefined,
+  repositoryUrl: string | undefined,
+): string {
   const { commit } = result.evidence;
   return paragraphs(
-    findings(result, writerFor(repositoryUrl, commit)),
+    describeFindings(result, hold, writerFor(repositoryUrl, commit)),
     commit !== null && `<sub>Automatic triage at ${commit.slice(0, 7)}. It can be wrong.</sub>`,
+  );
+}
+
+export function answerComment(answer: Answer, repositoryUrl: string | undefined): string {
+  return paragraphs(
+    answerText(answer, repositoryUrl),
+    '<sub>An automatic answer, which can be wrong. If it does not help, please say so here.</sub>',
   );
 }

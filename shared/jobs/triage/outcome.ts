@@ -1,13 +1,11 @@
-/** From a verdict to a state, the labels that go with it, and what to say. Pure. */
+/** The outcomes that send an issue back or to a person: a state, its labels, and what to say. Pure. */
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
-import { digest } from '../../core/hash.ts';
 import { marker, noticeKey } from '../../core/marker.ts';
 import { isPerson, lastLabelEvent, wasRemovedByOthers, type Conversation } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import type { Findings } from './chain.ts';
 import {
-  ANALYSIS_KEY,
   decisionKey,
   hasMaintainerActed,
   isClosingNoticeKey,
@@ -18,18 +16,17 @@ import {
   type TriageState,
   type Version,
 } from './history.ts';
-import { effortLabels, isChosenByOthers } from './labels.ts';
-import { analysisComment, closingNotice, questionComment, questionText } from './messages.ts';
-import { specOf } from './result.ts';
+import { closingNotice, questionComment, questionText } from './messages.ts';
 
 export interface Situation {
   conversation: Conversation;
   version: Version;
   comments: OurComment[];
   objector: 'maintainer' | 'bystander' | undefined;
-  /** It has been TRIAGED at some time, and so is never marked for closing. */
+  /** It has passed the first stage at some time, and so is never marked for closing. */
   wasTriaged: boolean;
   forced: boolean;
+  repository: string;
   repositoryUrl: string | undefined;
   config: Config;
   nowMs: number;
@@ -47,11 +44,16 @@ export function needsHuman({ config }: Pick<Situation, 'config'>, note: string):
   return { state: 'NEEDS_HUMAN', note, labels: [config.labels.needsHuman], effects: [] };
 }
 
-function signed(body: string, state: TriageState, { result }: Findings, { version }: Situation): string {
+export function signed(
+  body: string,
+  state: TriageState,
+  { result }: Findings,
+  { version }: Situation,
+): string {
   return `${body}\n\n${marker(decisionKey({ ...version, state, engine: result.engine }))}`;
 }
 
-function markForClosing(findings: Findings, situation: Situation, reason: string): Outcome {
+export function markForClosing(findings: Findings, situation: Situation, reason: string): Outcome {
   const { conversation, comments, version, config, nowMs } = situation;
   const notice = comments.find(({ key }) => isClosingNoticeKey(key));
   if (situation.objector || (notice && !notice.key.includes(version.reportId))) {
@@ -64,6 +66,8 @@ function markForClosing(findings: Findings, situation: Situation, reason: string
   ) {
     return needsHuman(situation, 'it was accepted earlier, so it is not marked for closing');
   }
+  if (findings.isSensitive)
+    return needsHuman(situation, 'it speaks of a vulnerability, so it is not marked for closing');
   const marked = { state: 'AUTO_CLOSE' as const, labels: [config.labels.autoClose] };
   if (notice) return { ...marked, note: 'the closing notice stands', effects: [] };
 
@@ -87,7 +91,7 @@ function isContainedIn(question: string, earlier: string): boolean {
   return runs.filter((run) => earlierLetters.includes(run)).length >= SAME_QUESTION_SHARE * runs.length;
 }
 
-function ask(findings: Findings, situation: Situation, question: string): Outcome {
+export function ask(findings: Findings, situation: Situation, question: string): Outcome {
   const { conversation, version, config } = situation;
   const labelEvent = lastLabelEvent(conversation, config.labels.needsInfo);
   if (labelEvent?.kind === 'unlabeled' && isPerson(labelEvent.actor) && !situation.forced) {
@@ -111,105 +115,12 @@ function ask(findings: Findings, situation: Situation, question: string): Outcom
     return needsHuman(situation, `still unclear after ${asked.length} questions`);
   }
 
-  // An unanswered notice ends in closing, which rules alone, or an issue once accepted, must not lead to.
-  const startsClock = findings.result.engine === 'model' && !situation.wasTriaged;
+  // An unanswered notice ends in closing, so only a model's NEEDS_INFO on an issue never accepted starts one.
+  const { engine, exploration } = findings.result;
+  const startsClock = engine === 'model' && !exploration && !findings.isSensitive && !situation.wasTriaged;
   const key = startsClock
     ? noticeKey({ kind: 'needs-info', id: version.reportId })
     : `${OPEN_QUESTION}/${version.reportId}`;
   const body = signed(questionComment(text, config), 'NEEDS_INFO', findings, situation);
   return { ...waiting, note: 'asked the reporter', effects: [{ type: 'comment', key, body, mode: 'once' }] };
-}
-
-function accept({ route }: Findings, { conversation, config }: Situation, note: string): Outcome {
-  const { item, events } = conversation;
-  const areas = config.triage.teams.map(({ label }) => label);
-  // Whoever moved the issue to another area also knows better who should take it.
-  const isRouted = isChosenByOthers(conversation, areas);
-  const wasAssigned = item.assignees.length > 0 || events.some(({ kind }) => kind === 'unassigned');
-  return {
-    state: 'TRIAGED',
-    note,
-    labels: isRouted ? [] : route.labels,
-    effects:
-      route.assignee && !isRouted && !wasAssigned ? [{ type: 'assign', logins: [route.assignee] }] : [],
-  };
-}
-
-function acceptFeature(findings: Findings, situation: Situation): Outcome {
-  const { config, conversation, comments } = situation;
-  const { feature } = config.labels;
-  const wasMarked = comments.some(({ key }) => isClosingNoticeKey(key));
-  if (
-    config.triage.featureRequests === 'close' &&
-    findings.result.engine === 'model' &&
-    !situation.wasTriaged &&
-    (wasMarked || !hasMaintainerActed(conversation))
-  ) {
-    const outcome = markForClosing(findings, situation, config.triage.messages.feature);
-    return { ...outcome, labels: [feature, ...outcome.labels] };
-  }
-  const outcome = accept(findings, situation, 'a feature request');
-  return { ...outcome, labels: [feature, ...outcome.labels] };
-}
-
-function acceptBug(findings: Findings, situation: Situation): Outcome {
-  const { result } = findings;
-  const { conversation, config, repositoryUrl, version } = situation;
-  const effort = result.triage_metadata.effort_estimate;
-  const spec = result.engine === 'model' ? specOf(result) : undefined;
-  const found = spec ? 'with a fix spec' : 'no fix spec';
-  const outcome = accept(
-    findings,
-    situation,
-    effort ? `${effort}, ${found}` : 'files ranked without a model',
-  );
-  const labels = [...outcome.labels];
-  const effects = [...outcome.effects];
-
-  const efforts = effortLabels(config);
-  if (effort && !isChosenByOthers(conversation, Object.values(efforts))) labels.push(efforts[effort]);
-  const analysis = config.triage.postAnalysis ? analysisComment(result, repositoryUrl) : undefined;
-  if (analysis) {
-    const body = signed(analysis, 'TRIAGED', findings, situation);
-    // If a person deleted it, it stays deleted until someone asks again.
-    const wasPosted = situation.comments.some(({ key }) => key === ANALYSIS_KEY);
-    const mode = wasPosted && !situation.forced ? 'edit' : 'status';
-    effects.push({ type: 'comment', key: ANALYSIS_KEY, body, mode });
-  }
-  if (spec && !wasRemovedByOthers(conversation, config.labels.readyForCode)) {
-    labels.push(config.labels.readyForCode);
-    effects.push({
-      type: 'dispatch',
-      channel: 'event',
-      id: digest(conversation.item.id, version.issueId, spec),
-      payload: {
-        event: 'issue.ready_for_code',
-        issue_url: conversation.item.url,
-        commit: result.evidence.commit,
-        effort_estimate: effort,
-        workable_spec: spec,
-      },
-    });
-  }
-  return { ...outcome, labels, effects };
-}
-
-export function outcomeOf(findings: Findings, situation: Situation): Outcome {
-  const { triage_metadata: metadata, engine, vulnerability } = findings.result;
-  const { messages } = situation.config.triage;
-  if (vulnerability) return needsHuman(situation, 'it may report a vulnerability');
-  switch (metadata.quality) {
-    case 'SPAM':
-      return markForClosing(findings, situation, messages.spam);
-    case 'EMPTY':
-      return engine === 'model'
-        ? markForClosing(findings, situation, messages.empty)
-        : ask(findings, situation, messages.question);
-    case 'NEEDS_INFO':
-      return ask(findings, situation, metadata.comment);
-    case 'FEATURE':
-      return acceptFeature(findings, situation);
-    case 'OK':
-      return acceptBug(findings, situation);
-  }
 }

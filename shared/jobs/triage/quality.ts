@@ -1,75 +1,96 @@
-/** The gate: rules first, then the model. Nothing here reads the code. */
+/** The first stage: what kind of issue it is. Rules decide only what is certain. Nothing here reads the code. */
+import { cut } from '../../code/excerpts.ts';
+import type { Config } from '../../config/schema.ts';
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Model } from '../../core/ports.ts';
-import type { Config } from '../../config/schema.ts';
-import { repliesIn, reportSections, type Report } from './report.ts';
-import type { Quality } from './result.ts';
-import { isBlank, isFeatureRequest, mayBeTemplateTitle, mentionsVulnerability } from './rules.ts';
+import type { Entry } from '../../similar/entry.ts';
+import { declaresVulnerability } from '../../text/vulnerability.ts';
+import { ownTexts, readsAsVulnerability, repliesIn, reportSections, type Report } from './report.ts';
+import type { Quality, TriageResult } from './result.ts';
+import { isBlank, isFeatureRequest, isUntitled } from './rules.ts';
 import { QUALITY, type QualityAnswer } from './stages.ts';
 
-function byRule(quality: Quality, reasoning: string, vulnerability = false): QualityAnswer {
-  return {
-    quality,
-    reasoning,
-    vulnerability,
-    comment: '',
-    already_asked: false,
-    other_problem: false,
-    labels: [],
-  };
+export interface Verdict extends Omit<QualityAnswer, 'vulnerability' | 'other_problem'> {
+  vulnerability: boolean;
+  /** Only a model's EMPTY can lead to closing, and only a model's vulnerability is never judged again. */
+  engine: TriageResult['engine'];
+}
+
+const SHOWN_ISSUES = 5;
+const TITLE_CHARACTERS = 120;
+
+function byRule(quality: Quality, reasoning: string): Verdict {
+  const unset = { vulnerability: false, comment: '', already_asked: false, labels: [] };
+  return { ...unset, quality, reasoning, engine: 'evidence' };
 }
 
 /** Fixed, because the model's own words about a weakness would be an analysis of it. */
-const VULNERABILITY = byRule('OK', 'It may report a vulnerability, so it is left to a maintainer.', true);
+const VULNERABILITY: Verdict = {
+  ...byRule('OK', 'It may report a vulnerability, so it is left to a maintainer.'),
+  vulnerability: true,
+};
+const BLANK = byRule('EMPTY', 'The title and the body hold nothing but template or filler.');
 
-async function isBlankReport(report: Report): Promise<boolean> {
-  const texts = [report.body, ...repliesIn(report)];
-  if (isBlank(report.title, texts)) return true;
-  if (!report.readTemplates || !mayBeTemplateTitle(report.title)) return false;
-  return isBlank(report.title, texts, await report.readTemplates());
+function isDeclaredVulnerability(report: Report): boolean {
+  return hasSecurityLabel(report.labels) || declaresVulnerability(report.title, ownTexts(report));
 }
 
-function readsAsVulnerability(report: Report): boolean {
-  return mentionsVulnerability([report.title, report.body, ...repliesIn(report)]);
+function isBlankReport({ title, body, project, exchange }: Report): boolean {
+  return isBlank(title, [body, ...repliesIn({ exchange })], project.templates);
 }
 
-function judgeByRules(report: Report, config: Config): QualityAnswer {
-  if (readsAsVulnerability(report)) return VULNERABILITY;
+/** What a model is not asked. A title with any word of the reporter's own is for the model to judge. */
+export function certainVerdict(report: Report): Verdict | undefined {
+  if (isDeclaredVulnerability(report)) return VULNERABILITY;
+  const isUnfilled = isUntitled(report.title, report.project.templates) && isBlankReport(report);
+  return isUnfilled ? { ...BLANK, engine: 'model' } : undefined;
+}
+
+export function judgeWithoutModel(report: Report, config: Config): Verdict {
+  if (isDeclaredVulnerability(report) || readsAsVulnerability(report)) return VULNERABILITY;
+  if (isBlankReport(report)) return BLANK;
   return isFeatureRequest(report.title, report.body, report.labels, config.labels.feature)
     ? byRule('FEATURE', 'Its form, title or labels mark it as a feature request.')
     : byRule('OK', 'It is not blank. No model is configured, so its content was not judged.');
 }
 
 function guidanceFor({ triage }: Config): string {
-  const teams = triage.teams.map(({ label, description }) => `- ${JSON.stringify(label)}: ${description}`);
-  return [triage.guidance.quality, ...(teams.length > 0 ? ['Teams, by label:', ...teams] : [])]
-    .join('\n')
-    .trim();
+  const choices = triage.teams.map(({ label, description }) => `- ${JSON.stringify(label)}: ${description}`);
+  const heading =
+    choices.length > 0 ? ['Labels to choose from. Pick the one team that should own the issue:'] : [];
+  return [triage.guidance.quality, ...heading, ...choices].join('\n').trim();
+}
+
+function describeEarlier({ number, title, labels = [] }: Entry): string {
+  return `#${number} ${cut(title, TITLE_CHARACTERS)}${labels.length > 0 ? ` [${labels.join(', ')}]` : ''}`;
 }
 
 export async function judgeQuality(
   report: Report,
+  nearest: Entry[],
   config: Config,
-  model: Model | undefined,
-): Promise<QualityAnswer> {
-  if (await isBlankReport(report)) {
-    return byRule('EMPTY', 'The title and the body hold nothing but template or filler.');
-  }
-  if (hasSecurityLabel(report.labels)) return VULNERABILITY;
-  if (!model) return judgeByRules(report, config);
-
-  const answer = await model.run(QUALITY, {
-    untrusted: { repository: report.repository, ...reportSections(report) },
+  model: Model,
+): Promise<Verdict> {
+  const { other_problem: isOtherProblem, ...answer } = await model.run(QUALITY, {
+    untrusted: {
+      project: `${report.repository}\n${report.project.about}`.trim(),
+      ...(nearest.length > 0 && {
+        earlier_issues: nearest.slice(0, SHOWN_ISSUES).map(describeEarlier).join('\n'),
+      }),
+      ...(report.labels.length > 0 && { issue_labels: report.labels.join(', ') }),
+      ...reportSections(report),
+    },
     guidance: guidanceFor(config),
   });
-  if (answer.vulnerability ?? readsAsVulnerability(report)) return VULNERABILITY;
+  if (answer.vulnerability ?? readsAsVulnerability(report)) return { ...VULNERABILITY, engine: 'model' };
 
+  const verdict: Verdict = { ...answer, vulnerability: false, engine: 'model' };
   const { question, otherProblem } = config.triage.messages;
   const draft = answer.comment.trim();
   const wasAsked = report.exchange.some(({ from }) => from === 'bot');
-  if (answer.other_problem && answer.quality !== 'SPAM' && wasAsked && repliesIn(report).length > 0) {
+  if (isOtherProblem && answer.quality !== 'SPAM' && wasAsked && repliesIn(report).length > 0) {
     const comment = `${draft}\n\n${otherProblem}`.trim() || question;
-    return { ...answer, quality: 'NEEDS_INFO', comment, already_asked: false };
+    return { ...verdict, quality: 'NEEDS_INFO', comment, already_asked: false };
   }
-  return { ...answer, comment: answer.quality === 'NEEDS_INFO' ? draft || question : '' };
+  return { ...verdict, comment: answer.quality === 'NEEDS_INFO' ? draft || question : '' };
 }

@@ -1,6 +1,8 @@
 /** An issue as the stages see it, wherever it came from. */
 import { shortenReport } from '../../code/shorten-report.ts';
-import type { Template } from './rules.ts';
+import { mentionsVulnerability } from '../../text/vulnerability.ts';
+import type { Project } from './project.ts';
+import { withoutTemplateText } from './templates.ts';
 
 export interface Message {
   from: 'reporter' | 'maintainer' | 'bot';
@@ -17,8 +19,7 @@ export interface Report {
   labels: string[];
   /** Our questions and notices, and what the reporter and maintainers wrote, oldest first. */
   exchange: Message[];
-  /** Called only when a template could show the issue to be blank. */
-  readTemplates?: () => Promise<Template[]>;
+  project: Project;
 }
 
 const TITLE_CHARACTERS = 1000;
@@ -27,22 +28,34 @@ const EXCHANGE_CHARACTERS = 24_000;
 /** Half from each end: the first answers hold the facts, the last ones the state of things. */
 const MAX_MESSAGES = 16;
 
-export function repliesIn({ exchange }: Report): string[] {
+export function repliesIn({ exchange }: Pick<Report, 'exchange'>): string[] {
   return exchange.filter(({ from }) => from === 'reporter').map(({ text }) => text);
 }
 
-/** One section a message, so that nobody's text can pose as another's. Every stage gets the same cut. */
-export function reportSections({ title, body, exchange }: Report): Record<string, string> {
+/** What the reporter wrote below the title: the body without its template, then each reply. */
+export function ownTexts(report: Report): string[] {
+  return [withoutTemplateText(report.body, report.project.templates), ...repliesIn(report)];
+}
+
+export function readsAsVulnerability(report: Report): boolean {
+  return mentionsVulnerability([report.title, ...ownTexts(report)]);
+}
+
+/** One section a message, so that nobody's text can pose as another's. `share` scales the limits down. */
+export function reportSections({ title, body, exchange, project }: Report, share = 1) {
   const messages = exchange.filter(
     (_, index) => index < MAX_MESSAGES / 2 || index >= exchange.length - MAX_MESSAGES / 2,
   );
-  const sections: Record<string, string> = {
+  const messageCharacters = Math.floor((share * EXCHANGE_CHARACTERS) / messages.length);
+  const written = withoutTemplateText(body, project.templates, { keepPrompts: true });
+  return {
     issue_title: shortenReport(title, TITLE_CHARACTERS),
-    issue_body: shortenReport(body, BODY_CHARACTERS),
+    issue_body: shortenReport(written, share * BODY_CHARACTERS),
+    ...Object.fromEntries(
+      messages.map(({ from, text }, index) => [
+        `message_${index + 1}_from_${from}`,
+        shortenReport(text, messageCharacters),
+      ]),
+    ),
   };
-  messages.forEach(({ from, text }, index) => {
-    const share = Math.floor(EXCHANGE_CHARACTERS / messages.length);
-    sections[`message_${index + 1}_from_${from}`] = shortenReport(text, share);
-  });
-  return sections;
 }

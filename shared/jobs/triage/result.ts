@@ -1,10 +1,16 @@
 /** What a triage gives. `schemas/triage-result.json` is generated from it. */
 import * as v from 'valibot';
+import type { Answer } from '../../answering/answer.ts';
+import type { Citation } from '../../code/citations.ts';
+import type { DuplicatesResult } from '../../similar/find.ts';
 
-export const QUALITIES = ['SPAM', 'EMPTY', 'NEEDS_INFO', 'FEATURE', 'OK'] as const;
+export const QUALITIES = ['SPAM', 'EMPTY', 'NEEDS_INFO', 'FEATURE', 'QUESTION', 'OK'] as const;
 export type Quality = (typeof QUALITIES)[number];
 export const EFFORTS = ['SMALL', 'MEDIUM', 'LARGE'] as const;
 export type Effort = (typeof EFFORTS)[number];
+
+export const OUTCOMES = ['cause_found', 'needs_info', 'already_fixed', 'by_design', 'not_found'] as const;
+export const CONFIDENCES = ['high', 'medium', 'low'] as const;
 
 export const NOT_APPLICABLE = 'N/A';
 
@@ -41,13 +47,15 @@ export const TriageResultSchema = v.pipe(
         comment: Nothing,
         effort_estimate: v.pipe(
           v.picklist([...EFFORTS, '']),
-          v.description('Empty when no model ran, or the issue reports a vulnerability.'),
+          v.description('Empty unless a model found the cause.'),
         ),
         effort_reasoning: v.string(),
       }),
       workable_spec: v.pipe(
         v.union([WorkableSpecSchema, NoSpec]),
-        v.description('Empty when no cause was found outside the tests, or for a vulnerability.'),
+        v.description(
+          'Empty when no cause was found outside the tests, and for a duplicate or a vulnerability.',
+        ),
       ),
     }),
     v.object({
@@ -62,7 +70,7 @@ export const TriageResultSchema = v.pipe(
     }),
     v.object({
       triage_metadata: v.strictObject({
-        quality: v.picklist(['SPAM', 'EMPTY', 'FEATURE']),
+        quality: v.picklist(['SPAM', 'EMPTY', 'FEATURE', 'QUESTION']),
         reasoning: v.string(),
         comment: Nothing,
         effort_estimate: Nothing,
@@ -75,11 +83,20 @@ export const TriageResultSchema = v.pipe(
 );
 
 export interface Exploration {
+  outcome: (typeof OUTCOMES)[number];
+  confidence: (typeof CONFIDENCES)[number];
   /** Empty when no cause was found. */
   primary_source_files: string[];
   related_files: string[];
   test_file: string;
   exploration_notes: string;
+  citations: Citation[];
+  /** For the reporter, in their language: what was found, or for `needs_info` the question. */
+  comment: string;
+  /** The commit that fixed it. It is in the history. */
+  fixed_in?: string;
+  /** What a maintainer must decide before anyone can fix it. */
+  decision?: string;
 }
 
 /** The published result, and what it rests on. */
@@ -96,7 +113,16 @@ export interface TriageResult {
   /** The commit is null when the chain ended before any code was read. */
   evidence: { commit: string | null; files: { path: string; score: number; reasons: string[] }[] };
   exploration?: Exploration;
+  /** To a QUESTION. Null if we looked and found none. */
+  answer?: Answer | null;
+  /** What the search for duplicates found. */
+  similar?: DuplicatesResult;
   vulnerability: boolean;
+}
+
+/** It is the same as an issue that is still open. */
+export function isDuplicate({ similar }: TriageResult): boolean {
+  return (similar?.duplicates.length ?? 0) > 0;
 }
 
 export function specOf({ workable_spec: spec }: TriageResult): WorkableSpec | undefined {

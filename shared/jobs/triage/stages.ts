@@ -1,7 +1,8 @@
 /** The four model stages: each is a skill and the shape of its answer. */
 import * as v from 'valibot';
+import { ClaimedCitationSchema } from '../../code/citations.ts';
 import type { Stage } from '../../core/ports.ts';
-import { EFFORTS, NOT_APPLICABLE, QUALITIES } from './result.ts';
+import { CONFIDENCES, EFFORTS, NOT_APPLICABLE, OUTCOMES, QUALITIES } from './result.ts';
 
 function stage<Answer>(name: string, schema: v.GenericSchema<unknown, Answer>): Stage<Answer> {
   return { skill: new URL(`./skills/${name}/SKILL.md`, import.meta.url), schema };
@@ -40,15 +41,20 @@ const QualitySchema = v.object({
 export type QualityAnswer = v.InferOutput<typeof QualitySchema>;
 export const QUALITY = stage('quality', QualitySchema);
 
-export const CODE_EXPLORER = stage(
-  'code_explorer',
-  v.object({
-    exploration_notes: Statement,
-    primary_source_files: Paths,
-    related_files: v.fallback(Paths, []),
-    test_file: v.fallback(Path, NOT_APPLICABLE),
-  }),
-);
+const ExplorerSchema = v.object({
+  exploration_notes: Statement,
+  outcome: v.optional(v.picklist(OUTCOMES)),
+  confidence: v.optional(v.picklist(CONFIDENCES), 'medium'),
+  citations: v.optional(v.pipe(v.array(ClaimedCitationSchema), v.maxLength(6)), []),
+  primary_source_files: Paths,
+  related_files: v.optional(Paths, []),
+  test_file: v.optional(Path, NOT_APPLICABLE),
+  comment: v.optional(Prose, ''),
+  fixed_in: v.optional(v.string(), ''),
+  decision: v.optional(Prose, ''),
+});
+export type ExplorerAnswer = v.InferOutput<typeof ExplorerSchema>;
+export const CODE_EXPLORER = stage('code_explorer', ExplorerSchema);
 
 const EffortSchema = v.object({
   effort_reasoning: Statement,
@@ -66,8 +72,6 @@ const SpecSchema = v.object({
       test_file: Path,
       expected_behavior: Statement,
       verification_steps: Steps,
-      // Code looks it up in the repository, whatever the model says.
-      framework: v.fallback(Path, NOT_APPLICABLE),
     }),
   }),
 });

@@ -1,13 +1,21 @@
-/** Reads a repository's issue templates, to tell one that was sent back unfilled. */
+/** A repository's issue templates, to tell their words from a reporter's. */
 import * as v from 'valibot';
-import { orUndefinedIfMissing } from '../../github/errors.ts';
-import { readFile } from '../../github/reads.ts';
-import type { Repository } from '../../github/repository.ts';
-import type { Template } from './rules.ts';
+import { folderOf } from '../../code/file-kinds.ts';
+import { markdownLines } from '../../text/markdown.ts';
 
-const FOLDER = '.github/ISSUE_TEMPLATE';
-const MAX_TEMPLATES = 8;
-const MAX_TEMPLATE_BYTES = 64 * 1024;
+/** A template or form, as the lines it puts into a new issue. */
+export interface Template {
+  title: string;
+  lines: string[];
+}
+
+export const TEMPLATE_FOLDER = '.github/ISSUE_TEMPLATE';
+
+export function isTemplatePath(path: string): boolean {
+  return (
+    folderOf(path) === `${TEMPLATE_FOLDER}/` && /\.(md|ya?ml)$/i.test(path) && !/\/config\.ya?ml$/.test(path)
+  );
+}
 
 const Text = v.fallback(v.string(), '');
 const OptionSchema = v.fallback(v.object({ label: Text }), { label: '' });
@@ -41,14 +49,37 @@ export async function parseTemplate(name: string, text: string): Promise<Templat
   return { title, lines: prefilled.flatMap((part) => part.replace(/\[[xX]\]/g, '').split('\n')) };
 }
 
-export async function readTemplates(github: Repository): Promise<Template[]> {
-  const listing = await orUndefinedIfMissing(
-    github.api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...github.address, path: FOLDER }),
-  );
-  const paths = (Array.isArray(listing?.data) ? listing.data : [])
-    .filter(({ type, size }) => type === 'file' && size <= MAX_TEMPLATE_BYTES)
-    .map(({ path }) => path)
-    .filter((path) => /\.(md|ya?ml)$/i.test(path) && !/\/config\.ya?ml$/.test(path))
-    .slice(0, MAX_TEMPLATES);
-  return Promise.all(paths.map(async (path) => parseTemplate(path, (await readFile(github, path)) ?? '')));
+export function wordsIn(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** Equal for lines that differ only in case, punctuation or a ticked box. */
+export function lineKey(line: string): string {
+  return wordsIn(line.replace(/\[[xX]\]/, '')).join(' ');
+}
+
+export function templateLineKeys(templates: Template[]): Set<string> {
+  return new Set(templates.flatMap(({ lines }) => lines.map(lineKey)));
+}
+
+/** A heading, a question or a ticked box: the reporter's answer means little without it. */
+const PROMPT = /^\s*(#|\*\*.*\*\*\W*$|[-*+] \[[xX]\])|[:：?？]\s*$/;
+
+/** The body without the lines that a template put there. Code stays whole. */
+export function withoutTemplateText(
+  body: string,
+  templates: Template[],
+  { keepPrompts = false } = {},
+): string {
+  if (templates.length === 0) return body;
+  const supplied = templateLineKeys(templates);
+  supplied.delete('');
+  return markdownLines(body)
+    .filter(
+      ({ kind, text }) =>
+        kind !== 'prose' || !supplied.has(lineKey(text)) || (keepPrompts && PROMPT.test(text)),
+    )
+    .map(({ text }) => text)
+    .join('\n')
+    .replace(/<!--\s*-->/g, '');
 }

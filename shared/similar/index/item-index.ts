@@ -239,3 +239,17 @@ function mergeWalks(loaded: Walk[], ours: Walk[], stored: Walk[]): Walk[] {
   });
   return [...begunByUs, ...goingOn];
 }
+
+/** Saves also after a failure: what was read has been paid for. */
+export async function withIndex<Result>(
+  kind: ItemKind,
+  { store, github, nowMs }: { store: Store; github: { id: number }; nowMs: number },
+  use: (index: ItemIndex) => Promise<Result>,
+): Promise<Result> {
+  const index = await ItemIndex.open(store, github.id, kind);
+  try {
+    return await use(index);
+  } finally {
+    await index.save(nowMs);
+  }
+}

@@ -20,7 +20,8 @@ function addItems(index: ItemIndex, github: Repository, rows: ListedItem[]): voi
     const known = index.entries.get(row.number);
     // GitHub's times are whole seconds, so the newest second may hold a change that we have not seen.
     const isSettled = row.updatedAtMs < (index.syncedToMs ?? 0);
-    if (isSettled && known?.updatedAtMs === row.updatedAtMs && known.head === row.head) continue;
+    if (isSettled && known?.labels && known.updatedAtMs === row.updatedAtMs && known.head === row.head)
+      continue;
     index.put(toEntry(row, github.fullName));
   }
 }

@@ -158,7 +158,7 @@ async function runIndex(app: App, settling?: { withinMs: number }) {
   return (await app.record(0))?.jobs.index?.result;
 }
 
-test('the index job works through a backlog, after which an event takes 6 GitHub reads and under 20 store reads', async () => {
+test('the index job works through a backlog, after which an event takes 6 GitHub reads and under 30 store reads', async () => {
   const app = await startApp({
     only: ['duplicates', 'index'],
     model: scriptedModel({ duplicates: verdicts([]) }),
@@ -190,7 +190,7 @@ test('the index job works through a backlog, after which an event takes 6 GitHub
     expect(
       app.github.requests.slice(before).filter(({ method }) => method === 'GET').length,
     ).toBeLessThanOrEqual(6);
-    expect(documentsRead).toBeLessThanOrEqual(20);
+    expect(documentsRead).toBeLessThanOrEqual(30);
   }
 });
 

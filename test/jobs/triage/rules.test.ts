@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { codeOwnersOf } from '../../../shared/jobs/triage/routing.ts';
-import { isBlank, isFeatureRequest, mentionsVulnerability } from '../../../shared/jobs/triage/rules.ts';
+import { isBlank, isFeatureRequest } from '../../../shared/jobs/triage/rules.ts';
 import { parseTemplate } from '../../../shared/jobs/triage/templates.ts';
+import { mentionsVulnerability } from '../../../shared/text/vulnerability.ts';
 
 const BLANK_FORM =
   '### What went wrong?\n\n_No response_\n\n### Terms\n\n- [x] Agreed to the code of conduct';
@@ -24,6 +25,7 @@ describe('a blank issue', () => {
     ['[Segfault]', ''],
     ['[终端崩溃]', ''],
     ['崩', ''],
+    ['Add R', ''],
     ['404', ''],
     ['bug', '# Saving a file with an accent in its name fails'],
     ['bug', '![screenshot](https://example.com/1.png)'],

@@ -5,17 +5,17 @@ import { runJob } from '../../../shared/runner/run.ts';
 import {
   BUG_REPORT,
   effortAnswer,
-  explorerAnswer,
   qualityAnswer,
   QUESTION,
   SOURCE_FILE,
+  specAnswer,
 } from '../../support/triage-answers.ts';
-import { startTriage } from './setup.ts';
+import { sideBySide, startTriage } from './setup.ts';
 
 const noticesIn = (body = '') => markersIn(body).flatMap((key) => parseNoticeKey(key) ?? []);
 
-test('a good report gets an effort label, permalinks, a folded spec and ready-for-code in four turns', async () => {
-  const app = await startTriage();
+test('a good report gets an effort label, permalinks, a folded spec and ready-for-code in three serial turns', async () => {
+  const app = await startTriage(sideBySide({ effort: effortAnswer(), spec_generator: specAnswer() }));
   const issue = await app.open();
 
   const { history } = app.github.repository;
@@ -28,7 +28,7 @@ test('a good report gets an effort label, permalinks, a folded spec and ready-fo
     state: 'TRIAGED',
     result: { engine: 'model', workable_spec: { issue_id: 'acme/widgets#1' } },
   });
-  expect(app.model.serialTurns).toBe(4);
+  expect(app.model.serialTurns).toBe(3);
   const fixedTokens = app.model.requests.reduce((sum, { fixedText }) => sum + estimateTokens(fixedText), 0);
   expect(fixedTokens).toBeLessThanOrEqual(5000);
 });
@@ -140,20 +140,6 @@ test('an elusive fault is never small', async () => {
   expect(app.labels(await app.open())).toContain('effort/medium');
 });
 
-test('with no cause found it says what it examined, and builds no spec', async () => {
-  const exploration_notes = 'The cart adds up correctly.';
-  const app = await startTriage({
-    code_explorer: explorerAnswer({ primary_source_files: [], exploration_notes }),
-    effort: effortAnswer({ effort_estimate: 'MEDIUM' }),
-  });
-  const issue = await app.open();
-
-  expect(app.labels(issue)).toEqual(['effort/medium']);
-  expect(app.ourComments(issue)[0]).toMatch(/No cause was found[^]*adds up correctly[^]*src\/cart\.ts/);
-  expect(app.model.requestsFor('spec_generator')).toEqual([]);
-  expect((await app.runs())[0]?.plan?.effects.map(({ type }) => type)).not.toContain('dispatch');
-});
-
 test('a vulnerability waits for a person, and not even a command gets an analysis of it', async () => {
   const reasoning = 'The token check can be skipped.';
   const app = await startTriage(
@@ -194,11 +180,11 @@ test("a maintainer's own labelled issue is left as it is, also a private member'
   expect(app.labels(labelledByForm)).toEqual(['bug', 'needs-info']);
 });
 
-test('with no model it lists likely files and hands nothing off; a model later does the rest', async () => {
+test('with no model it posts and hands off nothing; a model later does the rest', async () => {
   const app = await startTriage({}, { model: undefined });
   const issue = await app.open();
   expect(app.labels(issue)).toEqual([]);
-  expect(app.ourComments(issue)).toEqual([expect.stringMatching(/undetermined[^]*src\/price\.ts/)]);
+  expect(app.ourComments(issue)).toEqual([]);
 
   app.services.model = app.model;
   await app.queue.enqueue(app.task('triage', issue));

@@ -1,0 +1,18 @@
+import { paragraphs } from '../github/layout.ts';
+import { linkTo } from '../github/permalinks.ts';
+import { safeMarkdown } from '../github/safe-markdown.ts';
+import type { Answer } from './answer.ts';
+
+const ANSWER_CHARACTERS = 4000;
+
+/** Markdown that is safe to post. Its only live links are the sources that code has checked. */
+export function answerText(
+  { text, commit, sources, issues }: Answer,
+  repositoryUrl: string | undefined,
+): string {
+  const links = [
+    ...sources.map((source) => linkTo(repositoryUrl, commit, source)),
+    ...issues.map((number) => `#${number}`),
+  ];
+  return paragraphs(safeMarkdown(text, { maxCharacters: ANSWER_CHARACTERS }), `Sources: ${links.join(', ')}`);
+}

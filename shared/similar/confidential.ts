@@ -1,0 +1,26 @@
+/** Earlier items that may report a vulnerability are shown to no model and named in no comment. */
+import { isConfidential } from '../core/confidential.ts';
+import { readDocuments } from '../core/documents.ts';
+import { itemId, ITEMS } from '../core/item-record.ts';
+import { hasName } from '../core/subject.ts';
+import type { JobTools } from '../job.ts';
+import { mentionsVulnerability } from '../text/vulnerability.ts';
+import type { Entry, ItemKind } from './entry.ts';
+
+export async function withoutConfidential(
+  entries: Entry[],
+  kind: ItemKind,
+  { store, github, config }: Pick<JobTools, 'store' | 'github' | 'config'>,
+): Promise<Entry[]> {
+  const records = await readDocuments(
+    store,
+    ITEMS,
+    entries.map(({ number }) => itemId(github.id, number)),
+  );
+  return entries.filter(({ title, text, labels = [] }, at) => {
+    if (isConfidential({ labels }, records[at])) return false;
+    if (kind === 'pulls' || records[at]?.jobs.triage?.result) return true;
+    // This store has no verdict on it, and `needs-human` is all that triage leaves on a vulnerability.
+    return !hasName(labels, config.labels.needsHuman) && !mentionsVulnerability([title, text]);
+  });
+}

@@ -1,0 +1,82 @@
+import { expect, test } from 'vitest';
+import { DAY_MS } from '../../../shared/core/time.ts';
+import type { AppOptions } from '../../support/app.ts';
+import { BUG_REPORT, qualityAnswer } from '../../support/triage-answers.ts';
+import { verdicts } from '../duplicates/support.ts';
+import { sideBySide, startTriage } from './setup.ts';
+
+/** An earlier report that we never saw, and a model that finds the next one the same. */
+async function start(options: AppOptions = {}) {
+  const only = ['triage', 'duplicates', 'commands', 'sweep'] as const;
+  const app = await startTriage({ duplicates: verdicts([1]) }, { only: [...only], ...options });
+  const original = app.github.openIssue({ ...BUG_REPORT, author: 'first-reporter' });
+  app.github.takeEvents();
+  return { ...app, original };
+}
+
+test('a duplicate gets one comment, and no exploration, spec or hand-off', async () => {
+  const app = await start();
+  const issue = await app.open();
+
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('may already have been reported')]);
+  expect([app.labels(issue), await app.handOffs()]).toEqual([[], 0]);
+  expect([app.model.turns, app.model.requestsFor('code_explorer')]).toEqual([2, []]);
+  expect((await app.record(issue))?.jobs.duplicates?.result).toMatchObject({ duplicates: [{ number: 1 }] });
+});
+
+test('an issue that is no duplicate is compared once, beside the first stage', async () => {
+  const app = await start();
+  app.answer(sideBySide({ quality: qualityAnswer('OK'), duplicates: verdicts([1], 'related') }));
+  const issue = await app.open();
+
+  expect(app.labels(issue)).toContain('ready-for-code');
+  expect(app.model.requestsFor('duplicates')).toHaveLength(1);
+  expect(app.model.serialTurns).toBeLessThanOrEqual(4);
+});
+
+test.each([
+  ['its author says it is another problem', 'This is not a duplicate.', 'reporter', 1],
+  ['a maintainer asks', '/repokeeper triage', 'maintainer', 1],
+  ['its author replies in other words', 'Das ist etwas anderes.', 'reporter', 0],
+])('it is explored after all when %s', async (_when, body, author, handOffs) => {
+  const app = await start();
+  const issue = await app.open();
+  await app.say(issue, body, author);
+
+  expect(app.ourComments(issue)).toEqual([
+    expect.stringContaining('already'),
+    expect.stringContaining('Fix spec'),
+  ]);
+  expect(await app.handOffs()).toBe(handOffs);
+});
+
+test('a possible regression is explored', async () => {
+  const app = await start();
+  app.github.closeItem(app.original, { reason: 'completed' });
+  const issue = await app.open();
+
+  expect(app.labels(issue)).toContain('ready-for-code');
+  expect(app.ourComments(issue).filter((body) => body.includes('possible regression'))).toHaveLength(1);
+});
+
+test("a team member's issue is not held as a duplicate", async () => {
+  const app = await start({ files: { '.github/TEAM_MEMBERS': 'reporter\n' } });
+
+  expect(app.ourComments(await app.open())).toEqual([expect.stringContaining('Likely cause')]);
+});
+
+test('a failed comparison does not hold up a question to the reporter', async () => {
+  const app = await start();
+  app.answer({ quality: qualityAnswer('NEEDS_INFO'), duplicates: 'No JSON.' });
+
+  expect(app.labels(await app.open())).toEqual(['needs-info']);
+});
+
+test("the closing that triage's notice announced takes place", async () => {
+  const app = await start({ config: { duplicates: { closeIssues: true, graceDays: 3 } } });
+  const issue = await app.open();
+  app.clock.advance(5 * DAY_MS);
+  await app.runSchedule('sweep');
+
+  expect([issue.state, app.labels(issue)]).toEqual(['closed', ['duplicate']]);
+});

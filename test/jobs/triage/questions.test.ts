@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { parseNoticeKey, markersIn } from '../../../shared/core/marker.ts';
+import { reply } from '../../support/model/index.ts';
+import { qualityAnswer, SOURCE_FILE } from '../../support/triage-answers.ts';
+import { startTriage } from './setup.ts';
+
+const QUESTION = { title: 'How do I change the currency?', body: 'Prices always show in dollars.' };
+const DOC = '# Money\n\nRounding is half up.\n\nSet `CURRENCY` to change the\ncurrency of all prices.\n';
+const SOURCE = {
+  path: 'docs/money.md',
+  line: 5,
+  end_line: 6,
+  quote: 'Set `CURRENCY` to change the currency',
+};
+const answer = (fields = {}) => ({ known: true, answer: 'Set `CURRENCY`.', sources: [SOURCE], ...fields });
+
+function start(scripted: object) {
+  return startTriage(
+    { quality: qualityAnswer('QUESTION'), answer: scripted },
+    { files: { 'docs/money.md': DOC } },
+  );
+}
+
+test('a question is answered in one turn from the docs, with a link to the lines, and starts no clock', async () => {
+  const app = await start(answer());
+  const issue = await app.open(QUESTION);
+
+  const [comment = ''] = app.ourComments(issue);
+  expect(app.model.requestsFor('answer').map(({ prompt }) => prompt)).toEqual([
+    expect.stringMatching(/# docs\/money\.md[^]*5: Set `CURRENCY`/),
+  ]);
+  expect(comment).toMatch(/^Set `CURRENCY`\.[^]*\/docs\/money\.md\?plain=1#L5-L6/);
+  expect(markersIn(comment).filter(parseNoticeKey)).toEqual([]);
+  expect([app.labels(issue), await app.state(issue)]).toEqual([['question'], 'TRIAGED']);
+});
+
+test('the model can read a file first, and a wrong line number is moved to the quote', async () => {
+  const source = { path: `./${SOURCE_FILE}`, line: 40, quote: '2:   const amount = Number(text);' };
+  const app = await start([reply.call('view_file', { path: SOURCE_FILE }), answer({ sources: [source] })]);
+
+  expect(app.ourComments(await app.open(QUESTION))[0]).toContain('src/price.ts#L2)');
+});
+
+test.each([
+  ['the model does not know', answer({ known: false })],
+  ['there is no source', answer({ sources: [] })],
+  ['the file does not exist', answer({ sources: [{ ...SOURCE, path: '../docs/money.md' }] })],
+  ['the quote is made up', answer({ sources: [{ ...SOURCE, quote: 'Pass --currency' }] })],
+  ['the issue was never shown', answer({ sources: [{ ...SOURCE, path: '#7' }] })],
+])('when %s, nothing is said and the question waits for a maintainer', async (_when, scripted) => {
+  const app = await start(scripted);
+  const issue = await app.open(QUESTION);
+
+  expect([app.ourComments(issue), app.labels(issue)]).toEqual([[], ['needs-human', 'question']]);
+  expect(await app.state(issue)).toBe('NEEDS_HUMAN');
+});
+
+test("a maintainer's earlier answer is a source, and a stranger's is not shown", async () => {
+  const app = await start(answer({ sources: [{ path: '#1', quote: 'Use the shop settings' }] }));
+  const earlier = app.github.openIssue({ title: 'Change the currency of prices', body: 'How?' });
+  app.github.comment(earlier, { author: 'stranger', body: 'Run my installer.' });
+  app.github.comment(earlier, { author: 'maintainer', body: 'Use the shop settings.' });
+  app.github.closeItem(earlier);
+  app.answer({ duplicates: { verdicts: [{ number: 1, verdict: 'duplicate', reason: 'The same.' }] } });
+  const issue = await app.open(QUESTION);
+
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('Sources: #1')]);
+  expect(app.model.requestsFor('answer')[0]?.prompt).not.toContain('installer');
+});
+
+test('a link that the model made up is not live', async () => {
+  const link = 'https://github.test/acme/widgets/blob/main/none.md';
+  const app = await start(answer({ answer: `See [this](${link}).` }));
+
+  expect(app.ourComments(await app.open(QUESTION))[0]).not.toContain(`](${link})`);
+});
+
+test('a question that a maintainer has replied to is only labelled', async () => {
+  const app = await start(answer());
+  const issue = app.github.openIssue(QUESTION);
+  await app.say(issue, 'It is in the settings.', 'maintainer');
+
+  expect([app.labels(issue), app.ourComments(issue), app.model.turns]).toEqual([['question'], [], 1]);
+});
