@@ -24,7 +24,7 @@ export const ReviewSection = section('Review of pull requests.', {
   maxBinaryKilobytes: count(1024, 'A binary file larger than this draws a comment.'),
   minConfidence: option(
     v.pipe(v.number(), v.minValue(0), v.maxValue(1)),
-    0.7,
+    0.8,
     'A fault that the model is less sure of goes to the folded list in the summary, not on its line.',
   ),
   ignorePaths: option(

@@ -68,10 +68,7 @@ export const review: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
     { title: 'Files not read', lines: skipped.map(({ file, reason }) => ({ path: file, text: reason })) },
   ],
 
-  likelyTokens: [
-    { tier: 'cheap', inputTokens: 10_000, outputTokens: 1500 },
-    { tier: 'strong', inputTokens: 30_000, outputTokens: 5000 },
-  ],
+  likelyTokens: [{ tier: 'strong', inputTokens: 12_000, outputTokens: 5000 }],
 
   findingsFixed: ({ fixed }) => fixed,
 };

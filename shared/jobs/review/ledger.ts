@@ -37,6 +37,8 @@ export const LedgerSchema = v.object({
   entries: v.array(EntrySchema),
   /** Digests of the files and lines that the model has read. */
   seen: v.array(v.string()),
+  /** Files of which it has read only the declarations. */
+  outlined: v.optional(v.array(v.string())),
   fixed: v.number(),
   /** What the change does, in the model's words. */
   overview: v.array(v.string()),

@@ -1,5 +1,4 @@
 /** Keeps credentials out of all that a review sends or says, whether or not the change added them. */
-import type { Checkout } from '../../code/checkout.ts';
 import { findSecrets, maskFound, SECRET_MASK } from '../../text/secrets.ts';
 
 export interface Redactor {
@@ -31,14 +30,4 @@ export function createRedactor(known: string[]): Redactor {
     return redact(maskFound(text, secrets));
   }
   return { mask, redact };
-}
-
-/** A checkout whose files come masked, before anyone can cut a credential in two. `grep` only says where to read. */
-export function maskedCheckout(checkout: Checkout, { mask }: Redactor): Checkout {
-  async function readTexts(paths: readonly string[]): Promise<Map<string, string>> {
-    const texts = await checkout.readTexts(paths);
-    for (const [path, text] of texts) texts.set(path, mask(text));
-    return texts;
-  }
-  return { ...checkout, readTexts, readText: async (path) => (await readTexts([path])).get(path) };
 }

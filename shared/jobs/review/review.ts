@@ -91,7 +91,7 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
     if (removed.length > 0) mask(joinLines(removed.map(({ text }) => text)));
   }
   for (const convention of conventions) convention.text = mask(convention.text);
-  const plan = await planParts(toRead, config, redactor);
+  const plan = await planParts(toRead, config, redactor, tools.model?.maxPromptTokens);
   const steps = request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS);
   const annotations = onAddedLines(request.annotations, files).map((one) => ({
     ...one,
@@ -114,7 +114,6 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
     seen,
     config,
     redactor,
-    nowMs: tools.nowMs,
   };
   return { files, readable, pending, plan, found, annotations, checkers, background };
 }
@@ -130,14 +129,11 @@ function nextLedger(earlier: Ledger, next: Omit<Ledger, 'round' | 'fixed'>): Led
 }
 
 export async function reviewChange(request: ReviewRequest, tools: Tools): Promise<Review> {
-  const startedAtMs = performance.now();
   const { change, earlier } = request;
   const { model, config, log } = tools;
   const prepared = await prepareReview(request, tools, model !== undefined);
   const { files, background, checkers, found, plan } = prepared;
-  const advice = model
-    ? await advise(plan.parts, change.head, background, { ...tools, model }, startedAtMs)
-    : NO_ADVICE;
+  const advice = model ? await advise(plan.parts, change.head, background, { ...tools, model }) : NO_ADVICE;
   // An outage is retried later. But a leaked key must not wait, and a spent budget has to be reported.
   if (advice.deferral && advice.deferral.reason !== 'budget' && !found.some(({ blocks }) => blocks))
     throw advice.deferral;
@@ -155,10 +151,17 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
   });
   const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
   const read = prepared.readable.filter((file) => !unread.has(file));
+  const views = new Map(plan.parts.flat().map((view) => [view.file, view]));
+  const outlined = read
+    .filter((file) =>
+      views.has(file) ? views.get(file)?.detail === 'declarations' : earlier.outlined?.includes(file.path),
+    )
+    .map(({ path }) => path);
   const ledger = nextLedger(earlier, {
     head: change.head.commit,
     entries: tracked.entries,
     seen: digestsOf(read, [...unread], background.seen),
+    outlined,
     ...overviewOf(advice.answers, earlier, background),
   });
 
@@ -168,9 +171,6 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
   ];
   for (const { file, line, reason } of gone.slice(0, 200))
     log.info({ file, line, reason }, 'Dropped a finding');
-  const outlined = plan.parts
-    .flat()
-    .filter(({ file, detail }) => detail === 'declarations' && !unread.has(file));
   return {
     ledger,
     files,
@@ -180,7 +180,7 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
     readCount: read.length - outlined.length,
     skipped: [
       ...advice.unfinished,
-      ...outlined.map(({ file }) => ({ file: file.path, reason: DECLARATIONS_ONLY })),
+      ...outlined.map((file) => ({ file, reason: DECLARATIONS_ONLY })),
       ...plan.skipped,
       ...change.files.flatMap((file) => {
         const reason = reasonToSkip(file);

@@ -66,6 +66,17 @@ describe('what the model is shown', () => {
     expect(skipped).toEqual([{ file: 'web/zoo.js', reason: expect.stringContaining('declarations') }]);
   });
 
+  test('every request fits a model with a small context, and the summary keeps saying what was only outlined', async () => {
+    const env = { REPOKEEPER_MODEL_CONTEXT_TOKENS: '8192', REPOKEEPER_MODEL_MAX_OUTPUT_TOKENS: '2048' };
+    const app = await startReview(finds(), { env });
+    const pull = await app.open({ 'a.js': steps(30), 'b.js': steps(30), 'c.js': steps(90) });
+    await app.command(pull);
+
+    expect(app.model.requests.length).toBeGreaterThan(1);
+    expect(Math.max(...app.model.requests.map((request) => request.text.length))).toBeLessThan(4 * 6000);
+    expect(app.summary(pull)).toMatch(/read 2 of 3 files[^]*declarations.*`c\.js`/);
+  });
+
   test("the base's conventions for the changed folders, within a limit", async () => {
     const scoped = (globs: string, rule: string) => text('---', `applyTo: "${globs}"`, '---', rule);
     const { model } = await promptsFor(

@@ -239,16 +239,12 @@ describe('when the model fails', () => {
     expect(app.github.reviewsOn(pull)).toEqual([]);
   });
 
-  test('unverified findings are held back until a command has them verified', async () => {
+  test('a finding that could not be verified is folded, not put on its line', async () => {
     const app = await startReview({ ...finds(DIVISION), 'review-verify': reply.blocked() });
     const pull = await app.open(DIVIDES);
-    expect(app.summary(pull)).toContain('did not complete');
-    expect(app.inline(pull)).toEqual([]);
 
-    app.model.script = finds(DIVISION);
-    await app.command(pull);
-    expect(app.inline(pull)).toHaveLength(1);
-    expect(app.summary(pull)).not.toContain('did not complete');
+    expect(app.inline(pull)).toEqual([]);
+    expect(app.summary(pull)).toMatch(/<details>[^]*divided by zero/);
   });
 
   test('an outage is waited out, except by a leaked credential', async () => {

@@ -12,6 +12,11 @@ const DIVISION = finding(8, '`value2` is divided by zero, so the result is alway
 const TEN_LINES = text(...Array.from({ length: 10 }, (_, index) => `// Note ${index}`));
 const LEAK = { 'src/api.js': text(`export const token = "${githubToken()}";`) };
 const NO_LEAK = { 'src/api.js': text('export const token = process.env.TOKEN;') };
+const SUMMARY_FROM_0_1_0 = text(
+  '### Review summary',
+  '<!-- repokeeper-ledger 1 JY9RT8JAEIT_SjPPK1IKLdybwagkxBgjiYaQcPS2cFqucHstVsJ_N4XHnZ2d2e8MX9XOQMWEHWsDhYLjSdyPk2xiODZpOsi5n5p4MJkk-dCkeZZkw9QUGxDYBW9ZoJZn2Ottng2LLBltRiD4umQo7CvDJQjBsofCWwyCcMPehhYKJ-2ddVsQCnv1i8_vJfBBet8CQmkdQ40JYk23fp89v3yAkFfXMR3lm-Fo0IXuWURvO3Hd6LLmwTqyEhnbWMMm2rTRH_uKIqmisOPIs9Rl6By6POlWopkrrLOh7YFgZeZuxcHXTJCgQy1QqA7scFl1BOyglhjfPR49CJ9Hl72CoL-m0ykIP2398ATCYZHM40W9SOfbBqsO8pcNVJ9QNewby6cuZbrTbstyfezGjtXlHw -->',
+  '<!-- repokeeper:review-summary -->',
+);
 
 async function reviewed(options?: Parameters<typeof startReview>[1]) {
   const app = await startReview(finds(DIVISION), options);
@@ -28,6 +33,20 @@ describe('a later push', () => {
     expect(app.github.reviewsOn(pull)).toHaveLength(1);
     expect(app.summaries(pull)).toHaveLength(1);
     expect(app.summary(pull)).toMatch(/- \[ \] .*src\/steps\.js:18/);
+  });
+
+  test('repeats nothing that release 0.1.0 posted, and keeps its list', async () => {
+    const app = await startReview(finds({ ...DIVISION, line: 18, severity: 'critical' }));
+    const pull = app.github.openPullRequest({ changes: { 'src/steps.js': FAULTY } });
+    app.github.comment(pull, { author: app.github.botLogin, body: SUMMARY_FROM_0_1_0 });
+    await app.settle();
+    expect(app.model.turns).toBe(0);
+    await app.push(pull, { 'src/steps.js': TEN_LINES + FAULTY });
+
+    expect(app.github.reviewsOn(pull)).toEqual([]);
+    expect(app.summaries(pull)).toMatchObject([
+      { body: expect.stringMatching(/1 open finding[^]*steps\.js:18/) },
+    ]);
   });
 
   test('repeats nothing while GitHub does not yet list the first review', async () => {

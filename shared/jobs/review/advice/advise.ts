@@ -1,14 +1,11 @@
 /** The model's part of a review: read the change, filter the findings, and look up what the gravest assume. */
 import type { Checkout } from '../../../code/checkout.ts';
-import { mapConcurrently } from '../../../core/concurrency.ts';
 import { DeferredError, messageOf } from '../../../core/errors.ts';
 import { digest } from '../../../core/hash.ts';
 import type { Model, Stage, StageInput } from '../../../core/ports.ts';
-import { maskSecrets } from '../../../text/secrets.ts';
 import type { Tools } from '../../../job.ts';
 import type { ChangedFile } from '../change-set.ts';
-import { byImportance, dropped, isSureFault, type Dropped, type Finding, type Skipped } from '../finding.ts';
-import type { FileView } from './file-view.ts';
+import { byImportance, isSureFault, type Dropped, type Finding, type Skipped } from '../finding.ts';
 import { filterFindings, mergeRepeats, toCandidate, type Candidate, type Filtered } from './filter.ts';
 import type { Part } from './parts.ts';
 import { reviewRequest, type Background } from './prompts.ts';
@@ -38,9 +35,6 @@ export const NO_ADVICE: Advice = {
   answers: [],
 };
 
-const PARALLEL_PARTS = 12;
-/** No part starts later than this, which leaves time for it, for the verification and for posting. */
-const LAST_START_MS = 120_000;
 // Answers are stored in the item's record, which holds 1 MB.
 const MAX_COMMENTS_IN_ALL = 150;
 const MAX_TEXT_CHARACTERS = 900;
@@ -51,7 +45,7 @@ function bounded<Value>(answer: Value, { redactor }: Background): Value {
     if (Array.isArray(value)) return value.slice(0, MAX_COMMENTS_IN_ALL);
     if (typeof value !== 'string' || key === 'file') return value;
     if (key === 'suggestion' && value.length > MAX_TEXT_CHARACTERS) return undefined;
-    return redactor.redact(maskSecrets(value)).slice(0, MAX_TEXT_CHARACTERS);
+    return redactor.mask(value).slice(0, MAX_TEXT_CHARACTERS);
   }) as Value;
 }
 
@@ -67,7 +61,6 @@ export async function advise(
   head: Checkout,
   background: Background,
   tools: Tools & { model: Model },
-  startedAtMs: number,
 ): Promise<Advice> {
   const advice: Advice = structuredClone(NO_ADVICE);
 
@@ -85,27 +78,18 @@ export async function advise(
     }
   }
 
-  function leaveUnfinished(views: FileView[], reason: string): void {
-    advice.unfinished.push(...views.map(({ file }) => ({ file: file.path, reason })));
-  }
-
   function keep({ kept, dropped: gone }: Filtered): Candidate[] {
     advice.dropped.push(...gone);
     return kept;
   }
 
-  const answers = await mapConcurrently(parts, PARALLEL_PARTS, async (part) => {
-    if (advice.deferral) return reasonFor(advice.deferral);
-    if (performance.now() - startedAtMs > LAST_START_MS) return 'the review ran out of time';
-    return ask('read', ...reviewRequest(part, background));
-  });
-
-  let views: FileView[] = [];
+  const answers = await Promise.all(parts.map((part) => ask('read', ...reviewRequest(part, background))));
+  const views: Part = [];
   const candidates: Candidate[] = [];
   for (const [index, part] of parts.entries()) {
     const answer = answers[index] ?? '';
     if (typeof answer === 'string') {
-      leaveUnfinished(part, answer);
+      advice.unfinished.push(...part.map(({ file }) => ({ file: file.path, reason: answer })));
       continue;
     }
     views.push(...part);
@@ -122,21 +106,17 @@ export async function advise(
     .slice(0, config.maxComments);
   if (doubtful.length > 0) {
     const verdict = await ask('verify', VERIFY_STAGE, verifyInput(doubtful, views, head, background));
-    if (typeof verdict === 'string') {
-      // These files count as unread, so the next run reads them again and loses nothing.
-      const affected = views.filter(({ file }) => doubtful.some((finding) => finding.file === file.path));
-      leaveUnfinished(affected, `its findings were not verified: ${verdict}`);
-      views = views.filter((view) => !affected.includes(view));
-    } else {
-      const verified = keep(applyVerdict(doubtful, verdict)).map((one) => ({ ...one, isProven: true }));
-      findings = [...findings.filter((finding) => !doubtful.includes(finding)), ...verified];
-    }
+    // Without a verdict they stay unproven, which keeps them off their lines.
+    if (typeof verdict !== 'string')
+      findings = [
+        ...findings.filter((one) => !doubtful.includes(one)),
+        ...keep(applyVerdict(doubtful, verdict)),
+      ];
   }
 
   for (const finding of findings) {
     const view = views.find(({ file }) => file.path === finding.file);
     if (view) advice.findings.push(await checkSuggestion(finding, view));
-    else advice.dropped.push(dropped(finding, 'its file is read again, since the verification failed'));
   }
   return { ...advice, read: views.map(({ file }) => file) };
 }

@@ -41,8 +41,9 @@ export function conventionsFor(paths: string[], conventions: Convention[], chara
   return distinct
     .sort((first, second) => first.text.length - second.text.length)
     .map(({ path, text }, index) => {
-      const kept = cut(text, Math.floor(characters / (distinct.length - index)));
+      const start = cut(text, Math.floor(characters / (distinct.length - index)));
+      const kept = start === text || !start.includes('\n') ? start : start.slice(0, start.lastIndexOf('\n'));
       characters -= kept.length;
-      return `${path}:\n${kept}${kept.length < text.length ? '…' : ''}`;
+      return `${path}:\n${kept}${kept.length < text.length ? '\n⋮' : ''}`;
     });
 }

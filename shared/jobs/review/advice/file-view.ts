@@ -20,9 +20,10 @@ export interface FileView {
   text: string;
 }
 
-const WHOLE_FILE_LINES = 100;
-const MAX_FUNCTION_LINES = 80;
+const WHOLE_FILE_LINES = 200;
+const MAX_FUNCTION_LINES = 160;
 const AROUND_CHANGE_LINES = 12;
+const MAX_BRIDGED_LINES = 25;
 const MAX_FIRST_MENTIONS = 30;
 export const MAX_LINE_CHARACTERS = 300;
 const MAX_OUTLINE_LINES = 150;
@@ -56,6 +57,12 @@ function chooseLines({ file, lines, definitions, detail }: Omit<FileView, 'shown
     for (const { startLine } of enclosing) show(startLine);
     if (whole) show(whole.startLine, whole.endLine);
     else show(line - around, line + around);
+  }
+  // A short gap between two changes is likely to hold what decides about both.
+  const sorted = isSource ? [...shown].sort((first, second) => first - second) : [];
+  for (const [index, line] of sorted.entries()) {
+    const next = sorted[index + 1] ?? Infinity;
+    if (next - line <= MAX_BRIDGED_LINES) show(line, next);
   }
   const mentions = definitions.length > 0 ? firstMentions(file, lines) : [];
   for (const line of mentions.filter((one) => !shown.has(one)).slice(0, MAX_FIRST_MENTIONS)) show(line);

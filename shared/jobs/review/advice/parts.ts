@@ -1,6 +1,5 @@
 /** Chooses what the model reads. It is one request, unless that would pass the token budget. */
 import { baseName, type FileKind } from '../../../code/file-kinds.ts';
-import { grammarOf } from '../../../code/syntax.ts';
 import type { ReviewConfig } from '../../../config/review.ts';
 import { estimateTokens } from '../../../core/usage.ts';
 import { isFixture, type ChangedFile } from '../change-set.ts';
@@ -13,10 +12,14 @@ export type Part = FileView[];
 
 const LARGE_FILE_LINES = 500;
 const MAX_TOKENS_FOR_A_PUSH = 150_000;
+/** A local server takes them one at a time, and the job has to end. */
+const MAX_FULL_PARTS = 6;
+/** The instructions, the conventions, the description and the spec. */
+const TOKENS_BESIDE_THE_DIFF = 6000;
 
 export const OVER_BUDGET = 'over the budget for one review';
-export const DECLARATIONS_ONLY = `over ${LARGE_FILE_LINES} changed lines: declarations and static checks only`;
-const TOO_LARGE = `over ${LARGE_FILE_LINES} changed lines: static checks only`;
+export const DECLARATIONS_ONLY = 'too large: declarations and static checks only';
+const TOO_LARGE = 'too large: static checks only';
 
 const UNREAD_KINDS: Partial<Record<FileKind, string>> = {
   lockfile: 'lockfile',
@@ -40,7 +43,8 @@ export function reasonToSkip(file: ChangedFile): string | undefined {
     return file.status === 'renamed' ? 'moved without changes' : 'no lines changed';
   if (isFixture(file.path)) return 'test data';
   if (!file.lines) return 'too large, or not a regular file';
-  if (changedCount(file) > LARGE_FILE_LINES && !grammarOf(file.path)) return TOO_LARGE;
+  if (changedCount(file) > LARGE_FILE_LINES && !['source', 'test', 'docs'].includes(file.kind))
+    return TOO_LARGE;
   return undefined;
 }
 
@@ -76,27 +80,36 @@ export async function planParts(
   files: ChangedFile[],
   { maxFiles, maxDiffTokens }: ReviewConfig,
   redactor: Redactor,
+  maxPromptTokens = Infinity,
 ): Promise<{ parts: Part[]; skipped: Skipped[] }> {
+  const capacity = Math.max(maxPromptTokens - TOKENS_BESIDE_THE_DIFF, maxPromptTokens / 3);
+  const budget = Math.min(maxDiffTokens, capacity);
   const isLarge = (file: ChangedFile) => changedCount(file) > LARGE_FILE_LINES;
   const chosen = files.slice(0, maxFiles);
   const views = new Map<ChangedFile, FileView>();
-  let room = MAX_TOKENS_FOR_A_PUSH;
+  const tooLarge = new Set<ChangedFile>();
+  let room = Math.min(MAX_TOKENS_FOR_A_PUSH, MAX_FULL_PARTS * budget);
   // Large files come last, and are read in full only if there is room left.
   for (const file of [...chosen.filter((one) => !isLarge(one)), ...chosen.filter(isLarge)]) {
+    const limit = isLarge(file) ? Math.min(room, budget) : Math.min(capacity, MAX_FULL_PARTS * budget);
     let view = await viewFile(file, 'wide', redactor);
-    const fits = () => tokensOf([view]) <= Math.min(room, maxDiffTokens);
-    if (!fits()) view = await viewFile(file, isLarge(file) ? 'declarations' : 'hunks', redactor);
-    if (tokensOf([view]) > room) continue;
-    room -= tokensOf([view]);
-    views.set(file, view);
+    if (tokensOf([view]) > budget) view = await viewFile(file, 'hunks', redactor);
+    if (tokensOf([view]) > limit) view = await viewFile(file, 'declarations', redactor);
+    const tokens = tokensOf([view]);
+    if (tokens > capacity || (view.detail === 'declarations' && view.shown.size === 0)) tooLarge.add(file);
+    else if (tokens <= room) {
+      room -= tokens;
+      views.set(file, view);
+    }
   }
+  const skipped = files
+    .filter((file) => !views.has(file))
+    .map((file) => ({ file: file.path, reason: tooLarge.has(file) ? TOO_LARGE : OVER_BUDGET }));
   return {
     parts: split(
       chosen.flatMap((file) => views.get(file) ?? []),
-      maxDiffTokens,
+      budget,
     ),
-    skipped: files
-      .filter((file) => !views.has(file))
-      .map(({ path }) => ({ file: path, reason: OVER_BUDGET })),
+    skipped,
   };
 }

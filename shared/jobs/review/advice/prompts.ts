@@ -28,7 +28,6 @@ export interface Background {
   seen: ReadonlySet<string>;
   config: ReviewConfig;
   redactor: Redactor;
-  nowMs: number;
 }
 
 const MAX_DESCRIPTION_CHARACTERS = 3000;
@@ -54,10 +53,6 @@ export function guidanceFor(paths: string[], { guidance, rules }: ReviewConfig):
 
 export function describe({ file, line, message }: Pick<Finding, 'file' | 'line' | 'message'>): string {
   return `${file}${line ? `:${line}` : ''} ${message}`;
-}
-
-export function today({ nowMs }: Background): string {
-  return `Today is ${new Date(nowMs).toISOString().slice(0, 10)}.`;
 }
 
 /** `3-5, 9` */
@@ -112,9 +107,9 @@ export function reviewRequest(part: Part, background: Background): [Stage<Answer
       return fresh ? [`${file.path}: ${asRanges(fresh) || 'only removals'}`] : [];
     }),
   });
-  const facts = [today(background), ...Object.keys(untrusted).flatMap((name) => NOTES[name] ?? [])].join(
-    '\n',
-  );
+  const facts = Object.keys(untrusted)
+    .flatMap((name) => NOTES[name] ?? [])
+    .join('\n');
   const isTrivial = part.reduce((sum, { file }) => sum + changedCount(file), 0) <= MAX_TRIVIAL_LINES;
   return [isTrivial ? QUICK_STAGE : REVIEW_STAGE, { untrusted, facts, guidance: guidanceFor(paths, config) }];
 }

@@ -5,10 +5,9 @@ import { codeTools } from '../../../code/tools.ts';
 import type { StageInput } from '../../../core/ports.ts';
 import { globMatcher } from '../../../text/globs.ts';
 import { dropped } from '../finding.ts';
-import { maskedCheckout } from '../redactor.ts';
 import { renderLines, type FileView } from './file-view.ts';
 import type { Candidate, Filtered } from './filter.ts';
-import { describe, guidanceFor, sections, today, type Background } from './prompts.ts';
+import { describe, guidanceFor, sections, type Background } from './prompts.ts';
 import type { Verdict } from './stages.ts';
 
 const LINES_AROUND = 10;
@@ -17,8 +16,10 @@ const MAX_MATCHES = 300;
 /** The head without its ignored paths, and masked before a tool can cut a credential in two. */
 function readableCheckout(head: Checkout, { config, redactor }: Background): Checkout {
   const isIgnored = globMatcher(config.ignorePaths);
-  const masked = maskedCheckout(head, redactor);
-  const readTexts = (paths: readonly string[]) => masked.readTexts(paths.filter((path) => !isIgnored(path)));
+  async function readTexts(paths: readonly string[]): Promise<Map<string, string>> {
+    const texts = await head.readTexts(paths.filter((path) => !isIgnored(path)));
+    return new Map([...texts].map(([path, text]) => [path, redactor.mask(text)]));
+  }
   return {
     ...head,
     readTexts,
@@ -57,7 +58,6 @@ export function verifyInput(
         (finding, index) => `id ${index + 1} (${finding.severity}): ${describe(finding)}`,
       ),
     }),
-    facts: today(background),
     guidance: guidanceFor(
       involved.map(({ file }) => file.path),
       background.config,
@@ -75,7 +75,7 @@ export function applyVerdict(findings: Candidate[], { refuted, revised }: Verdic
     // The proposed code was written for the message that is being replaced.
     const corrected = message ? { message, suggestion: undefined, isCommittable: false } : {};
     if (refutation) result.dropped.push(dropped(finding, `refuted: ${refutation.reason}`));
-    else result.kept.push({ ...finding, confidence, severity, ...corrected });
+    else result.kept.push({ ...finding, confidence, severity, isProven: true, ...corrected });
   }
   return result;
 }
