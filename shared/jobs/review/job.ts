@@ -11,6 +11,7 @@ import {
   listAnnotations,
   listPullFiles,
   listResolvedMarkers,
+  readCommitPatches,
   readMergeBase,
   readPullRequest,
   type PullRequest,
@@ -120,17 +121,19 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
   async decide(subject, tools) {
     const { github, config, nowMs } = tools;
     const { pull, number, title, description, ledger } = subject;
-    const [head, listed, annotations, resolved, specs] = await Promise.all([
+    const [head, listed, annotations, resolved, specs, patches] = await Promise.all([
       tools.checkout(pull.head),
       listPullFiles(github, number),
       config.review.checkers ? listAnnotations(github, pull.head) : [],
       openEntries(subject).some(({ isInline }) => isInline) ? listResolvedMarkers(github, number) : [],
       tools.model ? readSpecs(subject, tools) : [],
+      readCommitPatches(github, pull),
     ]);
     const change = await loadChangeSet(
       head,
       await completeDiff(listed, pull, head, tools),
       config.review.ignorePaths,
+      patches,
     );
     const earlier = markResolved(ledger, [...subject.ticked, ...resolved]);
     const review = await reviewChange({ change, title, description, specs, annotations, earlier }, tools);
