@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import { maskSecrets } from '../../shared/core/secrets.ts';
+import { maskSecrets } from '../../shared/text/secrets.ts';
 import { NO_USAGE, type Usage } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';
 import { SEVERITIES, type Severity } from '../../shared/jobs/review/finding.ts';

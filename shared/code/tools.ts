@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { InputError } from '../core/errors.ts';
 import type { ModelTool } from '../core/ports.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
 import { baseName, fileKindOf, type FileKind } from './file-kinds.ts';
 import { GitError } from './git.ts';
@@ -61,7 +62,8 @@ async function viewFile(checkout: Checkout, path: string, first = 1, last = Infi
       `"${path}" is ${isFile ? 'binary or too large to read' : 'a directory: use list_directory'}.`,
     );
   }
-  const lines = splitLines(text);
+  // Masked whole, before a range or a line's limit can cut a credential in two.
+  const lines = splitLines(maskSecrets(text));
   const start = Math.max(1, first);
   if (lines.length === 0) return `${path} is empty.`;
   if (start > lines.length) throw new InputError(`"${path}" has only ${lines.length} lines.`);
@@ -109,7 +111,9 @@ async function search(checkout: Checkout, query: GrepQuery): Promise<GrepResult>
 }
 
 function describeMatches({ matches, cutShortBy }: GrepResult, heading: string[] = []): string {
-  const lines = matches.map(({ path, line, text }) => `${path}:${line}: ${text.trim().slice(0, 200)}`);
+  const lines = matches.map(
+    ({ path, line, text }) => `${path}:${line}: ${maskSecrets(text.trim()).slice(0, 200)}`,
+  );
   if (cutShortBy === 'time-limit') lines.unshift('[The search ran out of time. Simplify the pattern.]');
   const all = [...heading, ...(lines.length > 0 ? lines : ['No matches.'])];
   return bounded(all, heading.length + MAX_SHOWN_MATCHES, () => 'There are more matches. Narrow the search.');

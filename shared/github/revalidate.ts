@@ -30,13 +30,14 @@ export function revalidation(): (api: GitHubApi) => void {
     api.hook.wrap('request', async (request, options) => {
       if (options.method !== 'GET' || options.headers['if-none-match']) return request(options);
       const { url } = api.request.endpoint.parse(options);
-      const earlier = cache.get(url);
+      const key = `${options.mediaType?.format} ${url}`;
+      const earlier = cache.get(key);
       if (earlier) options.headers['if-none-match'] = earlier.etag;
       try {
         const answer = await request(options);
         const { etag } = answer.headers;
-        if (etag && !mayHaveNextPage(answer, url)) cache.set(url, { etag, body: serialize(answer.data) });
-        else cache.delete(url);
+        if (etag && !mayHaveNextPage(answer, url)) cache.set(key, { etag, body: serialize(answer.data) });
+        else cache.delete(key);
         return answer;
       } catch (error) {
         const { response } = error as { response?: Answer };

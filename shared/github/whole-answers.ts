@@ -9,6 +9,8 @@ export function withWholeAnswers(send: typeof fetch): typeof fetch {
   return async (url, init) => {
     const response = await send(url, init);
     if (!BELIEVED_STATUSES.includes(response.status)) return response;
+    const wantsPatch = new Headers(init?.headers).get('accept')?.endsWith('.patch');
+    if (wantsPatch && response.ok && (await response.clone().text()).startsWith('From ')) return response;
     const body: unknown = await response
       .clone()
       .json()

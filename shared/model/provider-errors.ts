@@ -1,6 +1,6 @@
 /** Decides whose fault a failed request is. Only the item's own fault costs it an attempt. */
 import { DeferredError } from '../core/errors.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import { DAY_MS, HOUR_MS } from '../core/time.ts';
 import { contextTooSmall } from './context.ts';
 import { BrokenReply, HttpFailure, unwrapped } from './http.ts';

@@ -1,6 +1,6 @@
 /** The tool loop: one stage, from its skill and input to a checked answer. */
 import type { Stage, StageInput } from '../core/ports.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { BYTES_PER_TOKEN, estimateTokens } from '../core/usage.ts';
 import { judgeAnswer } from './answer.ts';

@@ -6,7 +6,7 @@ import { failed, ok, runCheck, warning, type Check, type Finding } from '../core
 import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
 import { JOB_ABORT_SECONDS } from '../core/limits.ts';
 import type { Store } from '../core/ports.ts';
-import { maskSecrets } from '../core/secrets.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { PingTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { readModelRefusal } from '../model/paused.ts';

@@ -4,6 +4,7 @@ import { digest } from '../core/hash.ts';
 import { textDigest } from '../core/item-record.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { isSkip, type Job, type ReadContext, type Skip } from '../job.ts';
+import { cleanText } from '../text/visible.ts';
 
 /** One reading of an item by one job. */
 export type ItemReading = Admission & {
@@ -34,7 +35,7 @@ async function readSubject(job: Job, context: ReadContext): Promise<ItemReading 
     context,
     subject,
     fingerprint: admission.scope === 'full' ? fingerprint : digest(admission.scope, fingerprint),
-    title: item?.title ?? '',
+    title: cleanText(item?.title ?? ''),
     text: item && textDigest(item),
     author: item?.author.login,
   };

@@ -1,7 +1,7 @@
 import type { ReviewConfig } from '../../config/review.ts';
 import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
-import { maskSecrets } from '../../core/secrets.ts';
+import { maskSecrets } from '../../text/secrets.ts';
 import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from './ledger.ts';
 import { checkSummary, inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
 import { eventOf, headline, openEntries } from './result.ts';

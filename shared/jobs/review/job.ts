@@ -3,7 +3,7 @@ import type { Checkout } from '../../code/checkout.ts';
 import { readGitDiff } from '../../code/diff-git.ts';
 import type { FileDiff } from '../../code/diff.ts';
 import { fileKindOf } from '../../code/file-kinds.ts';
-import { closingReferences } from '../../core/closing-references.ts';
+import { closingReferences } from '../../text/closing-references.ts';
 import { readDocuments } from '../../core/documents.ts';
 import { itemId, ITEMS } from '../../core/item-record.ts';
 import { HOUR_MS } from '../../core/time.ts';
