@@ -5,6 +5,7 @@ import { folderOf } from '../../code/file-kinds.ts';
 import { orUndefinedIfMissing } from '../../github/errors.ts';
 import { readFile } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
+import { markdownLines } from '../../text/markdown.ts';
 import { isTemplatePath, parseTemplate, TEMPLATE_FOLDER, type Template } from './templates.ts';
 
 export interface Project {
@@ -18,14 +19,16 @@ export const UNKNOWN_PROJECT: Project = { about: '', templates: [] };
 const MAX_TEMPLATES = 8;
 const MAX_TEMPLATE_BYTES = 64 * 1024;
 const README_HEAD_CHARACTERS = 12_000;
-const OPENING_CHARACTERS = 600;
+const OPENING_CHARACTERS = 450;
 /** In the order in which GitHub looks. */
 const README_FOLDERS = ['.github/', '', 'docs/'];
 
-/** The first prose of a README, without the logo, badges and addresses that it usually starts with. */
+/** The first prose of a README, without the logo, badges and examples that it usually starts with. */
 export function openingOf(readme: string): string {
-  const prose = readme
-    .slice(0, README_HEAD_CHARACTERS)
+  const prose = markdownLines(readme.slice(0, README_HEAD_CHARACTERS))
+    .filter(({ kind }) => kind === 'prose')
+    .map(({ text }) => text)
+    .join('\n')
     .replace(/<!--[^]*?-->|!\[[^[\]]*\](?:\([^()]*\)|\[[^[\]]*\])|<[^<>]*>|&\w+;/g, ' ')
     .replace(/\[([^[\]]*)\](?:\([^()]*\)|\[[^[\]]*\])/g, '$1')
     .split('\n')

@@ -1,6 +1,7 @@
 /** The four model stages: each is a skill and the shape of its answer. */
 import * as v from 'valibot';
 import { ClaimedCitationSchema } from '../../code/citations.ts';
+import { cut } from '../../code/excerpts.ts';
 import type { Stage } from '../../core/ports.ts';
 import { CONFIDENCES, EFFORTS, NOT_APPLICABLE, OUTCOMES, QUALITIES } from './result.ts';
 
@@ -8,16 +9,15 @@ function stage<Answer>(name: string, schema: v.GenericSchema<unknown, Answer>): 
   return { skill: new URL(`./skills/${name}/SKILL.md`, import.meta.url), schema };
 }
 
-// The bounds keep a stored result far below a document's size limit.
-const Prose = v.pipe(v.string(), v.maxLength(6000));
-const Statement = v.pipe(Prose, v.regex(/\S/, 'It must not be blank'));
-const Path = v.pipe(v.string(), v.maxLength(1000));
-const Paths = v.pipe(v.array(Path), v.maxLength(20));
-const Steps = v.pipe(
-  v.array(v.pipe(v.string(), v.nonEmpty(), v.maxLength(2000))),
-  v.minLength(1),
-  v.maxLength(20),
+// Cut rather than refused: a limit in the schema would be spelled out in every prompt.
+const Prose = v.pipe(
+  v.string(),
+  v.transform((text) => cut(text, 6000)),
 );
+const Statement = v.pipe(Prose, v.regex(/\S/, 'It must not be blank'));
+const Path = v.string();
+const Paths = v.pipe(v.array(Path), v.maxLength(20));
+const Steps = v.pipe(v.array(v.pipe(v.string(), v.nonEmpty())), v.minLength(1), v.maxLength(20));
 
 /** Providers are told to give it. From one that does not, it is undefined if left out, and raised if garbled. */
 const Flag = v.fallback(
@@ -33,10 +33,10 @@ const QualitySchema = v.object({
   quality: v.picklist(QUALITIES),
   vulnerability: Flag,
   // The verdict is usable without these, so a slip in one is not worth another turn.
-  comment: v.fallback(Prose, ''),
-  already_asked: v.fallback(v.boolean(), false),
-  other_problem: v.fallback(v.boolean(), false),
-  labels: v.fallback(v.pipe(v.array(Path), v.maxLength(50)), []),
+  comment: v.optional(Prose, ''),
+  already_asked: v.optional(v.boolean(), false),
+  other_problem: v.optional(v.boolean(), false),
+  labels: v.optional(v.array(v.string()), []),
 });
 export type QualityAnswer = v.InferOutput<typeof QualitySchema>;
 export const QUALITY = stage('quality', QualitySchema);

@@ -86,6 +86,7 @@ test("the spec names the clone's GitHub remote, and the repository's framework w
   onTestFinished(() => clone.remove());
   clone.git('remote', 'add', 'origin', 'git@github.com:acme/widgets.git');
   const { spec_generator } = triageAnswers();
+  Object.assign(spec_generator.workable_spec.testing_strategy, { framework: 'JUnit' });
 
   const { env } = await gemini({ spec_generator });
 
