@@ -9,7 +9,7 @@ import { virtualClock } from '../support/clock.ts';
 import { reply, scriptedModel } from '../support/model/index.ts';
 import { STORES } from '../support/stores.ts';
 import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
-import { BUG, CLASSIFY, ISSUE, memoryStore, open } from './stages.ts';
+import { BUG, CLASSIFY, HURRY, ISSUE, memoryStore, open } from './stages.ts';
 
 /** Every turn costs the most that it can, which is the hardest case for the bound. */
 const TURN_DOLLARS = 0.125;
@@ -120,6 +120,15 @@ test("by default one account, over many repositories, cannot spend everyone's da
   }
   expect(await spent()).toBe(3);
   expect(await runJob(source, account(41))).toBeUndefined();
+});
+
+test('a turn that we abort is charged the most that it could have cost', async () => {
+  const { account, spent } = accounts(await memoryStore());
+  const model = open(scriptedModel({ hurry: reply.after(30_000, BUG) }, PRICES), account(1));
+  await expect(model.run(HURRY, ISSUE)).rejects.toThrow('did not finish');
+  await model.close();
+  expect(await spent()).toBe(TURN_DOLLARS);
+  expect(model.usage().turns).toBe(1);
 });
 
 test("an item's limit lets a started run finish and refuses the next", async () => {

@@ -1,21 +1,12 @@
 import { OAuth2Client } from 'google-auth-library';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { HOUR_MS } from '../../shared/core/time.ts';
 import { geminiProvider } from '../../shared/model/gemini.ts';
 import { modelSettingsFrom } from '../../shared/model/settings.ts';
 import { createModelSource } from '../../shared/model/model.ts';
 import { modelFromEnvironment, vertexOptions } from '../../shared/model/source.ts';
-import { reply, startGeminiServer, startOpenAiServer, type ModelServer } from '../support/model/index.ts';
-import { BUG, CLASSIFY, EXPLORE, fileTool, HURRY, ISSUE, open } from './stages.ts';
-
-async function connect(starting: Promise<ModelServer>, env: Record<string, string> = {}) {
-  const server = await starting;
-  onTestFinished(async () => {
-    await server.close();
-    expect(server.refusals).toEqual([]);
-  });
-  return { server, model: open(modelFromEnvironment({ ...server.env, ...env })) };
-}
+import { reply, startGeminiServer, startOpenAiServer } from '../support/model/index.ts';
+import { BUG, CLASSIFY, connect, EXPLORE, fileTool, HURRY, ISSUE, open } from './stages.ts';
 
 describe.each([
   ['Gemini', startGeminiServer, 'GEMINI_API_KEY'],

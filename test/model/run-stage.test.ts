@@ -83,6 +83,14 @@ test('runs the calls of one turn at the same time', async () => {
   expect(await open(model).run(EXPLORE, { ...ISSUE, tools: [{ ...fileTool({}), run }] })).toEqual(FOUND);
 });
 
+test('tells the model the day and its turns, and that the last turn has no tools', async () => {
+  const model = scriptedModel({ explore: [reply.calls(view('a.ts')), reply.calls(view('a.ts')), FOUND] });
+  await open(model).run(EXPLORE, { ...ISSUE, tools });
+  expect(model.requests[0]?.system).toMatch(/You have 3 turns[^]*Today is 2027-03-01\.$/);
+  expect(model.requests[2]?.tools).toEqual([]);
+  expect(model.requests[2]?.followUps[1]).toMatch(/<\/untrusted_context>\s+This is your last turn/);
+});
+
 test('demands the answer once enough has been read', async () => {
   const model = scriptedModel({ explore: [reply.calls(...Array(9).fill(view('big.ts'))), FOUND] });
   await open(model).run(EXPLORE, { ...ISSUE, tools });

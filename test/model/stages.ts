@@ -1,10 +1,12 @@
 import * as v from 'valibot';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { InputError } from '../../shared/core/errors.ts';
 import { silentLog, type Account, type ModelSource, type ModelTool } from '../../shared/core/ports.ts';
+import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { IN_MEMORY, openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
 import { virtualClock } from '../support/clock.ts';
+import type { ModelServer } from '../support/model/index.ts';
 
 const skill = (name: string) => new URL(`fixtures/${name}/SKILL.md`, import.meta.url);
 
@@ -50,4 +52,13 @@ export async function memoryStore() {
   const store = sqliteStore(await openDatabase(IN_MEMORY));
   onTestFinished(() => store.close());
   return store;
+}
+
+export async function connect(starting: Promise<ModelServer>, env: Record<string, string> = {}) {
+  const server = await starting;
+  onTestFinished(async () => {
+    await server.close();
+    expect(server.refusals).toEqual([]);
+  });
+  return { server, model: open(modelFromEnvironment({ ...server.env, ...env })) };
 }
