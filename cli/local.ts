@@ -8,6 +8,7 @@ import type { SqliteStore } from '../shared/store/sqlite.ts';
 import { claimDataRoot } from './claim-data.ts';
 import { dataFolders } from './data-directory.ts';
 import { openLocalData } from './local-data.ts';
+import { notifierFor } from './local-tools.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface LocalServices extends Services {
@@ -36,6 +37,7 @@ async function openServicesIn(
         log,
         cacheDirectory: join(directory, 'cache'),
         prefer,
+        notify: log === silentLog ? notifierFor(terminal) : undefined,
       }),
       ...parts,
     };

@@ -7,6 +7,7 @@ import { WHOLE_REPOSITORY } from '../shared/core/task.ts';
 import { DAY_MS, dayOf, SECOND_MS } from '../shared/core/time.ts';
 import { JOBS } from '../shared/jobs/table.ts';
 import { heldBy, LEDGER_IDS, LEDGERS, ledgerAt, spentBy } from '../shared/model/ledger.ts';
+import { readModelRefusal } from '../shared/model/paused.ts';
 import { dailyLimitsFrom } from '../shared/model/settings.ts';
 import { isLeased } from '../shared/runner/rules.ts';
 import { print, printJson, table } from './output.ts';
@@ -90,6 +91,7 @@ async function readStatus(terminal: Terminal, installation: Installation, reposi
     states: countStates(records, nowMs),
     spend: await readSpend(terminal, installation.store, records, nowMs),
     putOff: putOff(records),
+    modelRefusal: (await readModelRefusal(installation.store, nowMs))?.message ?? null,
     needsPerson: needingPerson(records),
     waitingOnMaintainers: waitingOnMaintainers(records),
   };
@@ -125,6 +127,7 @@ function describeStatus(status: Awaited<ReturnType<typeof readStatus>>): string[
     .slice(0, MAX_LISTED)
     .map(({ repository, dollars }) => [repository, spent(dollars, spend.limits.repository)]);
   return [
+    ...(status.modelRefusal ? [`Model work is paused. ${oneLine(status.modelRefusal, 800)}`, ''] : []),
     `Queue: ${queue.isCut ? 'over ' : ''}${formatCount(queue.pending)} pending, ${queue.running} running${age}`,
     '',
     `Model spend on ${spend.day} (UTC): ${spent(spend.dollars, spend.limits.overall)}${held}`,

@@ -18,6 +18,7 @@ import { EXIT } from '../failure.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
 import { print, printJson, progressBar } from '../output.ts';
 import { readNamedConfig } from '../config/file.ts';
+import { notifierFor } from '../local-tools.ts';
 import type { Terminal } from '../terminal.ts';
 import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from './case.ts';
 import { exportCases } from './export.ts';
@@ -91,6 +92,7 @@ async function openServices(terminal: Terminal, store: Store, { repo }: ReplayOp
     env: terminal.env,
     jobs: JOBS,
     log: silentLog,
+    notify: notifierFor(terminal),
     cacheDirectory: cacheDirectory(terminal),
     prefer: 'token',
   });

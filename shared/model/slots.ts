@@ -15,6 +15,8 @@ export function createSlots(count: number) {
       free--;
       return release;
     }
+    // A signal of its own: Node warns when many stages listen to the run's.
+    const own = AbortSignal.any([signal]);
     return new Promise((resolve, reject) => {
       const giveUp = () => {
         waiting.delete(proceed);
@@ -22,11 +24,11 @@ export function createSlots(count: number) {
       };
       const proceed = () => {
         waiting.delete(proceed);
-        signal.removeEventListener('abort', giveUp);
+        own.removeEventListener('abort', giveUp);
         resolve(release);
       };
       waiting.add(proceed);
-      signal.addEventListener('abort', giveUp, { once: true });
+      own.addEventListener('abort', giveUp, { once: true });
     });
   };
 }

@@ -58,7 +58,13 @@ async function runUnderLease(
   const { services, task, signal, log } = work;
   const { store, clock } = services;
   const account = { store, clock, repositoryId: task.repositoryId, number: task.number, author: seen.author };
-  const model = services.model?.open({ signal, log, account: services.isDry ? undefined : account });
+  const model = services.model?.open({
+    signal,
+    log,
+    clock,
+    nowMs: seen.context.asOf?.timeMs,
+    account: services.isDry ? undefined : account,
+  });
   const attempt: Attempt = {
     work,
     lease,

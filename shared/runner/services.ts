@@ -44,6 +44,8 @@ export interface Wiring extends Pick<Services, 'store' | 'queue' | 'jobs' | 'log
   prefer: 'app' | 'token';
   clock?: Clock;
   fetch?: typeof fetch;
+  /** Tells a person at a terminal why a job is waiting. */
+  notify?: (line: string) => void;
 }
 
 export function createServices({
@@ -52,6 +54,7 @@ export function createServices({
   prefer,
   clock = systemClock,
   fetch,
+  notify,
   ...parts
 }: Wiring): Services {
   const settings = readSettings(env);
@@ -64,7 +67,7 @@ export function createServices({
     settings,
     clock,
     github,
-    model: modelFromEnvironment(env),
+    model: modelFromEnvironment(env, notify),
     pacer: createPacer(clock),
     async checkout({ installationId, repository, commit, signal }) {
       const [{ fetchCheckout }, token, sha] = await Promise.all([

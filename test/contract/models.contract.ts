@@ -67,15 +67,23 @@ function repositoryWithChange(lines: number) {
 
 for (const server of REAL_SERVERS) {
   const program = process.env[server.variable] ?? '';
-  if (!program) console.warn(`Skipping ${server.name}: set ${server.variable} to its program, as .ci/run does.`);
+  if (!program)
+    console.warn(`Skipping ${server.name}: set ${server.variable} to its program, as .ci/run does.`);
 
   describe.skipIf(!program)(server.name, { timeout: 300_000 }, () => {
-    async function connect(script: Script, call: Parameters<typeof tinyModel>[0] = VIEW_SOURCE, context = 32_768) {
+    async function connect(
+      script: Script,
+      call: Parameters<typeof tinyModel>[0] = VIEW_SOURCE,
+      context = 32_768,
+    ) {
       return startProxy(await server.start(program, tinyModel(call), context), script);
     }
 
     test('doctor finds that the model answers and calls a tool', async () => {
-      const { env, expectServerTookEveryRequest } = await connect(PING_SCRIPT, { name: 'read_word', arguments: {} });
+      const { env, expectServerTookEveryRequest } = await connect(PING_SCRIPT, {
+        name: 'read_word',
+        arguments: {},
+      });
 
       const { stdout } = await runCli(['doctor'], { env });
 
@@ -104,7 +112,10 @@ for (const server of REAL_SERVERS) {
       const division = finding(8, 'Dividing by zero gives Infinity.');
       const { env, expectServerTookEveryRequest } = await connect(finds(division));
 
-      const { stdout } = await runCli(['review', '--base', 'HEAD~', '--json'], { cwd: repositoryWithChange(12), env });
+      const { stdout } = await runCli(['review', '--base', 'HEAD~', '--json'], {
+        cwd: repositoryWithChange(12),
+        env,
+      });
 
       expect(JSON.parse(stdout)).toMatchObject({ engine: 'model', review_comments: [{ line: 8 }] });
       expectServerTookEveryRequest();
@@ -113,7 +124,10 @@ for (const server of REAL_SERVERS) {
     test('a context that is too small is an error that names the size needed, not a clean review', async () => {
       const { env } = await connect(finds(), VIEW_SOURCE, 4096);
 
-      const { stdout, stderr, exitCode } = await runCli(['review', '--base', 'HEAD~'], { cwd: repositoryWithChange(120), env });
+      const { stdout, stderr, exitCode } = await runCli(['review', '--base', 'HEAD~'], {
+        cwd: repositoryWithChange(120),
+        env,
+      });
 
       expect(stdout + stderr).toMatch(/context is too small .* needs about \d+ tokens/);
       expect(stdout).not.toContain('Nothing to report');

@@ -11,7 +11,13 @@ import { BUG_REPORT, qualityAnswer, TRIAGE_FILES, triageAnswers } from '../suppo
 import { BUG, CLASSIFY, connect, EXPLORE, fileTool, ISSUE, memoryStore, open } from './stages.ts';
 
 async function newAccount() {
-  return { store: await memoryStore(), clock: virtualClock(), repositoryId: 1, number: 1, author: 'reporter' };
+  return {
+    store: await memoryStore(),
+    clock: virtualClock(),
+    repositoryId: 1,
+    number: 1,
+    author: 'reporter',
+  };
 }
 
 test('a stage that a daily quota stops goes on the next day, on another instance, from its last paid turn', async () => {
@@ -32,7 +38,9 @@ test('a job that runs out of time behind a rate limit is put off, not failed', a
   const job = new AbortController();
   const limited = reply.status(429, { retryAfterSeconds: 60 });
   const model = scriptedModel({ classify: [limited, () => (job.abort(new Error('Out of time.')), BUG)] });
-  await expect(open(model, undefined, job.signal).run(CLASSIFY, ISSUE)).rejects.toMatchObject({ reason: 'rate-limit' });
+  await expect(open(model, undefined, job.signal).run(CLASSIFY, ISSUE)).rejects.toMatchObject({
+    reason: 'rate-limit',
+  });
 });
 
 test('triage at a terminal says that it waits for a rate limit, and then gives its result', async () => {
@@ -42,7 +50,10 @@ test('triage at a terminal says that it waits for a rate limit, and then gives i
   onTestFinished(() => repository.remove());
   const cwd = scratchFolder({ 'issue.md': `${BUG_REPORT.title}\n\n${BUG_REPORT.body}\n` });
 
-  const result = await runCli(['triage', 'issue.md', '--repo', repository.directory], { cwd, env: server.env });
+  const result = await runCli(['triage', 'issue.md', '--repo', repository.directory], {
+    cwd,
+    env: server.env,
+  });
 
   expect(result).toMatchObject({ exitCode: 0, stderr: 'The model is rate limited. Trying again in 1 s.\n' });
 });
@@ -62,8 +73,7 @@ test('a refused request labels no issue, shows in status and doctor, and is forg
 
   model.script = triageAnswers();
   app.clock.advance(2 * HOUR_MS);
-  await app.tick('sweep');
-  await app.settle();
+  await app.runSchedule('sweep');
   expect(github.labelsOn(issue)).toContain('ready-for-code');
   expect(await readModelRefusal(store, app.clock.now())).toBeUndefined();
 });

@@ -42,7 +42,10 @@ test.each([
   [{ ...GEMINI, REPOKEEPER_DAILY_DOLLARS: '$5' }, 'REPOKEEPER_DAILY_DOLLARS: must be a plain number'],
   [{ ...GEMINI, REPOKEEPER_MODEL_PARALLEL_REQUESTS: '0' }, 'must be a whole number above 0'],
   [{ ...GEMINI, REPOKEEPER_MODEL_TIMEOUT_SECONDS: '900' }, 'must be at most 480'],
-  [{ ...GEMINI, REPOKEEPER_MODEL_CONTEXT_TOKENS: '4096', REPOKEEPER_MODEL_MAX_OUTPUT_TOKENS: '4096' }, 'no room'],
+  [
+    { ...GEMINI, REPOKEEPER_MODEL_CONTEXT_TOKENS: '4096', REPOKEEPER_MODEL_MAX_OUTPUT_TOKENS: '4096' },
+    'no room',
+  ],
   [{ ...GEMINI, REPOKEEPER_MODEL_PRICE: '1,2' }, 'input/cached/output'],
 ])('refuses %j', (env, message) => {
   expect(() => modelFromEnvironment(env)).toThrow(message);

@@ -11,7 +11,8 @@ const FOUND = { files: ['a.ts'] };
 const VIEW = reply.call('view_file', { path: 'a.ts' });
 const words = (count: number) => 'some words '.repeat(count / 2);
 const reading = (content = 'let a;') => ({ ...ISSUE, tools: [fileTool({ 'a.ts': content })] });
-const failing = (status: number, message: string, more = {}) => reply.raw(status, { error: { message, ...more } });
+const failing = (status: number, message: string, more = {}) =>
+  reply.raw(status, { error: { message, ...more } });
 const completion = (message: object) => reply.raw(200, { choices: [{ message, finish_reason: 'stop' }] });
 
 const OPENAI_TOOLS =
@@ -41,18 +42,21 @@ describe('optional fields', () => {
     ['DeepSeek', 1],
     ['Anthropic', 1],
     ['LM Studio', 0],
-  ])('%s answers to the last turn, and refuses %i requests however many stages follow', async (vendor, refused) => {
-    const explore = ({ mustAnswer }: ScriptedRequest) => (mustAnswer ? FOUND : VIEW);
-    const starting = startOpenAiServer({ classify: BUG, explore }, { refuse: VENDORS[vendor] });
-    const { server, model } = await connect(starting, { REPOKEEPER_MODEL: 'local-model' });
+  ])(
+    '%s answers to the last turn, and refuses %i requests however many stages follow',
+    async (vendor, refused) => {
+      const explore = ({ mustAnswer }: ScriptedRequest) => (mustAnswer ? FOUND : VIEW);
+      const starting = startOpenAiServer({ classify: BUG, explore }, { refuse: VENDORS[vendor] });
+      const { server, model } = await connect(starting, { REPOKEEPER_MODEL: 'local-model' });
 
-    for (const _ of [1, 2]) {
-      expect(await model.run(EXPLORE, reading())).toEqual(FOUND);
-      expect(await model.run(CLASSIFY, ISSUE)).toEqual(BUG);
-    }
-    expect(server.received).toHaveLength(8 + refused);
-    expect(model.usage().turns).toBe(8);
-  });
+      for (const _ of [1, 2]) {
+        expect(await model.run(EXPLORE, reading())).toEqual(FOUND);
+        expect(await model.run(CLASSIFY, ISSUE)).toEqual(BUG);
+      }
+      expect(server.received).toHaveLength(8 + refused);
+      expect(model.usage().turns).toBe(8);
+    },
+  );
 
   test('a Gemini model without thinking levels is asked without one', async () => {
     const classify = [failing(400, 'Thinking level is not supported for this model.'), BUG];
@@ -61,16 +65,22 @@ describe('optional fields', () => {
     expect(JSON.stringify(server.received[1]?.body)).not.toContain('thinking');
   });
 
-  test.each(['no reply yet', 'reasoning_effort is wrong'])('the refusal %j causes no second request', async (message) => {
-    const { server, model } = await connect(startOpenAiServer({ classify: failing(400, message) }));
-    await expect(model.run(CLASSIFY, ISSUE)).rejects.toMatchObject({ reason: 'configuration' });
-    expect(server.turns).toBe(1);
-  });
+  test.each(['no reply yet', 'reasoning_effort is wrong'])(
+    'the refusal %j causes no second request',
+    async (message) => {
+      const { server, model } = await connect(startOpenAiServer({ classify: failing(400, message) }));
+      await expect(model.run(CLASSIFY, ISSUE)).rejects.toMatchObject({ reason: 'configuration' });
+      expect(server.turns).toBe(1);
+    },
+  );
 
   test('a hosted endpoint is sent the schema once', async () => {
     const { server } = await connect(startOpenAiServer({ classify: BUG }));
     const settings = modelSettingsFrom({}, 'openai');
-    const provider = openAiProvider({ baseUrl: `${server.url}/v1`, apiKey: server.env.OPENAI_API_KEY }, settings);
+    const provider = openAiProvider(
+      { baseUrl: `${server.url}/v1`, apiKey: server.env.OPENAI_API_KEY },
+      settings,
+    );
     await open(createModelSource(provider, settings)).run(CLASSIFY, ISSUE);
     expect(JSON.stringify(server.received.at(-1)).match(/question/g)).toHaveLength(1);
   });
@@ -100,7 +110,10 @@ describe("Gemini's quotas", () => {
 
 describe('a prompt that does not fit', () => {
   const counted = (inputTokens: number, value: unknown) => reply.costing({ inputTokens }, value);
-  const tooSmall = { reason: 'configuration', message: expect.stringMatching(/too small.* needs about \d+ tokens/) };
+  const tooSmall = {
+    reason: 'configuration',
+    message: expect.stringMatching(/too small.* needs about \d+ tokens/),
+  };
 
   test.each([
     ['far', 20_000],
@@ -111,24 +124,32 @@ describe('a prompt that does not fit', () => {
   });
 
   test('is an error when Ollama drops the issue to make room for a file', async () => {
-    const { model } = await connect(startOpenAiServer({ explore: [counted(1500, VIEW), counted(1700, FOUND)] }));
+    const { model } = await connect(
+      startOpenAiServer({ explore: [counted(1500, VIEW), counted(1700, FOUND)] }),
+    );
     const input = { ...reading(words(1200)), untrusted: { issue: words(1000) } };
     await expect(model.run(EXPLORE, input)).rejects.toMatchObject(tooSmall);
   });
 
   test('is not suspected of one that has 4,096 tokens by chance', async () => {
-    const { model } = await connect(startOpenAiServer({ classify: [counted(4096, BUG), counted(4120, 'x')] }));
+    const { model } = await connect(
+      startOpenAiServer({ classify: [counted(4096, BUG), counted(4120, 'x')] }),
+    );
     expect(await model.run(CLASSIFY, { untrusted: { issue: words(3000) } })).toEqual(BUG);
   });
 
-  test.each(['a ', `${' '.repeat(60)}x\n`, '漢字', '}){'])('is not suspected of %j at four characters a token', async (piece) => {
-    const explore = ({ text, turn }: ScriptedRequest) => counted(Math.floor(text.length / 4), turn < 3 ? VIEW : FOUND);
-    const { model } = await connect(startOpenAiServer({ explore }));
-    const content = piece.repeat(20_000 / piece.length);
-    expect(await model.run(EXPLORE, { ...reading(content), untrusted: { issue: content } })).toEqual(FOUND);
-  });
+  test.each(['a ', `${' '.repeat(60)}x\n`, '漢字', '}){'])(
+    'is not suspected of %j at four characters a token',
+    async (piece) => {
+      const explore = ({ text, turn }: ScriptedRequest) =>
+        counted(Math.floor(text.length / 4), turn < 3 ? VIEW : FOUND);
+      const { model } = await connect(startOpenAiServer({ explore }));
+      const content = piece.repeat(20_000 / piece.length);
+      expect(await model.run(EXPLORE, { ...reading(content), untrusted: { issue: content } })).toEqual(FOUND);
+    },
+  );
 
-  test("names the size that llama.cpp counted, with room for the answer", async () => {
+  test('names the size that llama.cpp counted, with room for the answer', async () => {
     const classify = failing(400, 'request (20000 tokens) exceeds the available context size (4096 tokens)', {
       type: 'exceed_context_size_error',
       n_prompt_tokens: 20_000,
@@ -151,34 +172,43 @@ describe('a prompt that does not fit', () => {
 test.each([
   [{}, 1],
   [{ REPOKEEPER_MODEL_PARALLEL_REQUESTS: '3' }, 3],
-])('with %j a local server gets %i of 12 stages at once, and none times out in the queue', async (env, most) => {
-  let underWay = 0;
-  const counts: number[] = [];
-  async function classify() {
-    counts.push(++underWay);
-    await new Promise((resolve) => setTimeout(resolve, 200));
-    underWay--;
-    return BUG;
-  }
-  const { model } = await connect(startOpenAiServer({ classify }), { ...env, REPOKEEPER_MODEL_TIMEOUT_SECONDS: '2' });
-  await Promise.all(Array.from({ length: 12 }, () => model.run(CLASSIFY, ISSUE)));
-  expect(Math.max(...counts)).toBe(most);
-});
+])(
+  'with %j a local server gets %i of 12 stages at once, and none times out in the queue',
+  async (env, most) => {
+    let underWay = 0;
+    const counts: number[] = [];
+    async function classify() {
+      counts.push(++underWay);
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      underWay--;
+      return BUG;
+    }
+    const { model } = await connect(startOpenAiServer({ classify }), {
+      ...env,
+      REPOKEEPER_MODEL_TIMEOUT_SECONDS: '2',
+    });
+    await Promise.all(Array.from({ length: 12 }, () => model.run(CLASSIFY, ISSUE)));
+    expect(Math.max(...counts)).toBe(most);
+  },
+);
 
 describe('odd replies', () => {
-  test.each(["error parsing tool call: raw='{', err=unexpected end of JSON input", 'Failed to parse input at pos 12'])(
-    'after the 500 %j twice, the model answers without tools',
-    async (message) => {
-      const explore = ({ mustAnswer }: ScriptedRequest) => (mustAnswer ? FOUND : failing(500, message));
-      const { model } = await connect(startOpenAiServer({ explore }));
-      expect(await model.run(EXPLORE, reading())).toEqual(FOUND);
-    },
-  );
+  test.each([
+    "error parsing tool call: raw='{', err=unexpected end of JSON input",
+    'Failed to parse input at pos 12',
+  ])('after the 500 %j twice, the model answers without tools', async (message) => {
+    const explore = ({ mustAnswer }: ScriptedRequest) => (mustAnswer ? FOUND : failing(500, message));
+    const { model } = await connect(startOpenAiServer({ explore }));
+    expect(await model.run(EXPLORE, reading())).toEqual(FOUND);
+  });
 
   test.each([
     [failing(200, 'Provider returned error', { code: 502 }), { reason: 'outage' }],
     [failing(200, 'Insufficient credits', { code: 402 }), { reason: 'configuration' }],
-    [reply.raw(200, { choices: [{ finish_reason: 'error', error: { message: 'Down' } }] }), { reason: 'outage' }],
+    [
+      reply.raw(200, { choices: [{ finish_reason: 'error', error: { message: 'Down' } }] }),
+      { reason: 'outage' },
+    ],
     [failing(403, 'This model requires moderation. Your input was flagged'), { name: 'ModelAnswerError' }],
     [reply.raw(200, '<html>Sign in</html>'), { reason: 'configuration' }],
     [reply.raw(422, { detail: 'Extra inputs' }), { message: expect.stringContaining('Extra inputs') }],
@@ -194,7 +224,9 @@ describe('odd replies', () => {
       { type: 'thinking', thinking: [{ type: 'text', text: '{"kind":"spam"}' }] },
       { type: 'text', text: json.slice(9) },
     ];
-    const { model } = await connect(startOpenAiServer({ classify: completion({ role: 'assistant', content }) }));
+    const { model } = await connect(
+      startOpenAiServer({ classify: completion({ role: 'assistant', content }) }),
+    );
     expect(await model.run(CLASSIFY, ISSUE)).toEqual(BUG);
   });
 

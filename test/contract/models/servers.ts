@@ -50,7 +50,12 @@ export const REAL_SERVERS: RealServer[] = [
       const folder = scratchFolder({ 'tiny.gguf': model });
       const url = await freeAddress();
       const args = `--host 127.0.0.1 --port ${url.port} --no-ui --offline --threads 1 --parallel 1 --ctx-size ${contextTokens}`;
-      await serve(program, [...args.split(' '), '--model', join(folder, 'tiny.gguf')], { HOME: folder }, new URL('/health', url));
+      await serve(
+        program,
+        [...args.split(' '), '--model', join(folder, 'tiny.gguf')],
+        { HOME: folder },
+        new URL('/health', url),
+      );
       return url.origin;
     },
   },

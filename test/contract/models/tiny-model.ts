@@ -32,7 +32,8 @@ const uint32 = (value: number) => bytesOf(Uint32Array.of(value));
 const uint64 = (value: number) => bytesOf(BigUint64Array.of(BigInt(value)));
 const float32 = (value: number) => bytesOf(Float32Array.of(value));
 const string = (text: string) => Buffer.concat([uint64(Buffer.byteLength(text)), Buffer.from(text)]);
-const typed = (type: keyof typeof VALUE, ...parts: Buffer[]) => Buffer.concat([uint32(VALUE[type]), ...parts]);
+const typed = (type: keyof typeof VALUE, ...parts: Buffer[]) =>
+  Buffer.concat([uint32(VALUE[type]), ...parts]);
 const list = (type: keyof typeof VALUE, items: Buffer[]) =>
   typed('array', uint32(VALUE[type]), uint64(items.length), ...items);
 
@@ -86,9 +87,18 @@ export function tinyModel(call: { name: string; arguments: object }): Buffer {
     'llama.attention.head_count_kv': count(1),
     'llama.attention.layer_norm_rms_epsilon': typed('float32', float32(1e-5)),
     'tokenizer.ggml.model': typed('string', string('llama')),
-    'tokenizer.ggml.tokens': list('string', vocabulary.map(([text]) => string(text))),
-    'tokenizer.ggml.scores': list('float32', vocabulary.map(() => float32(0))),
-    'tokenizer.ggml.token_type': list('int32', vocabulary.map(([, type]) => uint32(type))),
+    'tokenizer.ggml.tokens': list(
+      'string',
+      vocabulary.map(([text]) => string(text)),
+    ),
+    'tokenizer.ggml.scores': list(
+      'float32',
+      vocabulary.map(() => float32(0)),
+    ),
+    'tokenizer.ggml.token_type': list(
+      'int32',
+      vocabulary.map(([, type]) => uint32(type)),
+    ),
     'tokenizer.ggml.bos_token_id': count(1),
     'tokenizer.ggml.eos_token_id': count(endId),
     'tokenizer.ggml.add_space_prefix': typed('bool', Buffer.of(0)),
@@ -107,7 +117,13 @@ export function tinyModel(call: { name: string; arguments: object }): Buffer {
       const start = offset;
       offset += byteLength;
       const FLOAT32_TENSOR = 0;
-      return [string(`${name}.weight`), uint32(shape.length), ...shape.map(uint64), uint32(FLOAT32_TENSOR), uint64(start)];
+      return [
+        string(`${name}.weight`),
+        uint32(shape.length),
+        ...shape.map(uint64),
+        uint32(FLOAT32_TENSOR),
+        uint64(start),
+      ];
     }),
   ]);
   const padding = Buffer.alloc((ALIGNMENT - (header.length % ALIGNMENT)) % ALIGNMENT);
