@@ -2,6 +2,9 @@ import { expect, test } from 'vitest';
 import { isOurLabel, wasClosedByUs } from '../../shared/core/subject.ts';
 import { openRepository, repositoryClient, tokenAccess } from '../../shared/github/client.ts';
 import { readConversation } from '../../shared/github/conversation.ts';
+import { DAY_MS } from '../../shared/core/time.ts';
+import { runJob } from '../../shared/runner/run.ts';
+import { abandonedPull, startStaleApp } from '../jobs/stale/scenes.ts';
 import { startTriage } from '../jobs/triage/setup.ts';
 import type { Script } from '../support/model/index.ts';
 import { BUG_REPORT, effortAnswer, qualityAnswer } from '../support/triage-answers.ts';
@@ -83,4 +86,23 @@ test("the holder's close is not ours to reopen", async () => {
   app.github.closeItem(app.issue, 'maintainer');
 
   expect(wasClosedByUs(await app.read(app.store))).toBe(false);
+});
+
+test('an abandoned pull request is warned and closed, and reopened when its author returns', async () => {
+  const app = await startStaleApp();
+  const { github, clock, services } = app;
+  const connection = { apiUrl: github.apiUrl, clock, fetch: github.fetch };
+  services.github = tokenAccess(connection, { token: github.personalToken });
+  const pull = abandonedPull(app);
+  for (const days of [30, 30]) {
+    clock.advance(days * DAY_MS);
+    await runJob(services, app.task('stale-scan', 0));
+    await app.settle({ dropEvents: true });
+  }
+  expect([pull.state, github.labelsOn(pull)]).toEqual(['closed', ['stale']]);
+
+  github.comment(pull, { body: 'I am back, and have added the test.' });
+  await app.settle();
+
+  expect([pull.state, github.labelsOn(pull)]).toEqual(['open', []]);
 });

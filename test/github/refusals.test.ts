@@ -1,11 +1,12 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { readConversation } from '../../shared/github/conversation.ts';
 import { listResolvedMarkers, readMergeBase, readPullRequest } from '../../shared/github/pulls.ts';
 import { githubToken, startReview, text } from '../jobs/review/support.ts';
 import { startTriage } from '../jobs/triage/setup.ts';
 import { startApp } from '../support/app.ts';
 import { HttpError, validationFailed } from '../support/github/http.ts';
-import { BUG_REPORT } from '../support/triage-answers.ts';
+import { startGeminiServer } from '../support/model/index.ts';
+import { BUG_REPORT, triageAnswers } from '../support/triage-answers.ts';
 import { overLoopback, repositoryOf } from './support.ts';
 
 const LEAK = { 'src/token.js': text(`export const token = '${githubToken()}';`) };
@@ -140,15 +141,24 @@ describe('a repository kept only for its issues', () => {
     expect(await app.state(issue)).toBe('TRIAGED');
   });
 
-  test('has its bugs triaged although it has no commit', async () => {
-    const { github, cli } = await overLoopback({ isEmpty: true });
-    const issue = github.openIssue(BUG_REPORT);
+  test.each(['a model', 'no model'])(
+    'has its bugs triaged with %s although it has no commit',
+    async (engine) => {
+      const model = await startGeminiServer(triageAnswers());
+      onTestFinished(() => model.close());
+      const { github, cli } = await overLoopback({ isEmpty: true });
+      const issue = github.openIssue(BUG_REPORT);
 
-    const { exitCode, stdout } = await cli(['triage', 'acme/widgets#1', '--apply', '--json']);
+      const { exitCode, stdout } = await cli(
+        ['triage', 'acme/widgets#1', '--apply', '--json'],
+        engine === 'a model' ? model.env : {},
+      );
 
-    expect([exitCode, github.labelsOn(issue)]).toEqual([0, []]);
-    expect(JSON.parse(stdout)).toMatchObject({ triage_metadata: { quality: 'OK' } });
-  });
+      expect(exitCode).toBe(0);
+      expect(github.labelsOn(issue)).not.toContain('needs-human');
+      expect(JSON.parse(stdout)).toMatchObject({ triage_metadata: { quality: 'OK' } });
+    },
+  );
 });
 
 describe('events', () => {
