@@ -70,6 +70,7 @@ export async function startCloud(options: { store?: Store } = {}) {
         log: silentLog,
         cacheDirectory: dist,
         prefer: 'app',
+        clock,
       });
       await handleTask({ ...services, model: services.model && model }, task);
     },
