@@ -16,17 +16,30 @@ interface Node extends JsonSchema {
   maxItems?: number;
 }
 
+/** Larger bounds only guard the store. An answer is cut to them, so the model need not be told. */
+const LARGE = { characters: 1000, items: 20 };
+
 /** Bounds on text are not supported, and bounds on arrays can get a request refused, so both are said in words. */
-function describe({ description, maxLength, maxItems }: Node): string | undefined {
-  const limit = maxLength ? `Max ${maxLength} characters.` : maxItems ? `Max ${maxItems} items.` : '';
-  return [description, limit].filter(Boolean).join(' ') || undefined;
+function describe({ description, maxLength = Infinity, maxItems = Infinity }: Node): string | undefined {
+  const characters = maxLength < LARGE.characters && `Max ${maxLength} characters.`;
+  const items = maxItems < LARGE.items && `Max ${maxItems} items.`;
+  return [description, characters, items].filter(Boolean).join(' ') || undefined;
+}
+
+/** A field that may be left out need not also be offered as null. */
+function withoutNull({ anyOf, ...node }: Node): Node {
+  const others = anyOf?.filter(({ type }) => type !== 'null');
+  return others?.length === 1 ? { ...others[0], ...node } : { ...node, anyOf: others };
 }
 
 function reduce(node: Node): Node {
   const choices = 'const' in node ? [node.const] : node.enum;
   const [first] = choices ?? [];
   const items = Array.isArray(node.items) ? { anyOf: node.items } : node.items;
-  const properties = Object.entries(node.properties ?? {}).map(([name, child]) => [name, reduce(child)]);
+  const properties = Object.entries(node.properties ?? {}).map(([name, child]) => [
+    name,
+    reduce(node.required?.includes(name) ? child : withoutNull(child)),
+  ]);
   const reduced = {
     type: node.type ?? (first === undefined ? undefined : typeof first),
     description: describe(node),

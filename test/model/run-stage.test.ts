@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { jsonValuesIn } from '../../shared/model/json.ts';
 import { plainJsonSchema } from '../../shared/model/json-schema.ts';
@@ -147,6 +148,11 @@ test('reduces a choice between objects to one plain object, with its bounds in w
     },
     required: ['kind'],
   });
+});
+
+test('spends no tokens on null or on a bound that no answer reaches', () => {
+  const schema = v.object({ note: v.nullish(v.pipe(v.string(), v.maxLength(6000))) });
+  expect(plainJsonSchema(schema)).toEqual({ type: 'object', properties: { note: { type: 'string' } } });
 });
 
 test('reads a skill saved on Windows, and names a mistake in its front matter', () => {
