@@ -67,26 +67,20 @@ export async function readWriteLog(
   return log;
 }
 
-/** The label that goes with a comment of ours, under its default name. */
-function labelAnnouncedBy(key: string): string | undefined {
-  if (key.startsWith('decided/TRIAGED/model/')) return 'ready-for-code';
-  return parseNoticeKey(key)?.kind;
+/** What we do along with a comment: a label, under its default name, just before it, or a close just after. */
+function writesAnnouncedBy(key: string, atMs: number): LoggedWrite[] {
+  if (/^(closing|duplicate-closed)\//.test(key))
+    return [{ change: { type: 'closed' }, fromMs: atMs, toMs: atMs + SLACK_MS }];
+  const label = key.startsWith('decided/TRIAGED/model/') ? 'ready-for-code' : parseNoticeKey(key)?.kind;
+  return label ? [{ change: { type: 'label-added', label }, fromMs: atMs - SLACK_MS, toMs: atMs }] : [];
 }
 
-/** Stands in for a log that has expired or was never kept, as in a workflow. We set a label just before its comment. */
+/** Stands in for a log that has expired or was never kept, as in a workflow. */
 function announcedWrites(events: ItemEvent[], log: LoggedWrite[]): LoggedWrite[] {
   const loggedKeys = new Set(log.flatMap(({ change }) => ('key' in change ? change.key : [])));
   return events
     .filter(({ markers }) => !markers.some((key) => loggedKeys.has(key)))
-    .flatMap(({ markers, atMs }) =>
-      markers
-        .flatMap((key) => labelAnnouncedBy(key) ?? [])
-        .map((label) => ({
-          change: { type: 'label-added' as const, label },
-          fromMs: atMs - SLACK_MS,
-          toMs: atMs,
-        })),
-    );
+    .flatMap(({ markers, atMs }) => markers.flatMap((key) => writesAnnouncedBy(key, atMs)));
 }
 
 function shows(event: ItemEvent, change: Change): boolean {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { BUG_REPORT, TRIAGE_FILES } from '../support/triage-answers.ts';
+import { TRIAGE_FILES } from '../support/triage-answers.ts';
 
 test.each([
   ['acme', 1],
@@ -13,7 +13,7 @@ test.each([
   });
   const slug = app.github.botLogin.replace('[bot]', '');
   app.github.onRequest = ({ path }) => (path === '/app' ? { status: 200, body: { slug } } : undefined);
-  const issue = app.github.openIssue(BUG_REPORT);
+  const issue = app.github.openIssue({ title: 'bug' });
   await app.settle();
 
   expect(app.github.commentsOn(issue)).toHaveLength(comments);

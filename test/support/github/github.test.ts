@@ -39,6 +39,7 @@ function start() {
 
 test('answers every route it has', async () => {
   const { github, bot, as } = start();
+  github.setFile('README.md', '# Widgets');
   const issue = github.openIssue({ title: 'It crashes', labels: ['bug'], milestone: 'Next' });
   const pull = github.openPullRequest({
     body: 'Fixes #1',
