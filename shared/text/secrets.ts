@@ -19,7 +19,7 @@ const RANKS: Confidence[] = ['unlikely', 'possible', 'certain'];
 const PLACEHOLDER =
   /example|sample|dummy|fake|mock|test|your|change.?me|replace|placeholder|redacted|passw|secret(?![_-]\w)|\.\.\./i;
 const TYPED_BY_HAND = /abcdef|123456|qwerty/i;
-const WORD = /^([A-Z]?[a-z]{0,14}|[A-Z]{1,15})\d{0,2}$/;
+const WORD = /^([A-Z]?[a-z]{0,14}|[A-Z]{1,15})\d{0,4}$/;
 // A megabyte of base64 holds some issuer's prefix by chance. A signed address shows its key's id to everyone.
 const HARMLESS_BEFORE = /[A-Za-z\d+/]{15}[A-Za-z\d+]$|Amz-Credential=$/;
 const REMOTE_HOST =

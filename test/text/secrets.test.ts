@@ -91,6 +91,7 @@ test.each([
   `RECAPTCHA_SITE_KEY=6L${random(38)}`,
   `secret: projects/48151623/secrets/db/versions/3`,
   `GPG_KEY=${hex(40).toUpperCase()}`,
+  ['https://hooks.slack.com/services', 'T000', 'B000', 'XXXX'].join('/'),
 ])('accuses no value that is safe to commit: %s', (line) => {
   expect(findSecrets(line).filter(({ confidence }) => confidence !== 'unlikely')).toEqual([]);
 });
