@@ -1,11 +1,10 @@
 /** The part of `stale` that talks to GitHub. A run on a file never loads it. */
 import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import { sameName, type Conversation } from '../../shared/core/subject.ts';
+import { sameName } from '../../shared/core/subject.ts';
 import { readLabelNames } from '../../shared/github/reads.ts';
 import type { Repository } from '../../shared/github/repository.ts';
-import { wasToldToIgnore } from '../../shared/admit.ts';
-import type { Finding } from '../../shared/jobs/stale/cap.ts';
+import { isDue, stepOf, type Finding } from '../../shared/jobs/stale/finding.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { surveyPage } from '../../shared/jobs/stale/survey.ts';
 import { loginOfToken } from '../../shared/github/client.ts';
@@ -16,6 +15,7 @@ import { connect, requireCredentials } from '../../shared/runner/connect.ts';
 import { withInstallationServices } from '../installation.ts';
 import { progressBar } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
+import { asOneRun } from './one-run.ts';
 import { noteOutcome } from '../outcome.ts';
 
 interface Survey {
@@ -24,7 +24,6 @@ interface Survey {
   project?: string;
   apply?: boolean;
   checkLabels(check: LabelCheck): void;
-  select(findings: Finding[], config: Config): Finding[];
 }
 
 /** Warnings posted under another name than the one we look for would be posted again and again. */
@@ -52,7 +51,8 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
       store: services.store,
       config,
       nowMs: survey.now ?? services.clock.now(),
-      isIgnored: (conversation: Conversation) => wasToldToIgnore(github, conversation),
+      jobs: services.jobs,
+      hasModel: services.model !== undefined,
     };
     const found: Finding[] = [];
     let link: string | undefined;
@@ -61,15 +61,14 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
       found.push(...page.rows);
       link = page.next;
     } while (link);
-    const findings = survey.select(found, config);
+    // An applied step is read by the item's own job, which keeps the reading and heeds the budget.
+    const findings = await asOneRun(terminal, found, config, survey.apply ? undefined : services.model);
     if (!survey.apply) return findings;
 
-    const steps = findings.filter(
-      ({ action }) => action === 'warn' || action === 'close' || action === 'unmark',
-    );
+    const steps = findings.filter(isDue);
     const advance = progressBar(terminal, 'Applying', steps.length);
     for (const step of steps) {
-      const intent = step.action === 'unmark' ? 'recheck' : 'step';
+      const intent = stepOf(step) === 'unmark' ? 'recheck' : 'step';
       const task = { ...connected.task('stale', step.number, 'stale-scan'), intent } as const;
       const report = (await runWithFollowUps(services, task, { only: 'stale' })).at(-1)!;
       noteOutcome(terminal, report);

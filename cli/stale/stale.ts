@@ -1,14 +1,16 @@
 import { loadConfig } from '../../shared/config/load.ts';
 import { filesInFolder } from '../../shared/config/local-files.ts';
-import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
-import { assess } from '../../shared/jobs/stale/assess.ts';
-import { withinCap, type Finding } from '../../shared/jobs/stale/cap.ts';
+import { findingOf, type Finding } from '../../shared/jobs/stale/finding.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
+import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { readNamedConfig } from '../config/file.ts';
+import { oneLine } from '../format.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
+import { asOneRun } from './one-run.ts';
 import { readConversations } from './from-file.ts';
 
 export interface StaleOptions {
@@ -25,41 +27,16 @@ function refuseMismatches({ mismatches }: LabelCheck): void {
     throw new InputError(`${mismatches.join('\n')}\nNothing is warned or closed until that is mended.`);
 }
 
-/** What one run would do: a step past the cap is left for a later one. */
-function capped(
-  terminal: Terminal,
-  findings: Finding[],
-  { stale: { enabled, maxActions } }: Config,
-): Finding[] {
-  if (!enabled)
-    return findings.map((finding) => ({ ...finding, action: 'none', reason: 'the stale job is turned off' }));
-  const later = new Set(withinCap(findings, Infinity).slice(maxActions));
-  if (later.size > 0)
-    print(terminal.stderr, `${later.size} more are due, past the cap of ${maxActions} a run.`);
-  return findings.map((finding) =>
-    later.has(finding)
-      ? {
-          ...finding,
-          action: 'none',
-          reason: `due to ${finding.action}, but past the cap of ${maxActions} a run`,
-        }
-      : finding,
-  );
-}
-
 async function fromFile(terminal: Terminal, path: string, options: StaleOptions): Promise<Finding[]> {
   const config = await (options.config
     ? readNamedConfig(terminal, options.config)
     : loadConfig(filesInFolder(terminal.cwd)));
   const conversations = await readConversations(terminal, path);
   refuseMismatches(checkExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]));
-  const nowMs = options.now ?? Date.now();
-  const findings = conversations.map((conversation) => {
-    const { number, title, url } = conversation.item;
-    const { action, reason, sinceMs } = assess(conversation, config, nowMs);
-    return { number, title, url, action, reason, sinceMs };
-  });
-  return capped(terminal, findings, config);
+  const model = modelFromEnvironment(terminal.env);
+  const rules = { jobs: JOBS, config, nowMs: options.now ?? Date.now(), hasModel: model !== undefined };
+  const findings = conversations.map((conversation) => findingOf(conversation, rules));
+  return asOneRun(terminal, findings, config, model);
 }
 
 async function fromGitHub(terminal: Terminal, repository: string, options: StaleOptions): Promise<Finding[]> {
@@ -72,7 +49,6 @@ async function fromGitHub(terminal: Terminal, repository: string, options: Stale
       refuseMismatches(check);
       for (const note of check.absent) print(terminal.stderr, note);
     },
-    select: (findings, inForce) => capped(terminal, findings, inForce),
   });
 }
 
@@ -82,11 +58,11 @@ function show({ stdout }: Terminal, findings: Finding[], applied: boolean): void
   const rows = groups
     .slice(0, -1)
     .flat()
-    .map(({ number, action, reason, sinceMs, title }) => [
+    .map(({ number, action, reason, waiting, title }) => [
       `#${number}`,
       action,
-      sinceMs === undefined ? reason : `${reason} (${dayOf(sinceMs)})`,
-      title.replace(/\s+/g, ' ').slice(0, 70),
+      waiting ? `${reason} (${dayOf(waiting.sinceMs)})` : reason,
+      oneLine(title, 70),
     ]);
   const counts = actions.map((action, index) => `${groups[index]?.length} ${action}`).join(', ');
   print(

@@ -51,7 +51,7 @@ export const StaleSection = section('Closing what was abandoned.', {
       `This pull request is now closed because nothing followed the warning. Thank you for the work. ${WAY_BACK}`,
     ),
   }),
-  needsInfo: section('Issues whose reporter has not answered our question.', {
+  needsInfo: section('Issues whose reporter has not answered a request for details.', {
     enabled: flag(true, 'Whether they are warned and closed.'),
     ...policy(
       14,

@@ -1,8 +1,18 @@
-/** Timelines for the stale rules: with replies in review threads, and many to a request. */
+/** Timelines for the stale rules: with review threads and the item's status, and many to a request. */
 import * as v from 'valibot';
 import { DeferredError, GoneError } from '../core/errors.ts';
 import type { Conversation, Item, ItemEvent } from '../core/subject.ts';
 import { readConversation } from './conversation.ts';
+import { isRefusal } from './errors.ts';
+import {
+  datedEntries,
+  STATUS_FRAGMENT,
+  toRestUser,
+  withConflictAndChecks,
+  WORDS_FRAGMENTS,
+  type GraphActor,
+  type GraphStatus,
+} from './item-status.ts';
 import { readWriteLog, type LoggedWrite } from './own-actions.ts';
 import type { RepositoryClient } from './repository.ts';
 import { RestTimelineSchema, toConversation } from './rest-shapes.ts';
@@ -57,9 +67,7 @@ function timeline(events: object, otherTypes: string[], fields: string): string 
 }
 
 /** Fields take their REST names, so that one translation serves both. */
-const FRAGMENTS = `
-  fragment Who on Actor { login type: __typename }
-  fragment Words on Comment { author { ...Who } author_association: authorAssociation body }
+const FRAGMENTS = `${WORDS_FRAGMENTS} ${STATUS_FRAGMENT}
   fragment Review on PullRequestReview { submitted_at: submittedAt state reviewed: commit { oid } ...Words }
   fragment Timeline on IssueOrPullRequest {
     ... on Issue {
@@ -71,9 +79,9 @@ const FRAGMENTS = `
     }
   }`;
 
-export function timelinesQuery(numbers: number[]): string {
+function timelinesQuery(numbers: number[]): string {
   const items = numbers.map(
-    (number) => `item${number}: issueOrPullRequest(number: ${number}) { ...Timeline }`,
+    (number) => `item${number}: issueOrPullRequest(number: ${number}) { ...Timeline ...Status }`,
   );
   return `query Timelines($owner: String!, $repo: String!) {
     repository(owner: $owner, name: $repo) { ${items.join('\n')} }
@@ -82,14 +90,14 @@ export function timelinesQuery(numbers: number[]): string {
 
 interface GraphNode {
   __typename?: string;
-  actor?: { login: string; type: string } | null;
-  author?: GraphNode['actor'];
+  actor?: GraphActor;
+  author?: GraphActor;
   commit?: object;
   reviewed?: { oid: string } | null;
   source?: { closed?: boolean };
 }
 
-interface GraphItem {
+interface GraphItem extends GraphStatus {
   timelineItems: { pageInfo: { hasPreviousPage: boolean }; nodes: (GraphNode | null)[] };
   reviews?: { nodes: (GraphNode | null)[] };
 }
@@ -103,13 +111,11 @@ function toRestEvent({
   source,
   ...fields
 }: GraphNode) {
-  const user = actor ?? author;
   return {
     ...fields,
     ...commit,
     event: REST_NAMES[__typename],
-    // Unlike REST, GraphQL gives a bot's login without its suffix.
-    user: user?.type === 'Bot' ? { ...user, login: `${user.login}[bot]` } : user,
+    user: toRestUser(actor ?? author),
     commit_id: reviewed?.oid,
     source: source?.closed === false ? { issue: { ...source, pull_request: {} } } : undefined,
   };
@@ -125,35 +131,77 @@ function toEvents(
   return toConversation(issue, v.parse(RestTimelineSchema, restEvents), botLogin, log).events;
 }
 
-/** GitHub wraps a reply in a thread in a review, which the list of reviews has and the timeline lacks. */
-function withReplies(events: ItemEvent[], reviews: ItemEvent[]): ItemEvent[] {
-  const keyOf = ({ kind, actor, atMs }: ItemEvent) => `${kind} ${actor?.login} ${atMs}`;
-  const listed = new Set(events.map(keyOf));
-  return [
-    ...events,
-    ...reviews.filter((review) => review.reviewState === 'commented' && !listed.has(keyOf(review))),
-  ];
-}
-
-/** The replies are put at the end, out of order. */
-export async function withThreadReplies(
+/**
+ * GitHub wraps each comment in a thread in a review with no text, and leaves those of replies out of the timeline.
+ * The comment itself is kept where we have it, and its review otherwise. The result is out of order.
+ */
+function merged(
   github: RepositoryClient,
   { item, events }: Conversation,
-): Promise<Conversation> {
-  if (!item.isPullRequest || !item.isOpen) return { item, events };
+  reviews: ItemEvent[],
+  status: GraphStatus,
+): ItemEvent[] {
+  const keyOf = ({ actor, atMs }: ItemEvent) => `${actor?.login} ${atMs}`;
+  const added = toEvents(github, item, datedEntries(status));
+  const listed = new Set(events.filter(({ kind }) => kind === 'reviewed').map(keyOf));
+  const unwrapped = new Set(added.filter(({ kind }) => kind !== 'edited').map(keyOf));
+  const replies = reviews.filter(
+    (review) => review.reviewState === 'commented' && !listed.has(keyOf(review)),
+  );
+  const isWrapper = (event: ItemEvent) =>
+    event.kind === 'line-commented' || (event.reviewState === 'commented' && !event.body);
+  const kept = [...events, ...replies].filter((event) => !isWrapper(event) || !unwrapped.has(keyOf(event)));
+  return withConflictAndChecks(status, [...kept, ...added]);
+}
+
+/** By alias. A refused part, such as checks that we may not read, leaves the rest of the answer usable. */
+async function queryItems<Node>(
+  github: RepositoryClient,
+  query: string,
+): Promise<Record<string, Node | null>> {
+  type Answer = { repository?: Record<string, Node | null> | null };
+  // GraphQL takes no request without a token.
+  if (!github.botLogin) return {};
+  const answer = await github.api.graphql<Answer>(query, { ...github.address }).catch((error: unknown) => {
+    if (!isRefusal(error)) throw error;
+    return (error as { data?: Answer | null }).data;
+  });
+  return answer?.repository ?? {};
+}
+
+async function readReviews(github: RepositoryClient, item: Item): Promise<ItemEvent[]> {
   const reviews = await github.api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
     ...github.address,
     pull_number: item.number,
     per_page: 100,
   });
-  const restEvents = reviews.map((review) => ({ ...review, event: 'reviewed' }));
-  return { item, events: withReplies(events, toEvents(github, item, restEvents)) };
+  return toEvents(
+    github,
+    item,
+    reviews.map((review) => ({ ...review, event: 'reviewed' })),
+  );
+}
+
+export async function withStatus(
+  github: RepositoryClient,
+  conversation: Conversation,
+): Promise<Conversation> {
+  const { item } = conversation;
+  if (!item.isOpen) return conversation;
+  const query = `query ItemStatus($owner: String!, $repo: String!) {
+    repository(owner: $owner, name: $repo) { status: issueOrPullRequest(number: ${item.number}) { ...Status } }
+  } ${WORDS_FRAGMENTS} ${STATUS_FRAGMENT}`;
+  const [reviews, { status }] = await Promise.all([
+    item.isPullRequest ? readReviews(github, item) : [],
+    queryItems<GraphStatus>(github, query),
+  ]);
+  return { item, events: merged(github, conversation, reviews, status ?? {}) };
 }
 
 /** Empty for an item that has just been deleted or moved. */
 export async function readWholeTimeline(github: RepositoryClient, number: number): Promise<ItemEvent[]> {
   try {
-    return (await withThreadReplies(github, await readConversation(github, number))).events;
+    return (await withStatus(github, await readConversation(github, number))).events;
   } catch (error) {
     if (error instanceof GoneError) return [];
     throw error;
@@ -164,16 +212,11 @@ async function queryTimelines(
   github: RepositoryClient,
   items: Item[],
 ): Promise<Record<string, GraphItem | null>> {
-  // GraphQL takes no request without a token.
-  if (!github.botLogin) return {};
   try {
-    const query = timelinesQuery(items.map(({ number }) => number));
-    return (
-      await github.api.graphql<{ repository: Record<string, GraphItem | null> }>(query, { ...github.address })
-    ).repository;
+    return await queryItems<GraphItem>(github, timelinesQuery(items.map(({ number }) => number)));
   } catch (error) {
     if (error instanceof DeferredError && error.reason === 'rate-limit') throw error;
-    // One deleted item or one huge thread fails a whole query, and would fail it again. REST reads them singly.
+    // One huge thread times a whole query out, and would do so again. REST reads them singly.
     return {};
   }
 }
@@ -202,12 +245,17 @@ export async function readTimelines(
           );
         timelines.set(
           item.number,
-          withReplies(read(answer.timelineItems.nodes), read(answer.reviews?.nodes)),
+          merged(
+            github,
+            { item, events: read(answer.timelineItems.nodes) },
+            read(answer.reviews?.nodes),
+            answer,
+          ),
         );
       } else {
         const events = await readWholeTimeline(github, item.number);
         timelines.set(item.number, events);
-        requests += 2 + Math.ceil(events.length / 100);
+        requests += 3 + Math.ceil(events.length / 100);
       }
     }
   }

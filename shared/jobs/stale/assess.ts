@@ -1,82 +1,76 @@
 /** The stale rules: a pure function from one item's state to what is due. */
 import type { Config } from '../../config/schema.ts';
-import type { Effect } from '../../core/effect.ts';
-import { digest } from '../../core/hash.ts';
-import type { ItemRecord } from '../../core/item-record.ts';
-import { markersIn, noticeKey, parseNoticeKey } from '../../core/marker.ts';
-import {
-  hasName,
-  isIgnored,
-  isOurLabel,
-  lastLabelEvent,
-  type Conversation,
-  type ItemEvent,
-} from '../../core/subject.ts';
-import { DAY_MS, dayOf } from '../../core/time.ts';
+import { isConfidential } from '../../core/confidential.ts';
+import { hasName, lastLabelEvent, type Conversation } from '../../core/subject.ts';
+import { DAY_MS } from '../../core/time.ts';
 import { exemptionOf, isSelected, type Policy } from './exemptions.ts';
+import { inOrder, isActivity, isRemoval, lastNotice, type PostedNotice } from './history.ts';
+import { exchangeOf, turnAfter, type Exchange } from './reading.ts';
 import {
-  headOf,
-  inOrder,
-  isActivity,
-  isRemoval,
-  lastNotice,
-  whoseTurn,
-  type PostedNotice,
-} from './history.ts';
-import { warningText } from './messages.ts';
+  afterClosing,
+  closeIfDue,
+  handSetNeedsInfo,
+  none,
+  READ_KEY,
+  unmark,
+  warn,
+  withLeftovers,
+  type Assessment,
+  type Case,
+} from './steps.ts';
+import { whoseTurn, type Turn } from './turn.ts';
 
-export interface Assessment {
-  action: 'none' | 'warn' | 'close' | 'unmark' | 'waiting-on-maintainers';
-  reason: string;
-  effects: Effect[];
-  /** Since when it has waited on maintainers. */
-  sinceMs?: number;
-  /** The comment that a warning or a close rests on. The same key means the same step. */
-  key?: string;
-}
+export type { Assessment };
 
-interface Case extends Conversation {
-  config: Config;
-  nowMs: number;
-  record: ItemRecord | undefined;
-}
-
-const CLOSING_KEY = 'closing/';
-
-const none = (reason: string): Assessment => ({ action: 'none', reason, effects: [] });
-
-const waiting = (reason: string, sinceMs: number): Assessment => ({
-  action: 'waiting-on-maintainers',
-  reason,
-  sinceMs,
-  effects: [],
-});
+export type Known = Pick<Case, 'record' | 'hasModel' | 'reading'>;
 
 export function assess(
   conversation: Conversation,
   config: Config,
   nowMs: number,
-  record?: ItemRecord,
+  known: Known = {},
 ): Assessment {
   const { item } = conversation;
-  if (!item.isOpen) return none('closed');
-  if (item.isLocked) return none('locked');
-  if (record?.ignored || isIgnored(item, config.ignore)) return none('ignored');
-  const subject = { ...inOrder(withEdits(conversation, record)), config, nowMs, record };
-  const assessment = assessAutoClose(subject) ?? assessInactivity(subject);
-  if (assessment.action !== 'close') return withLeftovers(subject, assessment);
-  // An edit that answers us shows in no timeline. Triage is what reads it.
-  const { triage } = record?.jobs ?? {};
-  return triage?.attempt || triage?.deferred ? none('triage has yet to read the latest change') : assessment;
+  const { record } = known;
+  const subject = { ...inOrder(withEdits(conversation, known)), config, nowMs, ...known };
+  if (!item.isOpen) return afterClosing(subject);
+
+  const byRules = whoseTurn(subject, config);
+  const { turn, unread } = withReading(subject, byRules);
+  const step = assessAutoClose(subject) ?? assessInactivity(subject, turn, unread);
+  if (step.action === 'close') {
+    // Without GraphQL, an edit that answers us shows nowhere but in what triage reads.
+    const { triage } = record?.jobs ?? {};
+    return triage?.attempt || triage?.deferred ? none('triage has yet to read the latest change') : step;
+  }
+  const assessment = withLeftovers(subject, step, byRules);
+  if (turn.of === 'author' || step.closesOn) return assessment;
+  return { ...assessment, waiting: { why: turn.why, reason: turn.reason, sinceMs: turn.sinceMs } };
 }
 
 /** Triage that ran after our warning was prompted by a change, such as an edited description. */
-function withEdits(conversation: Conversation, record: ItemRecord | undefined): Conversation {
+function withEdits(conversation: Conversation, { record }: Known): Conversation {
   const { item, events } = conversation;
   const atMs = record?.jobs.triage?.finished?.atMs;
   const warning = lastNotice(conversation, 'stale');
   if (!atMs || !warning || atMs <= warning.event.atMs) return conversation;
   return { item, events: [...events, { kind: 'edited', atMs, actor: item.author, markers: [] }] };
+}
+
+function standingWarning(subject: Case): PostedNotice | undefined {
+  const warning = lastNotice(subject, 'stale');
+  return warning && stands(subject, warning, subject.config.labels.stale) ? warning : undefined;
+}
+
+/** The turn as the model read it, or as the rules give it together with what the model has yet to read. */
+function withReading(subject: Case, turn: Turn): { turn: Turn; unread?: Exchange } {
+  const warning = standingWarning(subject);
+  const wasRead = warning?.event.markers.includes(READ_KEY);
+  const exchange = subject.hasModel || subject.reading || wasRead ? exchangeOf(subject, turn) : undefined;
+  if (!exchange) return { turn };
+  if (subject.reading?.key === exchange.key) return { turn: turnAfter(turn, subject.reading) };
+  if (wasRead) return { turn: turnAfter(turn, { waitsOnAuthor: true }) };
+  return { turn, unread: subject.hasModel ? exchange : undefined };
 }
 
 function assessAutoClose(subject: Case): Assessment | undefined {
@@ -87,68 +81,84 @@ function assessAutoClose(subject: Case): Assessment | undefined {
   const exemption = exemptionOf(subject, config);
   if (exemption) return unmark(subject, label, `exempt: ${exemption}`);
   if (!stands(subject, notice, label)) return unmark(subject, label, 'someone objected');
-  if (hasName(item.labels, config.labels.needsHuman)) return undefined;
+  if (needsPerson(subject)) return undefined;
   return closeIfDue(subject, notice, config.stale.autoCloseDays, config.stale.autoCloseText);
 }
 
-function policyOf({ item, config: { stale } }: Case, question: PostedNotice | undefined): Policy {
+function needsPerson({ item, record, config }: Case): boolean {
+  return isConfidential(item, record) || hasName(item.labels, config.labels.needsHuman);
+}
+
+/** When details were last asked for, by our question or by a person's label. */
+function detailsAskedAtMs(subject: Case): number | undefined {
+  if (!hasName(subject.item.labels, subject.config.labels.needsInfo)) return undefined;
+  const times = [lastNotice(subject, 'needs-info')?.event, handSetNeedsInfo(subject)].flatMap(
+    (event) => event?.atMs ?? [],
+  );
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+function policyOf({ item, config: { stale } }: Case, needsDetails: boolean): Policy {
   if (item.isPullRequest) return stale.pullRequests;
-  if (question) return stale.needsInfo;
+  if (needsDetails) return stale.needsInfo;
   return { ...stale.issues, enabled: stale.issues.enabled ?? stale.waitingOnMaintainers === 'close' };
 }
 
-function assessInactivity(subject: Case): Assessment {
-  const { item, events, config, nowMs, record } = subject;
+function assessInactivity(subject: Case, turn: Turn, unread: Exchange | undefined): Assessment {
+  const { item, events, config, nowMs } = subject;
   const label = config.labels.stale;
-  const question = hasName(item.labels, config.labels.needsInfo)
-    ? lastNotice(subject, 'needs-info')
-    : undefined;
-  const policy = policyOf(subject, question);
+  const askedAtMs = detailsAskedAtMs(subject);
+  const policy = policyOf(subject, askedAtMs !== undefined);
   const exemption = exemptionOf(subject, config, policy);
-  const turn = whoseTurn(subject, label, question);
   const activityMs = events.findLast(
     (event) => isActivity(event, item, label) || isRemoval(event, label),
   )?.atMs;
-  const quietSinceMs = Math.max(item.createdAtMs, activityMs ?? 0, question?.event.atMs ?? 0);
+  // A person's label is a request, and starts the period as a comment would.
+  const requestedAtMs = turn.why === 'label' ? turn.sinceMs : 0;
+  const quietSinceMs = Math.max(item.createdAtMs, activityMs ?? 0, askedAtMs ?? 0, requestedAtMs);
   const quietDays = Math.max(0, Math.floor((nowMs - quietSinceMs) / DAY_MS));
-  const warning = lastNotice(subject, 'stale');
-  const isWarned = warning !== undefined && stands(subject, warning, label);
+  const warning = standingWarning(subject);
+  const heedsTurn = config.stale.waitingOnMaintainers === 'list';
+  const isClosable = policy.enabled && !exemption && isSelected(item, policy) && !needsPerson(subject);
 
   let spared: Assessment | undefined;
-  if (record?.confidential || hasName(item.labels, config.labels.needsHuman)) {
-    spared = waiting('needs a person', quietSinceMs);
+  if (needsPerson(subject)) {
+    spared = waitsOnMaintainers('needs a person');
   } else if (exemption && (item.isDraft || !item.isPullRequest)) {
     spared = none(`exempt: ${exemption}`);
-  } else if (turn.of === 'maintainers' && (config.stale.waitingOnMaintainers === 'list' || !policy.enabled)) {
-    spared = waiting(turn.reason, turn.sinceMs);
+  } else if (turn.of === 'maintainers' && (heedsTurn || !policy.enabled)) {
+    spared = waitsOnMaintainers(turn.reason);
   } else if (exemption) {
     spared = none(`exempt: ${exemption}`);
   } else if (!policy.enabled) {
     spared = none('closing is off for this kind of item');
-  } else if (!isSelected(item, policy)) {
+  } else if (!isClosable) {
     spared = none('lacks the labels that select an item');
-  } else if (!isWarned && quietDays < policy.warnAfterDays) {
+  } else if (!warning && quietDays < policy.warnAfterDays) {
     spared = none(`quiet for ${quietDays} of ${policy.warnAfterDays} days`);
   }
 
-  const markedAtMs = lastLabelEvent(subject, label)?.atMs ?? warning?.event.atMs;
+  const markedAtMs = lastLabelEvent(subject, label)?.atMs ?? lastNotice(subject, 'stale')?.event.atMs;
+  let step: Assessment | undefined;
   if (hasName(item.labels, label) && markedAtMs !== undefined) {
     // A label with no standing warning and no activity since belongs to a warning that was cut short.
-    const wasAnswered = !isWarned && quietSinceMs >= markedAtMs;
+    const wasAnswered = !warning && quietSinceMs >= markedAtMs;
     const reason = wasAnswered ? 'there was activity after the warning' : spared?.reason;
-    const lifted = reason && unmark(subject, label, reason);
-    if (lifted) return lifted;
+    step = reason ? unmark(subject, label, reason) : undefined;
   }
-  if (spared) return spared;
-  if (isWarned && !policy.close) return none('warned, and closing is off');
-  if (isWarned && warning.closesOn)
-    return closeIfDue(subject, warning, policy.closeAfterDays, policy.closing);
-  return warn(
-    subject,
-    policy,
-    quietSinceMs,
-    `${turn.of === 'author' ? `${turn.reason}, ` : ''}quiet for ${quietDays} days`,
-  );
+  step ??= spared;
+  if (warning && !policy.close) step ??= none('warned, and closing is off');
+  if (warning?.closesOn) step ??= closeIfDue(subject, warning, policy.closeAfterDays, policy.closing);
+  step ??= warn(subject, policy, quietSinceMs, turn);
+
+  const isDue = warning
+    ? step.action === 'close'
+    : quietDays >= policy.warnAfterDays && step.action !== 'none';
+  return isDue && isClosable && heedsTurn ? { ...step, toRead: unread } : step;
+}
+
+function waitsOnMaintainers(reason: string): Assessment {
+  return { action: 'waiting-on-maintainers', reason, effects: [] };
 }
 
 /** A notice stands until a person answers it, gives it a thumbs-down, or its label comes off. */
@@ -160,77 +170,4 @@ function stands(subject: Case, notice: PostedNotice, label: string): boolean {
   if (notice.kind === 'auto-close') return !notice.event.thumbsDown;
   // We never put back a label that someone took off, so a later warning stands without it.
   return hasName(item.labels, label) || lastLabelEvent(subject, label)?.kind === 'unlabeled';
-}
-
-/** Another installation's running warning, such as the App's when this run has only a token. It closes nothing here. */
-function foreignWarning({ events, nowMs }: Case, quietSinceMs: number): ItemEvent | undefined {
-  return events.findLast(({ actor, atMs, body = '' }) => {
-    if (!actor?.isBot || actor.isUs || atMs < quietSinceMs) return false;
-    const notices = markersIn(body).map(parseNoticeKey);
-    return notices.some((notice) => notice?.kind === 'stale' && dayOf(nowMs) <= (notice.closesOn ?? ''));
-  });
-}
-
-function warn(subject: Case, policy: Policy, quietSinceMs: number, reason: string): Assessment {
-  const { item, events, config, nowMs, record } = subject;
-  const id = `${digest(quietSinceMs).slice(0, 10)}.${headOf(subject)}`;
-  const visible = new Set(events.flatMap((event) => event.markers));
-  const posted = Object.keys(record?.posted ?? {});
-  if (posted.some((key) => parseNoticeKey(key)?.id === id && !visible.has(key))) {
-    return none('its warning was withdrawn, and nothing has happened since');
-  }
-  const foreign = foreignWarning(subject, quietSinceMs);
-  if (foreign) return none(`${foreign.actor?.login} has warned already`);
-  const closesOn = policy.close ? dayOf(nowMs + policy.closeAfterDays * DAY_MS) : undefined;
-  const key = noticeKey({ kind: 'stale', id, closesOn });
-  const effects: Effect[] = [
-    { type: 'labels', add: [config.labels.stale], remove: [] },
-    { type: 'comment', key, body: warningText(item, policy, closesOn), mode: 'once' },
-  ];
-  return { action: 'warn', reason, key, effects };
-}
-
-function closeIfDue(
-  { config, nowMs }: Case,
-  notice: PostedNotice,
-  graceDays: number,
-  body: string,
-): Assessment {
-  if (!notice.closesOn) return none('its notice announced no closing date');
-  const byConfig = dayOf(notice.event.atMs + graceDays * DAY_MS);
-  const closesOn = byConfig > notice.closesOn ? byConfig : notice.closesOn;
-  if (dayOf(nowMs) < closesOn) return none(`closes on ${closesOn}`);
-  // One key for each notice: however often a close is tried, its comment is posted once.
-  const key = `${CLOSING_KEY}${notice.id}/${notice.closesOn}`;
-  const effects: Effect[] = [];
-  if (config.stale.closedLabel) effects.push({ type: 'labels', add: [config.stale.closedLabel], remove: [] });
-  if (body.trim()) effects.push({ type: 'comment', key, body, mode: 'once' });
-  effects.push({ type: 'close', reason: 'not_planned' });
-  return { action: 'close', reason: `no answer to the notice of ${dayOf(notice.event.atMs)}`, key, effects };
-}
-
-/** A label that someone else put on is theirs to take off. */
-function unmark(subject: Case, label: string, reason: string): Assessment | undefined {
-  if (lastLabelEvent(subject, label)?.actor?.isUs === false) return undefined;
-  return { action: 'unmark', reason, effects: [{ type: 'labels', add: [], remove: [label] }] };
-}
-
-/** An item that stays open should not say that it is closed. */
-function withLeftovers(subject: Case, assessment: Assessment): Assessment {
-  const { events, config } = subject;
-  if (assessment.action === 'warn') return assessment;
-  const effects: Effect[] = [];
-  const { closedLabel } = config.stale;
-  if (closedLabel && isOurLabel(subject, closedLabel)) {
-    effects.push({ type: 'labels', add: [], remove: [closedLabel] });
-  }
-  const last = events.findLast(
-    ({ kind, markers }) => kind === 'closed' || markers.some((key) => key.startsWith(CLOSING_KEY)),
-  );
-  if (last?.kind === 'commented' && last.id) {
-    effects.push({ type: 'delete-comment', commentId: last.id });
-  }
-  if (effects.length === 0) return assessment;
-  const reason = assessment.action === 'unmark' ? assessment.reason : 'it stays open';
-  return { action: 'unmark', reason, effects: [...effects, ...assessment.effects] };
 }

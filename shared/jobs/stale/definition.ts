@@ -2,7 +2,17 @@ import * as v from 'valibot';
 import { hasName } from '../../core/subject.ts';
 import { REPOSITORY_JOB, type JobDefinition } from '../../job.ts';
 
-export const stale: JobDefinition = {
+const ResultSchema = v.object({
+  action: v.picklist(['none', 'warn', 'close', 'unmark', 'waiting-on-maintainers']),
+  reason: v.string(),
+  key: v.optional(v.string()),
+  day: v.string(),
+  /** The key of the exchange that the model read for it. */
+  exchange: v.optional(v.string()),
+});
+export type StaleResult = v.InferOutput<typeof ResultSchema>;
+
+export const stale: JobDefinition<StaleResult> = {
   load: async () => (await import('./job.ts')).staleJob,
 
   // On closed and confidential items it may have a mark to lift, or a close of its own to log.
@@ -15,7 +25,11 @@ export const stale: JobDefinition = {
   },
 
   events: {
+    'issues.edited': {},
+    'issues.closed': {},
     'issue_comment.created': {},
+    'pull_request.edited': {},
+    'pull_request.closed': {},
     'pull_request.synchronize': {},
     'pull_request_review.submitted': {},
     'pull_request_review_comment.created': {},
@@ -24,14 +38,13 @@ export const stale: JobDefinition = {
   missed: {
     // A reply that came while we were warning is left to the daily run.
     change: ({ item, record, config: { labels } }, { finished }) =>
-      item.isOpen &&
       record !== undefined &&
       item.updatedAtMs > (finished?.atMs ?? 0) &&
-      [labels.stale, labels.autoClose].some((label) => hasName(item.labels, label)) &&
+      [labels.stale, labels.autoClose, labels.needsInfo].some((label) => hasName(item.labels, label)) &&
       'it may have activity after our notice',
   },
 
-  resultSchema: v.unknown(),
+  resultSchema: ResultSchema,
   // The run's summary and its effects say it all.
   explain: () => [],
   likelyTokens: [],

@@ -1,23 +1,14 @@
 import type { Config } from '../../config/schema.ts';
-import { closingReferences } from '../../core/closing-references.ts';
+import { closingReferences } from '../../text/closing-references.ts';
 import { hasName, sameName, type Conversation, type Item } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
+import { wordsOf } from './status-labels.ts';
 
 export type Policy = Config['stale']['issues'];
 
 const KEEPS =
   /\b(confirmed|reproducible|reproduced|has repro\w*|security|pinned|keep open|(no|never|not) stale)\b/;
 const NEGATED = /\b(no|not|non|un|cannot|can t|cant|needs?|to be|unable to)\b.{0,8}\b(confirm|repro)/;
-
-/** A label's words, without case, punctuation or emoji. */
-export function wordsOf(label: string): string {
-  return (
-    label
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, ' ')
-      .trim() || label
-  );
-}
 
 function isListed(list: string[], name: string): boolean {
   return list.includes('*') || hasName(list, name);

@@ -1,30 +1,13 @@
-import * as v from 'valibot';
-import type { ItemRecord } from '../../core/item-record.ts';
-import { parseNoticeKey } from '../../core/marker.ts';
-import { hasName, wasClosedByUs, type Conversation } from '../../core/subject.ts';
+import { wasClosedByUs, type Conversation } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
-import { withThreadReplies } from '../../github/timelines.ts';
-import type { TaskContext, Job } from '../../job.ts';
+import { withStatus } from '../../github/timelines.ts';
+import { readResult, type Job } from '../../job.ts';
 import { assess, type Assessment } from './assess.ts';
+import { stale, type StaleResult } from './definition.ts';
+import { MemorySchema, readExchange, storedReading, type StaleMemory } from './reading.ts';
 
-export type StaleResult = Omit<Assessment, 'effects'> & { day: string };
-
-const MemorySchema = v.object({
-  /** Our notices that no longer mark the item. */
-  lapsed: v.array(v.string()),
-});
-type StaleMemory = v.InferOutput<typeof MemorySchema>;
-
-type StaleSubject = StaleResult & Pick<Assessment, 'effects'> & Partial<StaleMemory>;
-
-function closingNotices(record: ItemRecord | undefined): string[] {
-  return Object.keys(record?.posted ?? {}).filter((key) =>
-    ['stale', 'auto-close'].includes(parseNoticeKey(key)?.kind ?? ''),
-  );
-}
-
-function mayBeMarked({ record, previous }: TaskContext<StaleResult, StaleMemory>): boolean {
-  return closingNotices(record).some((key) => !previous.memory?.lapsed.includes(key));
+interface StaleSubject extends StaleResult, Pick<Assessment, 'effects' | 'toRead'> {
+  conversation: Conversation;
 }
 
 function hasLanded({ action, key }: StaleResult, conversation: Conversation): boolean {
@@ -35,34 +18,39 @@ function hasLanded({ action, key }: StaleResult, conversation: Conversation): bo
 export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
   memorySchema: MemorySchema,
 
-  hasNothingToDo: (context) =>
-    context.task.intent !== 'step' && context.task.intent !== 'recheck' && !mayBeMarked(context),
-
   async read(context) {
-    const { config, github, nowMs, record, previous, task, forced } = context;
-    const conversation = await withThreadReplies(github, await context.conversation());
+    const { config, github, nowMs, record, previous, task, forced, hasModel } = context;
+    const conversation = await withStatus(github, await context.conversation());
     // The last write went through but its answer was lost. Seeing the plan to its end logs it for `undo`.
-    const begun = previous.attempt?.plan?.result as StaleResult | undefined;
-    if (begun && hasLanded(begun, conversation)) return { ...begun, effects: [] };
+    const begun = readResult(stale, previous.attempt?.plan?.result);
+    if (begun && hasLanded(begun, conversation)) return { ...begun, effects: [], conversation };
 
-    const due = { ...assess(conversation, config, nowMs, record), day: dayOf(nowMs) };
-    if (due.key) {
-      const isAllowed = forced || task.intent === 'step' || begun?.action === due.action;
-      return isAllowed ? due : { skip: `Left to the daily run: ${due.reason}.` };
-    }
-    const marks = [config.labels.stale, config.labels.autoClose];
-    const isMarked = marks.some((label) => hasName(conversation.item.labels, label));
-    if (due.action !== 'unmark' && (isMarked || !mayBeMarked(context)))
-      return { skip: `Nothing is due: ${due.reason}.` };
-    return { ...due, lapsed: closingNotices(record) };
+    // Only the daily run's steps may warn, close or call the model, which keeps its cap.
+    const due = assess(conversation, config, nowMs, { record, reading: storedReading(record), hasModel });
+    const isResumed =
+      begun && (begun.exchange ? begun.exchange === due.toRead?.key : begun.action === due.action);
+    if ((due.key || due.toRead) && !(forced || task.intent === 'step' || isResumed))
+      return { skip: `Left to the daily run: ${due.reason}.` };
+    if (due.effects.length === 0 && !due.toRead) return { skip: `Nothing is due: ${due.reason}.` };
+    return { ...due, day: dayOf(nowMs), exchange: due.toRead?.key, conversation };
   },
 
   // With the day in it, a saved warning never announces yesterday's date, and a refused close is tried again.
-  fingerprint: ({ action, key, day, lapsed }) => [action, key, day, lapsed],
+  fingerprint: ({ action, key, day, exchange }) =>
+    exchange ? [exchange, day] : [action, key, day, undefined],
 
-  async decide({ effects, lapsed, ...result }) {
-    const summary = `${result.action}: ${result.reason}`;
-    if (effects.length === 0) return { summary, effects, memory: lapsed && { lapsed } };
-    return { summary, verdict: result.action, result, effects, memory: lapsed && { lapsed } };
+  async decide({ conversation, toRead, day, exchange, ...byRules }, { config, nowMs, record, model, stage }) {
+    const reading = toRead && model && (await stage('whose_turn', () => readExchange(model, toRead)));
+    const { action, reason, key, effects } = reading
+      ? assess(conversation, config, nowMs, { record, reading })
+      : byRules;
+    const plan = {
+      summary: `${action}: ${reason}`,
+      effects,
+      memory: { reading: reading ?? storedReading(record) },
+    };
+    return effects.length === 0
+      ? plan
+      : { ...plan, verdict: action, result: { action, reason, key, day, exchange } };
   },
 };

@@ -8,7 +8,8 @@ import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { dayOf } from '../../core/time.ts';
 import { readLabelNames } from '../../github/reads.ts';
 import type { Job } from '../../job.ts';
-import { withinCap, type Finding } from './cap.ts';
+import { cleanText } from '../../text/visible.ts';
+import { stepOf, withinCap, type Finding } from './finding.ts';
 import { checkExemptLabels } from './label-check.ts';
 import { surveyPage } from './survey.ts';
 
@@ -23,10 +24,10 @@ export interface ScanResult {
   remaining: number;
   waitingCount: number;
   /** Those that have waited longest. */
-  waiting: Pick<Finding, 'number' | 'title' | 'url' | 'reason' | 'sinceMs'>[];
+  waiting: (Pick<Finding, 'number' | 'title' | 'url' | 'reason'> & { sinceMs?: number })[];
 }
 
-type Step = Pick<Finding, 'number' | 'action' | 'isStuck'>;
+type Step = Pick<Finding, 'number' | 'isStuck'> & { action: ReturnType<typeof stepOf> };
 
 /** Every list in it is capped, so its size does not grow with the repository. */
 interface Walk extends Pick<ScanResult, 'day' | 'open' | 'waitingCount' | 'waiting'> {
@@ -55,10 +56,10 @@ const SECONDS_A_REQUEST = 2;
 const SECONDS_A_STEP = 5;
 
 function extend(walk: Walk, findings: Finding[], cap: number): Walk {
-  const steps = findings.map(({ number, action, isStuck }) => ({ number, action, isStuck }));
-  const waiting = findings
-    .filter(({ action }) => action === 'waiting-on-maintainers')
-    .map(({ number, title, url, reason, sinceMs }) => ({ number, title, url, reason, sinceMs }));
+  const steps = findings.map((one) => ({ number: one.number, action: stepOf(one), isStuck: one.isStuck }));
+  const waiting = findings.flatMap(({ number, title, url, waiting: turn }) =>
+    turn ? { number, title: cleanText(title), url, reason: turn.reason, sinceMs: turn.sinceMs } : [],
+  );
   return {
     ...walk,
     open: walk.open + findings.length,
@@ -75,8 +76,9 @@ function extend(walk: Walk, findings: Finding[], cap: number): Walk {
 function handOut(walk: Walk, config: Config): Plan<ScanResult, ScanMemory> {
   const { day, open, due, unmarks, waitingCount, waiting } = walk;
   const steps = withinCap(walk.steps, config.stale.maxActions);
-  const closed = steps.filter(({ action }) => action === 'close').length;
-  const [warned, remaining] = [steps.length - closed, due - steps.length];
+  const count = (kind: Step['action']) => steps.filter(({ action }) => action === kind).length;
+  const [warned, closed, remaining] = [count('warn'), count('close'), due - steps.length];
+  const toRead = count('read') > 0 ? ` ${count('read')} for the model to read,` : '';
   // An unmarking is no step, so under it the item's job cannot warn or close.
   const effects = [...steps, ...unmarks].map(({ number, action }, index): Effect => {
     const intent = action === 'unmark' ? 'recheck' : 'step';
@@ -91,7 +93,7 @@ function handOut(walk: Walk, config: Config): Plan<ScanResult, ScanMemory> {
   });
   const left = remaining > 0 ? ` ${remaining} more are due and wait for later runs.` : '';
   return {
-    summary: `${open} open: ${warned} to warn, ${closed} to close, ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
+    summary: `${open} open: ${warned} to warn, ${closed} to close,${toRead} ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
     state: 'SCANNED',
     result: { day, open, warned, closed, unmarked: unmarks.length, remaining, waitingCount, waiting },
     effects,

@@ -1,58 +1,25 @@
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../../shared/config/parse.ts';
-import { noticeKey, type Notice } from '../../../shared/core/marker.ts';
-import type { Actor, Item, ItemEvent } from '../../../shared/core/subject.ts';
-import { DAY_MS, dayOf } from '../../../shared/core/time.ts';
+import type { Item, ItemEvent } from '../../../shared/core/subject.ts';
+import { dayOf } from '../../../shared/core/time.ts';
 import { toItem } from '../../../shared/github/rest-shapes.ts';
-import { assess } from '../../../shared/jobs/stale/assess.ts';
 import { checkExemptLabels } from '../../../shared/jobs/stale/label-check.ts';
-
-const START_MS = Date.parse('2027-01-01T12:00:00Z');
-const at = (day: number) => START_MS + day * DAY_MS;
-const ACTORS = {
-  reporter: { login: 'reporter', isBot: false, isUs: false },
-  bystander: { login: 'bystander', isBot: false, isUs: false },
-  maintainer: { login: 'maintainer', isBot: false, isUs: false, association: 'MEMBER' },
-  bot: { login: 'coverage[bot]', isBot: true, isUs: false },
-  us: { login: 'repokeeper[bot]', isBot: true, isUs: true },
-} satisfies Record<string, Actor>;
-type Who = keyof typeof ACTORS;
-
-const event = (day: number, who: Who, kind: string, rest: Partial<ItemEvent> = {}): ItemEvent => ({
-  kind,
-  atMs: at(day),
-  actor: ACTORS[who],
-  markers: [],
-  ...rest,
-});
-const says = (day: number, who: Who, body = 'Words.') => event(day, who, 'commented', { body });
-const reviews = (day: number, reviewState: string, commit?: string) =>
-  event(day, 'maintainer', 'reviewed', { reviewState, commit });
-const commits = (day: number, commit: string, commitAuthor = 'reporter') =>
-  event(day, 'reporter', 'committed', { actor: undefined, commit, commitAuthor });
-
-function notice(day: number, kind: Notice['kind'], closesOnDay?: number, id = 'first'): ItemEvent[] {
-  const key = noticeKey({ kind, id, closesOn: closesOnDay ? dayOf(at(closesOnDay)) : undefined });
-  return [event(day, 'us', 'labeled', { label: kind }), event(day, 'us', 'commented', { markers: [key] })];
-}
-
-function onDay(day: number, fields: Partial<Item>, events: ItemEvent[], config = '') {
-  const html_url = 'https://github.com/acme/widgets/issues/1';
-  const item = toItem({
-    number: 1,
-    html_url,
-    created_at: new Date(START_MS).toISOString(),
-    user: { login: 'reporter' },
-  });
-  return assess({ item: { ...item, ...fields }, events }, parseConfig(config), at(day));
-}
-
-const PULL = { isPullRequest: true };
-const MARKED = { isPullRequest: true, labels: ['stale'] };
-const ASKED = [commits(0, 'aaaaaaa'), reviews(1, 'changes_requested', 'aaaaaaa')];
-const WARNED = [...ASKED, ...notice(31, 'stale', 38, 'round.aaaaaaa')];
-const INACTIVE = 'stale: {issues: {enabled: true}}';
-const WAITING = 'waiting-on-maintainers';
+import {
+  ACTORS,
+  ASKED,
+  at,
+  commits,
+  event,
+  INACTIVE,
+  MARKED,
+  notice,
+  onDay,
+  PULL,
+  reviews,
+  says,
+  WAITING,
+  WARNED,
+} from './timelines.ts';
 
 describe('a pull request that waits on its author', () => {
   test('is warned after 30 days and closed on the announced date', () => {
@@ -128,19 +95,21 @@ describe('the warning', () => {
 
   test('states the date and what keeps the item open, by the configuration in force', () => {
     expect(textWith('warnAfterDays: 45, closeAfterDays: 10')).toContain(
-      'no activity for 45 days. It will be closed on **2027-03-02** (UTC) unless it gets a comment, a review reply or a push',
+      'no activity for 45 days. It is waiting for the changes that were requested. It will be closed on **2027-03-02** (UTC) unless it gets a comment, a review reply or a push',
     );
   });
 
   test("states the date in the maintainers' own text too", () => {
-    expect(textWith('warning: "Still there?"')).toContain('Still there? It will be closed on **2027-02-27**');
+    expect(textWith('warning: "Still there?"')).toContain(
+      'Still there? It is waiting for the changes that were requested. It will be closed on **2027-02-27**',
+    );
     expect(textWith('warning: "Se cierra el {date}."')).toContain('"Se cierra el 2027-02-27."');
   });
 });
 
 describe('an item that waits on maintainers', () => {
   const cases: [string, Partial<Item>, ItemEvent[]][] = [
-    ['approved', PULL, [...ASKED, reviews(2, 'approved'), says(3, 'maintainer')]],
+    ['approved', PULL, [...ASKED, reviews(2, 'approved'), says(3, 'maintainer', 'Thanks.')]],
     ['approved and then dismissed by GitHub', PULL, [reviews(2, 'dismissed')]],
     ['approved in words', PULL, [says(1, 'maintainer', 'LGTM, I will merge it after the release.')]],
     ['answered by a comment', PULL, [...ASKED, says(2, 'reporter')]],
@@ -193,11 +162,13 @@ describe('an item that waits on maintainers', () => {
 
   test.each([
     "Please rebase, and I'll merge it.",
-    "I'll take another look once the tests pass.",
-    'This will break the test on Windows.',
-    "I can't reproduce this.",
+    'Does this work on Windows?',
+    '这个在 Windows 上能用吗？',
+    'Not LGTM yet: please fix the race.',
+    'Mostly LGTM, but please add a test before we merge.',
+    '```suggestion\nreturn 1;\n```',
     '@Reporter ping',
-    'Add a test. cc @bystander',
+    'Please add a test. cc @bystander',
   ])('waits on its author after "%s"', (words) => {
     expect(onDay(40, PULL, [says(1, 'maintainer', words)]).action).toBe('warn');
   });
@@ -244,7 +215,7 @@ describe('issues', () => {
     expect(onDay(99, { labels }, [...QUESTIONED, says(1, 'reporter')]).action).toBe(WAITING);
   });
 
-  test.each(['auto-close', 'needs-info', 'stale'])('the label %s alone closes nothing', (label) => {
+  test.each(['auto-close', 'stale'])('the label %s alone closes nothing', (label) => {
     const events = [event(1, 'maintainer', 'labeled', { label }), says(1, 'maintainer')];
     expect(onDay(400, { labels: [label] }, events).action).toBe('none');
   });
@@ -279,7 +250,6 @@ describe('exemptions', () => {
     [{ assignees: ['maintainer'] }, ''],
     [{ isPullRequest: true, isDraft: true }, ''],
     [{ thumbsUp: 5 }, ''],
-    [{ isLocked: true }, ''],
     [{}, 'authors: [Reporter]'],
     [{}, 'createdBefore: 2027-01-02'],
   ])('%j is exempt with {%s}', (fields, options) => {
@@ -315,10 +285,6 @@ describe('exemptions', () => {
     ]) {
       expect(actionOf({}, '', [one])).toBe('warn');
     }
-  });
-
-  test.each(['authors: [Reporter]', 'labels: [WIP]'])('`ignore: {%s}` keeps a warning away', (options) => {
-    expect(onDay(40, { ...PULL, labels: ['wip'] }, ASKED, `ignore: {${options}}`).reason).toBe('ignored');
   });
 
   test('onlyLabels needs every label and anyOfLabels one', () => {

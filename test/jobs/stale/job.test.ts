@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import { readConversation } from '../../../shared/github/conversation.ts';
 import { openRepository, repositoryClient } from '../../../shared/github/client.ts';
-import { readTimelines, withThreadReplies } from '../../../shared/github/timelines.ts';
+import { readTimelines, withStatus } from '../../../shared/github/timelines.ts';
 import type { ItemEvent } from '../../../shared/core/subject.ts';
 import type { App } from '../../support/app.ts';
 import { scriptedModel } from '../../support/model/index.ts';
@@ -272,7 +272,7 @@ describe('the daily run', () => {
     const client = await openRepository(
       repositoryClient(app.services.github.api(github.installationId), 'acme/widgets', github.botLogin),
     );
-    const { item, events } = await withThreadReplies(client, await readConversation(client, pull.number));
+    const { item, events } = await withStatus(client, await readConversation(client, pull.number));
     const { timelines, requests } = await readTimelines(client, [item]);
     const essence = ({ kind, atMs, actor, markers, label, reviewState, commit }: ItemEvent) => [
       kind,
@@ -288,18 +288,24 @@ describe('the daily run', () => {
   });
 });
 
-test('a comment on an item with no mark costs no request, before a warning and after it is lifted', async () => {
+test('a comment on an item with no mark costs a few reads and writes nothing', async () => {
   const app = await startStaleApp();
   const { github } = app;
   const pull = abandonedPull(app);
-  async function requestsForComment() {
-    github.requests.length = 0;
-    github.comment(pull, { author: 'bystander', body: 'Any news?' });
-    await app.settle();
-    return github.requests.filter(({ path }) => path !== '/app').length;
-  }
-  expect(await requestsForComment()).toBe(0);
-  await runAfterDays(app, 30);
-  expect(await requestsForComment()).toBeGreaterThan(0);
-  expect(await requestsForComment()).toBe(0);
+  await app.settle();
+  github.requests.length = 0;
+  github.comment(pull, { author: 'bystander', body: 'Any news?' });
+  await app.settle();
+  expect(github.requests.length).toBeLessThanOrEqual(7);
+  expect(github.writes).toEqual([]);
 });
+
+test.each([{ authors: ['Reporter'] }, { labels: ['WIP'] }])(
+  '`ignore: %j` keeps a warning away',
+  async (ignore) => {
+    const app = await startStaleApp({ config: { ignore } });
+    app.github.addLabel(abandonedPull(app), 'wip');
+    await runAfterDays(app, 30);
+    expect(app.github.writes).toEqual([]);
+  },
+);

@@ -123,6 +123,7 @@ export interface Pull {
   /** The owner of the fork that holds the head branch. */
   forkOwner: string | undefined;
   draft: boolean;
+  hasConflict?: boolean;
   mergedAt: string | null;
   mergeCommitSha: string | null;
   requestedReviewers: string[];

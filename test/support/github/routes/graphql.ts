@@ -12,10 +12,10 @@ import {
 import { route, type Call } from '../router.ts';
 import { answerTimelines } from './timelines-query.ts';
 
-/** Answers one named query with its `data`, for what the schema below does not cover. */
+/** Answers one named query with its `data` and `errors`, for what the schema below does not cover. */
 export type Operation = (call: Call, variables: Json, query: string) => unknown;
 
-const OPERATIONS: Record<string, Operation> = { Timelines: answerTimelines };
+const OPERATIONS: Record<string, Operation> = { Timelines: answerTimelines, ItemStatus: answerTimelines };
 
 const SCHEMA = `
   type Query { viewer: Actor! repository(owner: String!, name: String!): Repository }
@@ -134,7 +134,7 @@ async function answerQuery(call: Call): Promise<Answer> {
     throw new HttpError(401, 'Bad credentials');
   const { query, variables, operationName } = parseBody(GraphqlRequest, call.body);
   const operation = OPERATIONS[operationName ?? /\b(?:query|mutation)\s+(\w+)/.exec(query)?.[1] ?? ''];
-  if (operation) return ok({ data: await operation(call, variables, query) });
+  if (operation) return ok(await operation(call, variables, query));
   const { buildSchema, graphql } = await import('graphql');
   schema ??= buildSchema(SCHEMA);
   const rootValue = {

@@ -1,7 +1,14 @@
 import type { GraphQLSchema } from 'graphql';
-import { canSee } from '../auth.ts';
+import { canSee, holds } from '../auth.ts';
 import { found } from '../http.ts';
-import type { Item, Json, Review, TimelineEntry } from '../model.ts';
+import {
+  reviewCommentsOf,
+  type Item,
+  type Json,
+  type Review,
+  type ReviewComment,
+  type TimelineEntry,
+} from '../model.ts';
 import type { Call } from '../router.ts';
 
 const EVENT_TYPES: Record<string, string> = {
@@ -28,12 +35,13 @@ const enumName = (type: string) => type.replace(/(?<=[a-z])[A-Z]/g, '_$&').toUpp
 
 const WORDS = 'author: Actor authorAssociation: String! body: String!';
 const TIMELINE = 'timelineItems(last: Int!, itemTypes: [EntryType!]!): Entries!';
+const EDITS = 'lastEditedAt: String editor: Actor';
 const SCHEMA = `
   type Query { repository(owner: String!, name: String!): Repository }
   type Repository { nameWithOwner: String! issueOrPullRequest(number: Int!): IssueOrPullRequest }
   union IssueOrPullRequest = Issue | PullRequest
-  type Issue { ${TIMELINE} }
-  type PullRequest { ${TIMELINE} reviews(last: Int!): Reviews number: Int! body: String! closed: Boolean! repository: Repository! }
+  type Issue { ${TIMELINE} ${EDITS} }
+  type PullRequest { ${TIMELINE} ${EDITS} mergeable: String! commits(last: Int!): Commits! reviewThreads(last: Int!): Threads! reviews(last: Int!): Reviews number: Int! body: String! closed: Boolean! repository: Repository! }
   type PageInfo { hasPreviousPage: Boolean! }
   type Entries { nodes: [Entry] pageInfo: PageInfo! }
   type Reviews { nodes: [PullRequestReview] }
@@ -46,7 +54,13 @@ const SCHEMA = `
   type IssueComment implements Comment { ${WORDS} createdAt: String! }
   type PullRequestReview implements Comment { ${WORDS} submittedAt: String state: String! commit: Commit }
   type PullRequestCommit { commit: Commit! }
-  type Commit { oid: String! author: GitActor committer: GitActor }
+  type Commits { nodes: [PullRequestCommit] }
+  type Commit { oid: String! author: GitActor committer: GitActor statusCheckRollup: StatusCheckRollup }
+  type StatusCheckRollup { state: String! }
+  type Threads { nodes: [PullRequestReviewThread] }
+  type PullRequestReviewThread { isResolved: Boolean! comments(last: Int!): ThreadComments! }
+  type ThreadComments { nodes: [PullRequestReviewComment] }
+  type PullRequestReviewComment implements Comment { ${WORDS} id: ID! replyTo: PullRequestReviewComment pullRequestReview: PullRequestReview }
   type GitActor { name: String date: String }
   type Label { name: String! }
   type CrossReferencedEvent { actor: Actor createdAt: String! source: IssueOrPullRequest! }
@@ -95,7 +109,44 @@ function itemNode(call: Call, item: Item): Json {
       return [{ __typename: EVENT_TYPES[entry.event] ?? '', ...common, ...entry.details }];
     return [{ __typename: 'CrossReferencedEvent', ...common, source: itemNode(call, entry.source) }];
   }
+  const threadComment = (comment: ReviewComment): Json => ({
+    ...words(comment),
+    id: `PRRC_${comment.id}`,
+    replyTo: comment.inReplyTo && threadComment(comment.inReplyTo),
+    pullRequestReview: {
+      submittedAt: comment.review.state === 'PENDING' ? null : comment.review.submittedAt,
+    },
+  });
+  function reviewThreads({ last }: { last: number }) {
+    const comments = item.pull ? call.listed(reviewCommentsOf({ ...item, pull: item.pull })) : [];
+    const threads = comments
+      .filter(({ inReplyTo }) => !inReplyTo)
+      .map((first) => ({
+        isResolved: first.resolvedBy !== undefined,
+        comments: (page: { last: number }) => ({
+          nodes: comments
+            .filter((one) => (one.inReplyTo ?? one) === first)
+            .slice(-page.last)
+            .map(threadComment),
+        }),
+      }));
+    return { nodes: threads.slice(-last) };
+  }
+  function statusCheckRollup() {
+    if (call.caller.kind === 'installation' && !holds(call.caller.permissions, 'checks', 'read'))
+      throw Object.assign(new Error('Resource not accessible by integration'), {
+        extensions: { type: 'FORBIDDEN' },
+      });
+    const runs = item.repository.checkRuns.filter(({ headSha }) => headSha === item.pull?.headSha);
+    if (runs.length === 0) return null;
+    return { state: runs.some(({ conclusion }) => conclusion === 'failure') ? 'FAILURE' : 'SUCCESS' };
+  }
   return {
+    lastEditedAt: item.lastEdit?.at,
+    editor: item.lastEdit && actor(item.lastEdit.by),
+    mergeable: item.pull?.hasConflict ? 'CONFLICTING' : 'MERGEABLE',
+    commits: { nodes: [{ commit: { oid: item.pull?.headSha, statusCheckRollup } }] },
+    reviewThreads,
     __typename: item.pull ? 'PullRequest' : 'Issue',
     number: item.number,
     body: item.body ?? '',
@@ -111,7 +162,7 @@ function itemNode(call: Call, item: Item): Json {
   };
 }
 
-/** Runs the query that reads many timelines at once against the part of GitHub's schema that it uses. */
+/** Runs the queries for timelines and statuses against the part of GitHub's schema that they use. */
 export async function answerTimelines(call: Call, variables: Json, query: string): Promise<unknown> {
   const { buildSchema, graphql } = await import('graphql');
   schema ??= buildSchema(SCHEMA);
@@ -126,6 +177,5 @@ export async function answerTimelines(call: Call, variables: Json, query: string
     },
   };
   const { data, errors } = await graphql({ schema, source: query, rootValue, variableValues: variables });
-  if (errors?.[0]) throw errors[0];
-  return data;
+  return { data, errors: errors?.map(({ message, path, extensions }) => ({ message, path, ...extensions })) };
 }

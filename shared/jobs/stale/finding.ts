@@ -1,0 +1,80 @@
+/** One item's assessment as the daily run and the command line list it, and the cap on a run's steps. */
+import { admitListed } from '../../admit.ts';
+import type { Config } from '../../config/schema.ts';
+import { NEEDS_HUMAN } from '../../core/plan.ts';
+import type { Model } from '../../core/ports.ts';
+import type { Conversation } from '../../core/subject.ts';
+import { readResult, type JobTable } from '../../job.ts';
+import { assess, type Assessment, type Known } from './assess.ts';
+import { stale } from './definition.ts';
+import { readExchange } from './reading.ts';
+
+export interface Finding extends Pick<Assessment, 'action' | 'reason' | 'closesOn' | 'waiting'> {
+  number: number;
+  title: string;
+  url: string;
+  /** The item's job has failed or has tried this very step already, so it must not keep others waiting. */
+  isStuck?: boolean;
+  /** Set while the model has yet to read the last exchange. Gives the finding once it has. */
+  read?: (model: Model) => Promise<Finding>;
+}
+
+export interface Rules {
+  jobs: JobTable;
+  config: Config;
+  nowMs: number;
+  hasModel: boolean;
+}
+
+export function findingOf(conversation: Conversation, rules: Rules, known: Known = {}): Finding {
+  const { jobs, config, nowMs, hasModel } = rules;
+  const { item } = conversation;
+  const { record } = known;
+  const name = { number: item.number, title: item.title, url: item.url };
+  const admission = admitListed(jobs, 'stale', { item, record, config, forced: false });
+  if ('skip' in admission) return { ...name, action: 'none', reason: admission.skip };
+
+  const { action, reason, closesOn, waiting, key, toRead } = assess(conversation, config, nowMs, {
+    ...known,
+    hasModel,
+  });
+  const job = record?.jobs.stale;
+  const wasTried = key !== undefined && readResult(stale, job?.result)?.key === key;
+  const read =
+    toRead &&
+    (async (model: Model) =>
+      findingOf(conversation, rules, { record, reading: await readExchange(model, toRead) }));
+  return {
+    ...name,
+    action,
+    reason,
+    closesOn,
+    waiting,
+    isStuck: wasTried || job?.state === NEEDS_HUMAN,
+    read,
+  };
+}
+
+/** `read` may turn into a warning, so it counts against the cap. */
+export type StepKind = 'close' | 'warn' | 'read';
+const STEP_ORDER: string[] = ['close', 'warn', 'read'] satisfies StepKind[];
+
+export function stepOf({ action, read }: Finding): StepKind | Finding['action'] {
+  return read && !STEP_ORDER.includes(action) ? 'read' : action;
+}
+
+export function isDue(finding: Finding): boolean {
+  return finding.action === 'unmark' || STEP_ORDER.includes(stepOf(finding));
+}
+
+/** Closes come first, so that a backlog of warnings does not make an announced date slip. */
+export function withinCap<Step extends { action: string; isStuck?: boolean }>(
+  steps: Step[],
+  cap: number,
+): Step[] {
+  const rank = ({ action, isStuck }: Step) => (isStuck ? STEP_ORDER.length : 0) + STEP_ORDER.indexOf(action);
+  return steps
+    .filter(({ action }) => STEP_ORDER.includes(action))
+    .sort((first, second) => rank(first) - rank(second))
+    .slice(0, cap);
+}
