@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { claimedFixes, closingReferences } from '../../shared/text/closing-references.ts';
+import { edit, noticesOn } from '../jobs/duplicates/support.ts';
+import { startApp } from '../support/app.ts';
 
 test.each<[string, number[]]>([
   ['Fixes #10', [10]],
@@ -33,4 +35,19 @@ test.each<[string, number[]]>([
 ])('%j claims to fix %j', (text, expected) => {
   expect(claimedFixes(text, 'acme/widgets')).toEqual(expected);
   expect(closingReferences(text, 'acme/widgets')).toContain(7);
+});
+
+test('a pull request that denies fixing an issue is not called a duplicate of one that fixes it', async () => {
+  const app = await startApp({ only: ['duplicates', 'index'] });
+  app.github.openIssue({ title: 'Slow start' });
+  const pulls = ['Fixes #1', 'This does not fix #1; it only adds logging.', 'Closes #1'].map((body, at) =>
+    app.github.openPullRequest({
+      title: `Change ${at}`,
+      body,
+      author: `author-${at}`,
+      files: [edit(`src/part${at}.ts`, 1, `x(${at});`)],
+    }),
+  );
+  await app.settle();
+  expect(pulls.map((pull) => noticesOn(app, pull).length)).toEqual([0, 0, 1]);
 });

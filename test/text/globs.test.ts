@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { checkoutAt } from '../../shared/code/checkout.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
-import { codeOwnersOf } from '../../shared/jobs/triage/routing.ts';
+import { codeOwnersOf, routeIssue } from '../../shared/jobs/triage/routing.ts';
 import { globMatcher } from '../../shared/text/globs.ts';
 
 test.each([
@@ -37,4 +38,10 @@ test('square brackets in CODEOWNERS are part of the name', () => {
   const owners = '* @fallback\n/pages/users/[userId].js @ann\npages/[shop]/ @ann';
   const paths = ['pages/users/[userId].js', 'pages/[shop]/a.js', 'pages/s/a.js'];
   expect(paths.flatMap((path) => codeOwnersOf(owners, path))).toEqual(['ann', 'ann', 'fallback']);
+});
+
+test.each(['*.sql', 'legacy/', 'legacy/db'])("%s means the same in a team's paths", async (glob) => {
+  const config = parseConfig(JSON.stringify({ triage: { teams: [{ label: 'data', paths: [glob] }] } }));
+  const located = { checkout: checkoutAt({ gitDirectory: '', commit: '' }), files: ['legacy/db/a.sql'] };
+  expect((await routeIssue({ number: 1, proposedLabels: [], located }, config)).labels).toEqual(['data']);
 });

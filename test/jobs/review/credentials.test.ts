@@ -1,5 +1,10 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { DEFAULT_CONFIG } from '../../../shared/config/schema.ts';
+import { digest } from '../../../shared/core/hash.ts';
+import type { ChangedFile } from '../../../shared/jobs/review/change-set.ts';
+import { ruleFinding } from '../../../shared/jobs/review/finding.ts';
+import { track } from '../../../shared/jobs/review/track.ts';
 import { scriptedModel } from '../../support/model/index.ts';
 import { finds, githubToken, reviewFiles, startReview, text } from './support.ts';
 
@@ -58,4 +63,29 @@ test('another token on the same line blocks again, and one that was reported is 
 
   await push(pull, { 'src/a.js': text('run();') });
   expect(summary(pull)).not.toContain('A later commit');
+});
+
+test('a credential that 0.1.0 reported, and knew by its masked line, is not reported again', () => {
+  const file = 'src/a.js';
+  const added = [{ kind: 'added', text: leak().trim(), oldLine: 1, newLine: 1 }];
+  const found = ruleFinding({
+    rule: 'credential',
+    severity: 'critical',
+    file,
+    line: 1,
+    message: '',
+    blocks: true,
+  });
+  const code = digest('consta="[masked]";').slice(0, 8);
+  const { fresh, entries } = track({
+    earlier: [{ ...found, id: 'old', code, isInline: true, status: 'open' }],
+    standing: [],
+    findings: [found],
+    files: new Map([[file, { path: file, added } as ChangedFile]]),
+    silent: [],
+    config: DEFAULT_CONFIG.review,
+    round: 1,
+  });
+  expect(fresh).toEqual([]);
+  expect(entries).toMatchObject([{ id: 'old', status: 'open' }]);
 });
