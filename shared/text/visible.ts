@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { maskSecrets } from './secrets.ts';
 
 /** Controls, broken surrogates, and the characters that reorder text or carry hidden text. */
@@ -5,5 +6,5 @@ export const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Cs}\u202A-\u202E\u2066-\u2069\uFEFF\
 
 /** Untrusted text, fit to be stored or shown. Invisible characters go first, as one could split a credential. */
 export function cleanText(text: string): string {
-  return maskSecrets(text.replace(INVISIBLE, ''));
+  return maskSecrets(stripVTControlCharacters(text).replace(INVISIBLE, ''));
 }

@@ -1,2 +1,0 @@
-export * from '../text/closing-references.ts';
-export { ownWords } from '../text/markdown.ts';

@@ -1,1 +1,0 @@
-export { maskSecrets, SECRET_MASK } from '../text/secrets.ts';
