@@ -1,3 +1,4 @@
+import { mayWrite } from '../shared/admit.ts';
 import { readServedSince } from '../shared/core/served-since.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
 import { findBacklog } from '../shared/jobs/sweep/find.ts';
@@ -49,6 +50,7 @@ async function findAll(
   const sinceMs =
     options.since ?? servedSinceMs ?? (await installedAt(services, connected)) ?? nowMs - TOKEN_REACH_MS;
   print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);
+  if (!mayWrite(config)) print(terminal.stderr, 'It is in shadow mode, so the jobs write nothing to GitHub.');
 
   const finder = {
     jobs: services.jobs,

@@ -86,9 +86,10 @@ async function reviewPull(
   const { runItemJob } = await import('../run-job.ts');
   const output = await runItemJob<ReviewResult>(terminal, 'review', reference, options);
   if ('skip' in output) return output;
-  const { plan, usage, changes } = output;
+  const { plan, usage, changes, withheld } = output;
   if (!plan.result) return { skip: plan.summary };
   const done = changes.map(({ type }) => type.replace('-', ' ')).join(', ') || 'nothing had to change';
+  if (withheld) return { result: plan.result, usage, closing: `With --apply, nothing is posted. ${withheld.reason}` };
   const closing = options.apply ? `On GitHub: ${done}.` : 'This was a dry run. Pass --apply to post it.';
   return { result: plan.result, usage, closing };
 }

@@ -1,5 +1,6 @@
 /** Finds lost work, a page at a time. The sweep job and the `sweep` command both walk with these. */
 import * as v from 'valibot';
+import { wasToldToIgnore } from '../../admit.ts';
 import { decode, readDocuments } from '../../core/documents.ts';
 import { DUE_TAG, itemId, ITEMS, type ItemRecord } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
@@ -60,6 +61,17 @@ async function missedFirstRuns(
   });
 }
 
+/** For items that this store has never seen, only the comments show a maintainer's `ignore`. */
+async function toldToIgnore(github: Repository, items: Item[]): Promise<Set<number>> {
+  const commented = items.filter(({ commentCount }) => commentCount > 0);
+  const { timelines } = await readTimelines(github, commented);
+  const ignored = new Set<number>();
+  for (const item of commented) {
+    if (await wasToldToIgnore(github, { item, events: timelines.get(item.number) ?? [] })) ignored.add(item.number);
+  }
+  return ignored;
+}
+
 export async function findPage(
   finder: Finder,
   cursor: Cursor,
@@ -77,11 +89,14 @@ export async function findPage(
     const { rows, next } = await listChangedItems(github, changedSinceMs, link);
     const records = await recordsOf(rows);
     // A page comes newest first. The older of two duplicates has to be looked at first.
-    const owed = rows
+    let owed = rows
       .map((item, index) => missedWork(item, records[index], finder))
       .reverse()
       .flat();
     owed.push(...(await missedFirstRuns(finder, rows, records)));
+    const unknown = rows.filter((item, index) => !records[index] && owed.some(({ number }) => number === item.number));
+    const ignored = await toldToIgnore(github, unknown);
+    owed = owed.filter(({ number, job }) => !ignored.has(number) || finder.jobs[job].runsOn?.ignored === 'always');
     if (!link && rows.length === 0) return { owed, next: undefined };
     return { owed, next: next ? { ...cursor, link: next } : { list: 'comments', changedSinceMs } };
   }

@@ -1,0 +1,220 @@
+/** Whichever way a job is started, the same items are left alone. */
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { stringify } from 'yaml';
+import { startServer } from '../cli/serve/serve.ts';
+import { CONFIG_PATH } from '../shared/config/schema.ts';
+import type { Effect } from '../shared/core/effect.ts';
+import { DAY_MS } from '../shared/core/time.ts';
+import { fakeTerminal, runCli, scratchFolder } from './support/cli.ts';
+import { startCloudTasks } from './support/cloud-tasks.ts';
+import { FakeGitHub, type Item, type WebhookEvent } from './support/github/index.ts';
+import { startOpenAiServer } from './support/model/index.ts';
+import { freePort, queueEnvironment, startFunction } from './support/processes.ts';
+import { firestoreHost } from './support/stores.ts';
+import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from './support/triage-answers.ts';
+
+const CASES = ['ordinary', 'told to ignore', 'ignored author', 'locked', 'closed', 'confidential'] as const;
+type Case = (typeof CASES)[number];
+
+const CONFLICT = `${'<'.repeat(7)} HEAD\na\n${'='.repeat(7)}\nb\n${'>'.repeat(7)} other\n`;
+
+interface Options {
+  mode: 'live' | 'shadow';
+  /** Whether the store has seen the maintainer's `ignore`. */
+  hasRecords: boolean;
+  kind?: 'pulls';
+}
+
+/** One item for each case, 40 days old and waiting on its author, so that every job has something to post. */
+async function startScene({ mode, hasRecords, kind }: Options) {
+  let agoMs = 40 * DAY_MS;
+  const github = await new FakeGitHub({ now: () => Date.now() - agoMs }).listen();
+  const model = await startOpenAiServer(triageAnswers());
+  onTestFinished(() => Promise.all([github.close(), model.close()]).then(() => {}));
+  const config = { mode, ignore: { authors: ['ignored-author'] }, duplicates: { issues: false } };
+  github.createRepository({ files: { ...TRIAGE_FILES, [CONFIG_PATH]: stringify(config) } });
+  const env = { ...github.environment, ...(!kind && model.env), REPOKEEPER_DATA_DIR: scratchFolder() };
+  const cli = (...args: string[]) => runCli(args, { env });
+  function runEvent({ name, payload }: WebhookEvent, ...flags: string[]) {
+    const folder = scratchFolder({ 'event.json': JSON.stringify(payload) });
+    return cli('event', join(folder, 'event.json'), '--name', name, ...flags);
+  }
+
+  if (kind) github.openPullRequest({ author: 'first', body: 'Fixes #99', changes: { 'first.txt': 'a' } });
+  const items: { name: Case; item: Item; opened: WebhookEvent; reference: string }[] = [];
+  for (const name of CASES) {
+    const author = name.replaceAll(' ', '-');
+    const item = kind
+      ? github.openPullRequest({ author, body: 'Fixes #99', changes: { [`${author}.ts`]: CONFLICT } })
+      : github.openIssue({ ...BUG_REPORT, author });
+    items.push({ name, item, opened: github.takeEvents().at(-1)!, reference: `acme/widgets#${item.number}` });
+    github.comment(item, { author: 'maintainer', body: 'Which version do you use?' });
+    if (name === 'locked') github.lock(item);
+    if (name === 'closed') github.closeItem(item);
+    if (name === 'confidential') github.addLabel(item, 'security');
+    if (name !== 'told to ignore') continue;
+    github.comment(item, { author: 'maintainer', body: '/repokeeper ignore' });
+    if (hasRecords) await runEvent(github.takeEvents().at(-1)!, '--apply');
+  }
+  agoMs = 0;
+
+  const namesOf = (numbers: number[]) => items.filter(({ item }) => numbers.includes(item.number)).map(({ name }) => name);
+  return {
+    github,
+    env,
+    cli,
+    runEvent,
+    items,
+    namesOf,
+    /** The cases for which `promises` is true. */
+    async where(promises: (one: (typeof items)[number]) => Promise<boolean>) {
+      const names: Case[] = [];
+      for (const one of items) if (await promises(one)) names.push(one.name);
+      return names;
+    },
+    postedOn: () =>
+      items.filter(({ item }) => github.commentsOn(item).some(({ author }) => author === github.botLogin)).map(({ name }) => name),
+    async deliverAll(url: string) {
+      for (const { opened } of items) await fetch(url, { method: 'POST', ...github.signedDelivery(opened) });
+    },
+  };
+}
+type Scene = Awaited<ReturnType<typeof startScene>>;
+
+interface Door {
+  kind?: 'pulls';
+  /** The cases on which a dry run says that it would post. */
+  dry?(scene: Scene): Promise<Case[]>;
+  apply(scene: Scene): Promise<unknown>;
+  /** A pull request's diff is public whatever its labels are, so it is still reviewed. */
+  alsoPostsOn?: Case;
+}
+
+function itemCommand(job: string, kind?: 'pulls'): Door {
+  return {
+    kind,
+    dry: ({ cli, where }) =>
+      where(async ({ reference }) => {
+        const { stdout } = await cli(job, reference, ...(kind ? [] : ['--json']));
+        if (kind) return /With --apply, this would be written:\n {2}comment|Pass --apply to post it/.test(stdout);
+        const { effects = [] } = JSON.parse(stdout || '{}') as { effects?: Effect[] };
+        return effects.some(({ type }) => type === 'comment');
+      }),
+    apply: ({ cli, where }) => where(async ({ reference }) => !(await cli(job, reference, '--apply'))),
+  };
+}
+
+const DOORS: Record<string, Door> = {
+  triage: itemCommand('triage'),
+  duplicates: itemCommand('duplicates', 'pulls'),
+  review: { ...itemCommand('review', 'pulls'), alsoPostsOn: 'confidential' },
+  event: {
+    dry: ({ runEvent, where }) =>
+      where(async ({ opened }) => /would be written:\n( {2}.*\n)*? {2}comment:/.test((await runEvent(opened)).stdout)),
+    apply: ({ runEvent, where }) => where(async ({ opened }) => !(await runEvent(opened, '--apply'))),
+  },
+  sweep: {
+    async dry({ cli, namesOf }) {
+      const { stdout, stderr } = await cli('sweep', 'acme/widgets', '--since', '2020-01-01', '--json');
+      const rows = JSON.parse(stdout) as { number: number; job: string }[];
+      const triaged = namesOf(rows.flatMap(({ number, job }) => (job === 'triage' ? number : [])));
+      // It lists runs, not posts, and triage runs on a confidential issue to hand it to a person.
+      expect(triaged.at(-1)).toBe('confidential');
+      return stderr.includes('shadow mode') ? [] : triaged.slice(0, -1);
+    },
+    apply: ({ cli }) => cli('sweep', 'acme/widgets', '--since', '2020-01-01', '--apply'),
+  },
+  stale: {
+    async dry({ cli, namesOf }) {
+      const rows = JSON.parse((await cli('stale', 'acme/widgets', '--json')).stdout) as { number: number; action: string }[];
+      return namesOf(rows.flatMap(({ number, action }) => (action === 'warn' ? number : [])));
+    },
+    apply: ({ cli }) => cli('stale', 'acme/widgets', '--apply'),
+  },
+  serve: {
+    async apply({ env, deliverAll, items }) {
+      const { terminal, written } = fakeTerminal({ env: { ...env, PORT: '0' } });
+      const server = await startServer(terminal);
+      await deliverAll(`${server.url}/webhook`);
+      const ended = () => written.stdout.split('\n').filter((line) => /"issues.opened".*"job ended"|"issues.opened".*needs a person/.test(line));
+      await vi.waitFor(() => expect(ended()).toHaveLength(items.length), { timeout: 60_000 }).finally(() => server.stop());
+    },
+  },
+};
+
+const expectedFor = ({ mode }: Options, { alsoPostsOn }: Partial<Door> = {}) =>
+  mode === 'shadow' ? [] : ['ordinary', ...(alsoPostsOn ? [alsoPostsOn] : [])];
+
+const SETTINGS: [string, Options][] = [
+  ['with an empty store', { mode: 'live', hasRecords: false }],
+  ['with a store', { mode: 'live', hasRecords: true }],
+  ['in shadow mode', { mode: 'shadow', hasRecords: false }],
+];
+
+describe.each(SETTINGS)('%s', { timeout: 120_000 }, (_, options) => {
+  test.each(Object.entries(DOORS))('%s posts where its dry run says, and on no item that is off limits', async (_name, door) => {
+    const scene = await startScene({ ...options, kind: door.kind });
+    const writesBefore = scene.github.writes.length;
+    if (door.dry) expect(await door.dry(scene)).toEqual(expectedFor(options, door));
+    expect(scene.github.writes).toHaveLength(writesBefore);
+
+    await door.apply(scene);
+
+    expect(scene.postedOn()).toEqual(expectedFor(options, door));
+    if (options.mode === 'shadow') expect(scene.github.writes).toEqual([]);
+  });
+});
+
+test.skipIf(!firestoreHost)('the job function gives the same answers', { timeout: 120_000 }, async () => {
+  const options = { mode: 'shadow', hasRecords: false } as const;
+  const scene = await startScene(options);
+  const tasks = await startCloudTasks({ queues: ['events', 'overflow', 'scheduled'] });
+  onTestFinished(() => tasks.stop());
+  const [webhookPort, jobPort] = await Promise.all([freePort(), freePort()]);
+  const env = {
+    ...queueEnvironment(tasks, `http://127.0.0.1:${jobPort}`),
+    ...scene.env,
+    FIRESTORE_EMULATOR_HOST: firestoreHost,
+    REPOKEEPER_FIRESTORE_DATABASE: `door-${randomUUID()}`,
+  };
+  const functions = await Promise.all([startFunction('webhook', webhookPort, env), startFunction('job', jobPort, env)]);
+  onTestFinished(() => Promise.all(functions.map((running) => running.kill())).then(() => {}));
+  async function work() {
+    await scene.deliverAll(`http://127.0.0.1:${webhookPort}`);
+    await tasks.drain({ includeDelayed: true });
+  }
+
+  await work();
+  expect(scene.github.writes).toEqual([]);
+
+  scene.github.setFile(CONFIG_PATH, 'ignore: { authors: [ignored-author] }\nduplicates: { issues: false }');
+  await work();
+  expect(scene.postedOn()).toEqual(['ordinary']);
+});
+
+test('replay asks the same of each issue as it was filed, when only its author was ignored', async () => {
+  const { cli, github, env } = await startScene({ mode: 'shadow', hasRecords: false });
+
+  await cli('replay', 'acme/widgets', '--jobs', 'triage', '--export', 'cases');
+
+  const cases = readFileSync(join(env.REPOKEEPER_DATA_DIR, 'cases/triage.jsonl'), 'utf8').trim().split('\n');
+  const authors = cases.map((line) => github.item((JSON.parse(line) as { number: number }).number).author);
+  expect(authors).toEqual(['ordinary', 'told-to-ignore', 'locked', 'closed', 'confidential']);
+  expect(github.writes).toEqual([]);
+});
+
+test('the sweep lists no search that the configuration has turned off', async () => {
+  const { cli, github } = await startScene({ mode: 'live', hasRecords: false, kind: 'pulls' });
+  const listedJobs = async () => {
+    const { stdout } = await cli('sweep', 'acme/widgets', '--since', '2020-01-01', '--json');
+    return new Set((JSON.parse(stdout) as { job: string }[]).map(({ job }) => job));
+  };
+  expect(await listedJobs()).toContain('duplicates');
+
+  github.setFile(CONFIG_PATH, 'duplicates: { pullRequests: false }');
+
+  expect(await listedJobs()).toEqual(new Set(['review']));
+});
