@@ -3,7 +3,7 @@ import type { Plan } from '../shared/core/plan.ts';
 import type { Usage } from '../shared/core/usage.ts';
 import type { RunReport } from '../shared/runner/run.ts';
 
-const SHADOW_MODE = 'The repository is in shadow mode.';
+export const SHADOW_MODE = 'The repository is in shadow mode.';
 
 export interface JobOutput<Result> {
   /** Its effects are those that `--apply` writes. */
@@ -15,7 +15,7 @@ export interface JobOutput<Result> {
   withheld?: { reason: string; effects: Effect[] };
 }
 
-export function withhold({ plan, ...output }: JobOutput<unknown>, reason: string): JobOutput<unknown> {
+export function withhold<Result>({ plan, ...output }: JobOutput<Result>, reason: string): JobOutput<Result> {
   return { ...output, plan: { ...plan, effects: [] }, withheld: { reason, effects: plan.effects } };
 }
 

@@ -7,7 +7,14 @@ import { JOBS } from '../shared/jobs/table.ts';
 import { requireItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
-import { formatCount, formatDollars, formatDuration, formatItem, formatTime, oneLine } from './format.ts';
+import {
+  formatCount,
+  formatDollars,
+  formatDuration,
+  formatItem,
+  formatTime,
+  oneLine,
+} from '../shared/format.ts';
 import { withInstallation, type InstallationOptions } from './installation.ts';
 import { findRecord, isParked } from '../shared/listings.ts';
 

@@ -1,3 +1,4 @@
+import { DeferredError } from '../shared/core/errors.ts';
 import type { TaskReport } from '../shared/runner/run-tasks.ts';
 import { EXIT } from './failure.ts';
 import { print } from './output.ts';
@@ -8,7 +9,8 @@ export function noteOutcome(
   terminal: Terminal,
   { task: { number, job }, outcome, summary, deferral }: TaskReport,
 ): void {
-  if (deferral && deferral.reason !== 'busy') throw deferral;
+  if (deferral && deferral.reason !== 'busy')
+    throw new DeferredError(deferral.reason, `${summary} #${number} was left undone: run this again later.`);
   if (outcome === 'done' || outcome === 'unchanged') return;
   print(terminal.stderr, `#${number} ${job}: ${summary}`);
   terminal.exitCode ??= outcome === 'needs-human' || outcome === 'gone' ? EXIT.needsPerson : EXIT.tryAgain;

@@ -3,7 +3,7 @@ import { requestRetry } from '../shared/runner/retry.ts';
 import { requireItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
-import { formatItem } from './format.ts';
+import { formatItem } from '../shared/format.ts';
 import { withInstallation, type InstallationOptions } from './installation.ts';
 import { findRecord } from '../shared/listings.ts';
 

@@ -1,13 +1,12 @@
 import { readDocument } from '../shared/core/documents.ts';
-import { GoneError, PermanentError } from '../shared/core/errors.ts';
 import { itemId, ITEMS } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { JobKind, JobTask } from '../shared/core/task.ts';
 import type { Skip } from '../shared/job.ts';
 import { writesOf } from '../shared/runner/apply.ts';
 import type { RunOptions } from '../shared/runner/context.ts';
+import { throwIfUnfinished } from '../shared/runner/finish.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
-import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect, requireCredentials } from '../shared/runner/connect.ts';
 import { outputOf, withhold, type JobOutput } from './effects.ts';
@@ -16,14 +15,6 @@ import type { ItemReference } from './item-reference.ts';
 import { openLocalCheckout, type RepoOptions } from './local-checkout.ts';
 import { withLocalServices } from './local.ts';
 import type { Terminal } from './terminal.ts';
-
-/** Turns the outcomes that are no result into the errors that give their exit codes. */
-export function throwIfUnfinished({ outcome, summary, deferral, error }: RunReport): void {
-  if (deferral) throw deferral;
-  if (outcome === 'gone') throw new GoneError(summary);
-  if (outcome === 'failed' || outcome === 'superseded') throw error;
-  if (outcome === 'needs-human' && error) throw new PermanentError(summary);
-}
 
 async function runOnce(services: Services, task: JobTask, options: RunOptions) {
   const report = (await runWithFollowUps(services, task, { ...options, only: task.job })).at(-1)!;

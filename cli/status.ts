@@ -12,7 +12,7 @@ import { dailyLimitsFrom } from '../shared/model/settings.ts';
 import { isLeased } from '../shared/runner/rules.ts';
 import { print, printJson, table } from './output.ts';
 import type { Terminal } from './terminal.ts';
-import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from './format.ts';
+import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from '../shared/format.ts';
 import { withInstallation, type Installation, type InstallationOptions } from './installation.ts';
 import {
   isParked,

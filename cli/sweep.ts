@@ -8,6 +8,7 @@ import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect, requireCredentials, type Connected } from '../shared/runner/connect.ts';
+import { SHADOW_MODE } from './effects.ts';
 import { describeCost } from './estimate.ts';
 import { withInstallationServices } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
@@ -50,7 +51,7 @@ async function findAll(
   const sinceMs =
     options.since ?? servedSinceMs ?? (await installedAt(services, connected)) ?? nowMs - TOKEN_REACH_MS;
   print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);
-  if (!mayWrite(config)) print(terminal.stderr, 'It is in shadow mode, so the jobs write nothing to GitHub.');
+  if (!mayWrite(config)) print(terminal.stderr, `${SHADOW_MODE} Nothing is written, even with --apply.`);
 
   const finder = {
     jobs: services.jobs,

@@ -28,9 +28,9 @@ interface Options {
   kind?: 'pulls';
 }
 
-/** One item for each case, 40 days old and waiting on its author, so that every job has something to post. */
+/** One item for each case, 120 days old and waiting on its author, so that every job has something to post. */
 async function startScene({ mode, hasRecords, kind }: Options) {
-  let agoMs = 40 * DAY_MS;
+  let agoMs = 120 * DAY_MS;
   const github = await new FakeGitHub({ now: () => Date.now() - agoMs }).listen();
   const model = await startOpenAiServer(triageAnswers());
   onTestFinished(() => Promise.all([github.close(), model.close()]).then(() => {}));
@@ -52,6 +52,7 @@ async function startScene({ mode, hasRecords, kind }: Options) {
       : github.openIssue({ ...BUG_REPORT, author });
     items.push({ name, item, opened: github.takeEvents().at(-1)!, reference: `acme/widgets#${item.number}` });
     github.comment(item, { author: 'maintainer', body: 'Which version do you use?' });
+    if (!kind) github.addLabel(item, 'needs-info');
     if (name === 'locked') github.lock(item);
     if (name === 'closed') github.closeItem(item);
     if (name === 'confidential') github.addLabel(item, 'security');
@@ -61,7 +62,8 @@ async function startScene({ mode, hasRecords, kind }: Options) {
   }
   agoMs = 0;
 
-  const namesOf = (numbers: number[]) => items.filter(({ item }) => numbers.includes(item.number)).map(({ name }) => name);
+  const namesOf = (numbers: number[]) =>
+    items.filter(({ item }) => numbers.includes(item.number)).map(({ name }) => name);
   return {
     github,
     env,
@@ -76,7 +78,9 @@ async function startScene({ mode, hasRecords, kind }: Options) {
       return names;
     },
     postedOn: () =>
-      items.filter(({ item }) => github.commentsOn(item).some(({ author }) => author === github.botLogin)).map(({ name }) => name),
+      items
+        .filter(({ item }) => github.commentsOn(item).some(({ author }) => author === github.botLogin))
+        .map(({ name }) => name),
     async deliverAll(url: string) {
       for (const { opened } of items) await fetch(url, { method: 'POST', ...github.signedDelivery(opened) });
     },
@@ -99,7 +103,8 @@ function itemCommand(job: string, kind?: 'pulls'): Door {
     dry: ({ cli, where }) =>
       where(async ({ reference }) => {
         const { stdout } = await cli(job, reference, ...(kind ? [] : ['--json']));
-        if (kind) return /With --apply, this would be written:\n {2}comment|Pass --apply to post it/.test(stdout);
+        if (kind)
+          return /With --apply, this would be written:\n {2}comment|Pass --apply to post it/.test(stdout);
         const { effects = [] } = JSON.parse(stdout || '{}') as { effects?: Effect[] };
         return effects.some(({ type }) => type === 'comment');
       }),
@@ -113,7 +118,9 @@ const DOORS: Record<string, Door> = {
   review: { ...itemCommand('review', 'pulls'), alsoPostsOn: 'confidential' },
   event: {
     dry: ({ runEvent, where }) =>
-      where(async ({ opened }) => /would be written:\n( {2}.*\n)*? {2}comment:/.test((await runEvent(opened)).stdout)),
+      where(async ({ opened }) =>
+        /would be written:\n( {2}.*\n)*? {2}comment:/.test((await runEvent(opened)).stdout),
+      ),
     apply: ({ runEvent, where }) => where(async ({ opened }) => !(await runEvent(opened, '--apply'))),
   },
   sweep: {
@@ -129,8 +136,10 @@ const DOORS: Record<string, Door> = {
   },
   stale: {
     async dry({ cli, namesOf }) {
-      const rows = JSON.parse((await cli('stale', 'acme/widgets', '--json')).stdout) as { number: number; action: string }[];
-      return namesOf(rows.flatMap(({ number, action }) => (action === 'warn' ? number : [])));
+      const { stdout, stderr } = await cli('stale', 'acme/widgets', '--json');
+      const rows = JSON.parse(stdout) as { number: number; action: string }[];
+      const due = namesOf(rows.flatMap(({ number, action }) => (action === 'warn' ? number : [])));
+      return stderr.includes('shadow mode') ? [] : due;
     },
     apply: ({ cli }) => cli('stale', 'acme/widgets', '--apply'),
   },
@@ -139,8 +148,13 @@ const DOORS: Record<string, Door> = {
       const { terminal, written } = fakeTerminal({ env: { ...env, PORT: '0' } });
       const server = await startServer(terminal);
       await deliverAll(`${server.url}/webhook`);
-      const ended = () => written.stdout.split('\n').filter((line) => /"issues.opened".*"job ended"|"issues.opened".*needs a person/.test(line));
-      await vi.waitFor(() => expect(ended()).toHaveLength(items.length), { timeout: 60_000 }).finally(() => server.stop());
+      const ended = () =>
+        written.stdout
+          .split('\n')
+          .filter((line) => /"issues.opened".*"job ended"|"issues.opened".*needs a person/.test(line));
+      await vi
+        .waitFor(() => expect(ended()).toHaveLength(items.length), { timeout: 60_000 })
+        .finally(() => server.stop());
     },
   },
 };
@@ -155,17 +169,20 @@ const SETTINGS: [string, Options][] = [
 ];
 
 describe.each(SETTINGS)('%s', { timeout: 120_000 }, (_, options) => {
-  test.each(Object.entries(DOORS))('%s posts where its dry run says, and on no item that is off limits', async (_name, door) => {
-    const scene = await startScene({ ...options, kind: door.kind });
-    const writesBefore = scene.github.writes.length;
-    if (door.dry) expect(await door.dry(scene)).toEqual(expectedFor(options, door));
-    expect(scene.github.writes).toHaveLength(writesBefore);
+  test.each(Object.entries(DOORS))(
+    '%s posts where its dry run says, and on no item that is off limits',
+    async (_name, door) => {
+      const scene = await startScene({ ...options, kind: door.kind });
+      const writesBefore = scene.github.writes.length;
+      if (door.dry) expect(await door.dry(scene)).toEqual(expectedFor(options, door));
+      expect(scene.github.writes).toHaveLength(writesBefore);
 
-    await door.apply(scene);
+      await door.apply(scene);
 
-    expect(scene.postedOn()).toEqual(expectedFor(options, door));
-    if (options.mode === 'shadow') expect(scene.github.writes).toEqual([]);
-  });
+      expect(scene.postedOn()).toEqual(expectedFor(options, door));
+      if (options.mode === 'shadow') expect(scene.github.writes).toEqual([]);
+    },
+  );
 });
 
 test.skipIf(!firestoreHost)('the job function gives the same answers', { timeout: 120_000 }, async () => {
@@ -180,7 +197,10 @@ test.skipIf(!firestoreHost)('the job function gives the same answers', { timeout
     FIRESTORE_EMULATOR_HOST: firestoreHost,
     REPOKEEPER_FIRESTORE_DATABASE: `door-${randomUUID()}`,
   };
-  const functions = await Promise.all([startFunction('webhook', webhookPort, env), startFunction('job', jobPort, env)]);
+  const functions = await Promise.all([
+    startFunction('webhook', webhookPort, env),
+    startFunction('job', jobPort, env),
+  ]);
   onTestFinished(() => Promise.all(functions.map((running) => running.kill())).then(() => {}));
   async function work() {
     await scene.deliverAll(`http://127.0.0.1:${webhookPort}`);

@@ -50,6 +50,6 @@ export const registerRecordCommands: Register = ({ program, terminal }) => {
     .option('--since <date>', 'the start of the period, in UTC', isoTime)
     .option('--until <date>', 'its end (default: now)', endTime)
     .action(async (repository: string | undefined, options: { out: string; days: number }) =>
-      (await import('../report/write.ts')).writePeriodReport(terminal, repository, options),
+      (await import('../report.ts')).writePeriodReport(terminal, repository, options),
     );
 };

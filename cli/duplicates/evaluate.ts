@@ -6,7 +6,7 @@ import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { judge, mostTelling, sharesAnything, SHORTLIST } from '../../shared/similar/find.ts';
 import { certainFinding, isSameThing } from '../../shared/similar/matches.ts';
 import { MODEL_CONCURRENCY, runCases, type EvalOptions } from '../eval/harness.ts';
-import { duplicateMeasures, noticeMeasures, usageMeasures } from '../eval/measures.ts';
+import { duplicateMeasures, noticeMeasures, usageMeasures } from '../../shared/eval/measures.ts';
 import { describeScores, scoresOf } from '../eval/scores.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';

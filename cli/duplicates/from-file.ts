@@ -2,13 +2,13 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { readListedPull } from '../../shared/github/index-reads.ts';
 import { toItem } from '../../shared/github/rest-shapes.ts';
+import { throwIfUnfinished } from '../../shared/runner/finish.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import { connect } from '../../shared/runner/connect.ts';
 import { outputOf } from '../effects.ts';
 import { repositoryOfRemote } from '../local-checkout.ts';
 import { withLocalServices } from '../local.ts';
 import { print } from '../output.ts';
-import { throwIfUnfinished } from '../run-job.ts';
 import type { Terminal } from '../terminal.ts';
 
 export interface FileItem {

@@ -13,9 +13,9 @@ import {
   triageMeasures,
   TriageTruthSchema,
   usageMeasures,
-} from './measures.ts';
+} from '../../shared/eval/measures.ts';
 import { compareScores, describeComparisons } from './scores.ts';
-import { whether, type Measures } from './statistics.ts';
+import { whether, type Measures } from '../../shared/eval/statistics.ts';
 
 const naming = {
   id: v.nullish(v.union([v.string(), v.number()])),

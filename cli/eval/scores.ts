@@ -1,9 +1,15 @@
 /** Adds up the measures of many cases, and shows them. */
 import type { Usage } from '../../shared/core/usage.ts';
 import { QUALITIES, type Quality } from '../../shared/jobs/triage/result.ts';
-import { formatDollars } from '../format.ts';
+import { formatDollars } from '../../shared/format.ts';
 import { table } from '../output.ts';
-import { estimate, estimateChange, type Estimate, type Measures, type Share } from './statistics.ts';
+import {
+  estimate,
+  estimateChange,
+  type Estimate,
+  type Measures,
+  type Share,
+} from '../../shared/eval/statistics.ts';
 
 /** By measure. Each is a proportion from 0 to 1, unless its name ends in `_per_case`. */
 export type Scores = Record<string, Estimate>;

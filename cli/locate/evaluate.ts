@@ -3,12 +3,12 @@ import { rankFiles } from '../../shared/code/ranking/rank.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { estimateTokens } from '../../shared/core/usage.ts';
 import { readJsonLines, runCases, type CaseOutcome, type EvalOptions } from '../eval/harness.ts';
-import { locateMeasures } from '../eval/measures.ts';
+import { locateMeasures } from '../../shared/eval/measures.ts';
 import { describeScores, scoresOf } from '../eval/scores.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { isPython, LocateCaseSchema, openCase, type LocateCase } from './cases.ts';
-import { CUTOFFS, depthOfFix, percentage, scoreDepths } from './score.ts';
+import { CUTOFFS, depthOfFix, percentage, scoreDepths } from '../../shared/eval/locate-score.ts';
 
 export interface EvaluateLocateOptions extends EvalOptions {
   evidence?: boolean;

@@ -3,7 +3,7 @@ import type { EvalKind } from '../eval/compare.ts';
 import { withModelOptions } from '../eval/model-options.ts';
 import { positiveInteger } from '../options.ts';
 import type { Register } from '../terminal.ts';
-import { REPLAYED_JOBS } from './case.ts';
+import { REPLAYED_JOBS } from '../../shared/replay/case.ts';
 import type { ReplayOptions } from './replay.ts';
 
 function dollars(text: string): number {

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '../../shared/core/errors.ts';
-import type { ReplayedCase } from './case.ts';
+import type { ReplayedCase } from '../../shared/replay/case.ts';
 
 function caseFiles(repo: string, cases: ReplayedCase[]): Record<string, object[]> {
   const common = ({ number, title, body }: ReplayedCase) => ({

@@ -8,7 +8,7 @@ import { itemId } from '../../shared/core/item-record.ts';
 import type { Environment, Store } from '../../shared/core/ports.ts';
 import type { Item } from '../../shared/core/subject.ts';
 import { modelSettingsFrom, providerNameFrom } from '../../shared/model/settings.ts';
-import type { ReplayedCase } from './case.ts';
+import type { ReplayedCase } from '../../shared/replay/case.ts';
 
 interface Entry {
   repositoryId: number;

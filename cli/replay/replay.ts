@@ -20,11 +20,11 @@ import { print, printJson, progressBar } from '../output.ts';
 import { readNamedConfig } from '../config/file.ts';
 import { notifierFor } from '../local-tools.ts';
 import type { Terminal } from '../terminal.ts';
-import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from './case.ts';
+import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from '../../shared/replay/case.ts';
 import { exportCases } from './export.ts';
 import { openJournal, setupDigest } from './journal.ts';
-import { listLastItems } from './past.ts';
-import { replayItem, type Replay } from './replay-item.ts';
+import { listLastItems } from '../../shared/replay/past.ts';
+import { replayItem, type Replay } from '../../shared/replay/replay-item.ts';
 import { describeSummary, summarise, type Failure } from './summary.ts';
 
 export interface ReplayOptions {

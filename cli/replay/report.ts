@@ -1,7 +1,7 @@
 import { scoreRows } from '../eval/scores.ts';
-import { writeReplayReport } from '../report/write.ts';
+import { writeReplayReport } from '../report.ts';
 import type { Terminal } from '../terminal.ts';
-import type { ReplayedCase } from './case.ts';
+import type { ReplayedCase } from '../../shared/replay/case.ts';
 import type { Summary } from './summary.ts';
 
 export async function writeReport(

@@ -7,11 +7,11 @@ import {
   reviewMeasures,
   triageMeasures,
   usageMeasures,
-} from '../eval/measures.ts';
+} from '../../shared/eval/measures.ts';
 import { confusionOf, describeConfusion, describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
-import { whether, type Measures } from '../eval/statistics.ts';
-import { oneLine } from '../format.ts';
-import type { ReplayedCase, ReplayedDuplicates } from './case.ts';
+import { whether, type Measures } from '../../shared/eval/statistics.ts';
+import { oneLine } from '../../shared/format.ts';
+import type { ReplayedCase, ReplayedDuplicates } from '../../shared/replay/case.ts';
 
 function noticeMeasures({ isMarked, originals, noticed }: ReplayedDuplicates): Measures {
   const isRight = isMarked && noticed.some((number) => originals.length === 0 || originals.includes(number));

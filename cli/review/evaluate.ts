@@ -9,14 +9,14 @@ import { fenceSections } from '../../shared/model/fence.ts';
 import { plainJsonSchema } from '../../shared/model/json-schema.ts';
 import { loadSkill } from '../../shared/model/skill.ts';
 import { caseRepository, readJsonLines, runCases, type EvalOptions } from '../eval/harness.ts';
-import { reviewMeasures, usageMeasures } from '../eval/measures.ts';
+import { reviewMeasures, usageMeasures } from '../../shared/eval/measures.ts';
 import { describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
-import { total } from '../eval/statistics.ts';
+import { total } from '../../shared/eval/statistics.ts';
 import { localTools } from '../local-tools.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
-import { requestForRange } from './range.ts';
-import { countMatches, linesOf, type KnownFinding } from './score.ts';
+import { requestForRange } from '../../shared/jobs/review/range.ts';
+import { countMatches, linesOf, type KnownFinding } from '../../shared/eval/review-score.ts';
 
 const CaseSchema = v.object({
   id: v.union([v.string(), v.number()]),

@@ -14,7 +14,7 @@ import { parseItemReference, type ItemReference } from '../item-reference.ts';
 import { localTools } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
-import { requestForRange } from './range.ts';
+import { requestForRange } from '../../shared/jobs/review/range.ts';
 import { withUncommitted } from './uncommitted.ts';
 
 export interface ReviewOptions {
@@ -89,7 +89,8 @@ async function reviewPull(
   const { plan, usage, changes, withheld } = output;
   if (!plan.result) return { skip: plan.summary };
   const done = changes.map(({ type }) => type.replace('-', ' ')).join(', ') || 'nothing had to change';
-  if (withheld) return { result: plan.result, usage, closing: `With --apply, nothing is posted. ${withheld.reason}` };
+  if (withheld)
+    return { result: plan.result, usage, closing: `With --apply, nothing is posted. ${withheld.reason}` };
   const closing = options.apply ? `On GitHub: ${done}.` : 'This was a dry run. Pass --apply to post it.';
   return { result: plan.result, usage, closing };
 }

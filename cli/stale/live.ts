@@ -1,4 +1,5 @@
 /** The part of `stale` that talks to GitHub. A run on a file never loads it. */
+import { mayWrite } from '../../shared/admit.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { sameName } from '../../shared/core/subject.ts';
@@ -12,8 +13,9 @@ import { readConfig } from '../../shared/github/config.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import { connect, requireCredentials } from '../../shared/runner/connect.ts';
+import { SHADOW_MODE } from '../effects.ts';
 import { withInstallationServices } from '../installation.ts';
-import { progressBar } from '../output.ts';
+import { progressBar, print } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { asOneRun } from './one-run.ts';
 import { noteOutcome } from '../outcome.ts';
@@ -45,6 +47,8 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
     if (survey.apply) await requireOwnName(services, github);
     const [config, labels] = await Promise.all([survey.config ?? readConfig(github), readLabelNames(github)]);
     survey.checkLabels(checkExemptLabels(config, labels));
+
+    if (!mayWrite(config)) print(terminal.stderr, `${SHADOW_MODE} Nothing is written, even with --apply.`);
 
     const context = {
       github,

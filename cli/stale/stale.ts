@@ -7,7 +7,7 @@ import { JOBS } from '../../shared/jobs/table.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { readNamedConfig } from '../config/file.ts';
-import { oneLine } from '../format.ts';
+import { oneLine } from '../../shared/format.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { asOneRun } from './one-run.ts';

@@ -1,14 +1,11 @@
 import * as v from 'valibot';
 import { DEFAULT_CONFIG } from '../../shared/config/schema.ts';
-import { remembered } from '../../shared/core/concurrency.ts';
-import { JOB_ABORT_SECONDS } from '../../shared/core/limits.ts';
-import { silentLog, type ModelSource } from '../../shared/core/ports.ts';
-import { SECOND_MS } from '../../shared/core/time.ts';
+import type { ModelSource } from '../../shared/core/ports.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../shared/core/usage.ts';
-import type { Tools } from '../../shared/job.ts';
 import { decideTriage } from '../../shared/jobs/triage/decide.ts';
 import { projectInCheckout, UNKNOWN_PROJECT } from '../../shared/jobs/triage/project.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
+import { offlineTools } from '../../shared/runner/tools.ts';
 import {
   caseRepository,
   MODEL_CONCURRENCY,
@@ -22,7 +19,7 @@ import {
   triageRowOf,
   TriageTruthSchema,
   usageMeasures,
-} from '../eval/measures.ts';
+} from '../../shared/eval/measures.ts';
 import { confusionOf, describeConfusion, describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
 import { countingSerialTurns } from '../eval/serial-turns.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
@@ -56,19 +53,12 @@ async function runCase(evaluation: Evaluation, testCase: TriageCase) {
   const { terminal, options, source } = evaluation;
   const { repo, base_commit: commit, title, body, number, filed_labels: labels } = testCase;
   const directory = commit ? caseRepository(terminal, options, repo) : undefined;
-  const signal = AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS);
-  const model = source && countingSerialTurns(() => source.open({ signal, log: silentLog }));
-  const tools: Tools = {
-    config: DEFAULT_CONFIG,
-    nowMs: Date.now(),
-    signal,
-    log: silentLog,
-    model,
-    checkout: remembered(() =>
-      openLocalCheckout(terminal, { repo: directory, rev: commit ?? undefined }, signal),
-    ),
-    stage: (_name, compute) => compute(),
-  };
+  let model: ReturnType<typeof countingSerialTurns> | undefined;
+  const tools = await offlineTools(
+    source && { open: (run) => (model = countingSerialTurns(() => source.open(run))) },
+    (_, signal) => openLocalCheckout(terminal, { repo: directory, rev: commit ?? undefined }, signal),
+    async () => DEFAULT_CONFIG,
+  );
   try {
     const subject = subjectOf({ title, body, number, labels, comments: [] }, repo);
     const plan = await decideTriage(subject, tools, {

@@ -1,13 +1,15 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, relative, resolve, sep } from 'node:path';
+import { admitListed, mayWrite } from '../../shared/admit.ts';
 import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { NO_USAGE } from '../../shared/core/usage.ts';
-import type { Skip } from '../../shared/job.ts';
+import { isSkip, type Skip } from '../../shared/job.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
 import { decideTriage } from '../../shared/jobs/triage/decide.ts';
 import { projectInCheckout } from '../../shared/jobs/triage/project.ts';
 import type { TriageResult } from '../../shared/jobs/triage/result.ts';
-import type { JobOutput } from '../effects.ts';
+import { SHADOW_MODE, withhold, type JobOutput } from '../effects.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
 import { repositoryOfRemote, type RepoOptions } from '../local-checkout.ts';
@@ -67,7 +69,17 @@ async function triageFile(
     { ...tools, checkout },
     { readProject: () => projectInCheckout(head) },
   );
-  return { plan, usage: tools.model?.usage() ?? NO_USAGE, changes: [] };
+  const output = { plan, usage: tools.model?.usage() ?? NO_USAGE, changes: [] };
+  const { config } = tools;
+  const candidate = {
+    item: subject.conversation.item,
+    record: undefined,
+    config,
+    forced: options.force ?? false,
+  };
+  const admission = admitListed(JOBS, 'triage', candidate);
+  if (isSkip(admission)) return withhold(output, admission.skip);
+  return mayWrite(config) ? output : withhold(output, SHADOW_MODE);
 }
 
 export async function runTriage(terminal: Terminal, item: string, options: TriageOptions): Promise<void> {

@@ -8,7 +8,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { readJsonLines } from '../../cli/eval/harness.ts';
 import { isPython, LocateCaseSchema, openCase, type LocateCase } from '../../cli/locate/cases.ts';
-import { CUTOFFS, scoreDepths } from '../../cli/locate/score.ts';
+import { CUTOFFS, scoreDepths } from '../../shared/eval/locate-score.ts';
 import { print, progressBar, table } from '../../cli/output.ts';
 import type { Terminal } from '../../cli/terminal.ts';
 import { rankFiles } from '../../shared/code/ranking/rank.ts';

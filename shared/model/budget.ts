@@ -42,7 +42,7 @@ const WHOSE = {
 function deferral({ refusedBy, isSpent }: Refusal, limits: DailyLimits, nowMs: number): DeferredError {
   const limit = `The daily model budget of $${limits[refusedBy]} for ${WHOSE[refusedBy]} (${LIMIT_VARIABLES[refusedBy]})`;
   return isSpent
-    ? new DeferredError('budget', `${limit} is spent. Work goes on at 00:00 UTC.`, untilNextDayMs(nowMs))
+    ? new DeferredError('budget', `${limit} is spent. It is counted by UTC day.`, untilNextDayMs(nowMs))
     : new DeferredError('budget', `${limit} is set aside for jobs that are running.`, MINUTE_MS);
 }
 

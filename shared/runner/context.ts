@@ -1,7 +1,6 @@
 /** What a job is given: what it may read, and the tools to decide with. */
 import * as v from 'valibot';
 import { mayWrite } from '../admit.ts';
-import type { Checkout } from '../code/checkout.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError } from '../core/errors.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
@@ -16,6 +15,7 @@ import type { Repository, RepositoryClient } from '../github/repository.ts';
 import type { TaskContext, ReadContext, Tools, AsOf, Job } from '../job.ts';
 import { isRequested } from './rules.ts';
 import type { Services } from './services.ts';
+import { cachedCheckouts } from './tools.ts';
 
 export interface RunOptions {
   /** False makes a dry run: it goes through the same checks, and nothing is posted or stored. */
@@ -101,12 +101,9 @@ export function checkoutsFor(
   { services, task, signal }: RunContext,
   repository: Repository,
 ): Tools['checkout'] {
-  const checkouts = new Map<string | undefined, Promise<Checkout>>();
-  return (commit) => {
-    const checkout =
-      checkouts.get(commit) ??
-      services.checkout({ installationId: task.installationId, repository, commit, signal });
-    checkouts.set(commit, checkout);
-    return checkout;
-  };
+  const { installationId } = task;
+  return cachedCheckouts(
+    (commit) => services.checkout({ installationId, repository, commit, signal }),
+    signal,
+  );
 }

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mayWrite } from '../admit.ts';
 import { encode } from '../core/documents.ts';
 import type { Change } from '../core/effect.ts';
-import { DeferredError, GoneError, SupersededError } from '../core/errors.ts';
+import { DeferredError, GoneError, SupersededError, PermanentError } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
@@ -30,6 +30,14 @@ export interface RunReport {
   error?: unknown;
   /** Set when the work was put off. */
   deferral?: DeferredError;
+}
+
+/** For a caller that waits for the result: throws what kept the run from giving one. */
+export function throwIfUnfinished({ outcome, summary, deferral, error }: RunReport): void {
+  if (deferral) throw deferral;
+  if (outcome === 'gone') throw new GoneError(summary);
+  if (outcome === 'failed' || outcome === 'superseded') throw error;
+  if (outcome === 'needs-human' && error) throw new PermanentError(summary);
 }
 
 export type AttemptResult = { plan: Plan } | { error: unknown };

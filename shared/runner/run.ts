@@ -110,7 +110,7 @@ async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunRepo
   const request = {
     job: work.task.job,
     fingerprint: seen.fingerprint,
-    forced: known.forced,
+    forced: known.forced || work.asOf !== undefined,
     finishedAtRead: known.previous.finished?.fingerprint,
   };
   const claimed = await claim(services, current.task, snapshot, request, seen.title);

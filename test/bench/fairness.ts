@@ -1,5 +1,5 @@
 /** `tsx test/bench/fairness.ts [issues]`: how long a quiet repository's new issue waits while another one floods. */
-import { formatDuration } from '../../cli/format.ts';
+import { formatDuration } from '../../shared/format.ts';
 import { table } from '../../cli/output.ts';
 import { MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import { runFlood } from '../support/flood.ts';

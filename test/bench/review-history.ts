@@ -3,7 +3,7 @@
  * Usage: tsx test/bench/review-history.ts <repository> [commits] [revision]
  */
 import { execFileSync } from 'node:child_process';
-import { requestForRange } from '../../cli/review/range.ts';
+import { requestForRange } from '../../shared/jobs/review/range.ts';
 import { checkoutAt, openCheckout } from '../../shared/code/checkout.ts';
 import { DEFAULT_CONFIG } from '../../shared/config/schema.ts';
 import { messageOf } from '../../shared/core/errors.ts';

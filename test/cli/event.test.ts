@@ -65,6 +65,30 @@ test('a new issue is triaged and checked for duplicates, and a later comment rep
   expect({ writes: github.writes.length, turns: model.turns }).toEqual(before);
 });
 
+test('with no record of a triage, explain links to its comment and a review reads its spec', async () => {
+  const { github, model, runOn, lastEvent } = await startActions({
+    ...triageAnswers(),
+    '*': { review_comments: [], summary: 'Fine.' },
+  });
+  const issue = github.openIssue(BUG_REPORT);
+  await runOn(lastEvent());
+  const [analysis] = github.commentsOn(issue);
+
+  github.comment(issue, { author: 'maintainer', body: '/repokeeper explain' });
+  await runOn(lastEvent());
+  expect(github.commentsOn(issue).at(-1)?.body).toContain(`#issuecomment-${analysis?.id})`);
+
+  const turns = model.requests.length;
+  github.openPullRequest({
+    body: `Fixes #${issue.number}`,
+    changes: { 'src/fix.ts': 'export const fixed = 1;\n' },
+  });
+  await runOn(lastEvent());
+  expect(JSON.stringify(model.requests.slice(turns))).toContain(
+    'A price with a thousands separator is refused',
+  );
+});
+
 test("a maintainer's command runs the job it asks for", async () => {
   const { github, model, runOn, lastEvent } = await startActions({
     quality: qualityAnswer('FEATURE'),
@@ -147,7 +171,8 @@ test("the workflow pays for no model past the day's number of runs", async () =>
   const opened = lastEvent();
 
   const late = await runOn(opened, ['--apply'], { ...model.env, ...budgetAfter(51) });
-  expect(late).toMatchObject({ exitCode: 75, stderr: expect.stringContaining('budget') });
+  expect(late).toMatchObject({ exitCode: 75, stderr: expect.stringMatching(/budget.*run this again/) });
+  expect(late.stderr).not.toContain('goes on');
   expect({ turns: model.turns, writes: github.writes }).toEqual({ turns: 0, writes: [] });
 
   await runOn(opened, ['--apply'], { ...model.env, ...budgetAfter(50) });

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { writeReplayReport } from '../../cli/report/write.ts';
+import { writeReplayReport } from '../../cli/report.ts';
 import type { RunRecord } from '../../shared/core/run-record.ts';
 import { DAY_MS, dayOf, MINUTE_MS } from '../../shared/core/time.ts';
 import { fakeTerminal } from '../support/cli.ts';
@@ -30,6 +30,7 @@ const review = (atMs: number, fixed: number) =>
 test('counts decisions, spend, reversals and fixed findings, each once', async () => {
   const undo = {
     cause: 'undo',
+    isUndo: true,
     job: 'commands',
     changes: [{ type: 'label-removed', label: 'effort/small' }],
   } as const;

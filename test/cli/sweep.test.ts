@@ -12,7 +12,7 @@ async function backlog() {
       labels: ['enhancement'],
     });
   const old = daysAgo(100, () => [wish(), wish(), wish()]);
-  daysAgo(99, () => github.comment(old[0]!, { author: 'maintainer', body: '/repokeeper ignore' }));
+  daysAgo(99, () => github.comment(old[0]!, { author: 'maintainer', body: '/repokeeper explain' }));
   wish();
   return scene;
 }

@@ -363,6 +363,18 @@ describe('outcomes', () => {
     }
   });
 
+  test('stops serving a repository that moves to an owner who is not allowed', async () => {
+    const app = await startGreeter();
+    app.github.renameRepository(app.issue.repository, 'stranger/widgets');
+    // The App is installed there too, and the queued task still carries the old name.
+    const task = { ...app.task('triage', app.issue), repository: 'acme/widgets' };
+
+    expect(await runJob(app.services, task)).toMatchObject({
+      summary: 'It has moved to an owner that is not allowed.',
+    });
+    expect([app.decided, app.github.writes]).toEqual([[], []]);
+  });
+
   test('a broken configuration is reported once and pauses every write', async () => {
     const app = await startGreeter(greet, { config: 'mode: live\nignore:\n  author: [reporter]\n' });
     const second = app.github.openIssue({ title: 'Another' });

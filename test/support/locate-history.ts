@@ -1,5 +1,5 @@
 /** Turns locate cases into a repository's past, to hold `replay` against `eval locate`. */
-import { CUTOFFS, percentage } from '../../cli/locate/score.ts';
+import { CUTOFFS, percentage } from '../../shared/eval/locate-score.ts';
 import type { Scores } from '../../cli/eval/scores.ts';
 import type { FakeGitHub } from './github/index.ts';
 

@@ -23,7 +23,11 @@ import { TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
 import { NUMBERS, STEPS } from './scene.ts';
 
 const read = (name: string) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
-const rowsOf = <Row>(name: string) => read(name).trim().split('\n').map((line) => JSON.parse(line) as Row);
+const rowsOf = <Row>(name: string) =>
+  read(name)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line) as Row);
 
 async function openOldSqlite() {
   const database = await openDatabase(IN_MEMORY);
@@ -50,14 +54,24 @@ async function openOldFirestore() {
 async function upgrade(open: typeof openOldFirestore) {
   const { store, tasks } = await open();
   const model = scriptedModel({ ...triageAnswers() });
-  const app = await startApp({ model, store, files: TRIAGE_FILES, config: { duplicates: { issues: false } } });
+  const app = await startApp({
+    model,
+    store,
+    files: TRIAGE_FILES,
+    config: { duplicates: { issues: false } },
+  });
   const { github, clock } = app;
-  const writes = rowsOf<{ afterStep: number; atMs: number; method: string; path: string; body?: string }>('0.1.0-github.jsonl');
+  const writes = rowsOf<{ afterStep: number; atMs: number; method: string; path: string; body?: string }>(
+    '0.1.0-github.jsonl',
+  );
   for (const [index, step] of STEPS.entries()) {
     step(app);
     for (const { atMs, method, path, body } of writes.filter(({ afterStep }) => afterStep === index)) {
       clock.advance(atMs - clock.now());
-      const headers = { authorization: `token ${github.installationToken()}`, 'content-type': 'application/json' };
+      const headers = {
+        authorization: `token ${github.installationToken()}`,
+        'content-type': 'application/json',
+      };
       expect((await github.fetch(github.apiUrl + path, { method, headers, body })).ok, path).toBe(true);
     }
   }
@@ -105,7 +119,8 @@ for (const [name, open, isMissing] of [
       await app.runSchedule('sweep');
       app.clock.advance(DAY_MS);
       for (const number of finished.slice(1)) {
-        for (const job of ['commands', 'triage', 'duplicates', 'review'] as const) await app.queue.enqueue(app.task(job, number));
+        for (const job of ['commands', 'triage', 'duplicates', 'review'] as const)
+          await app.queue.enqueue(app.task(job, number));
       }
       await app.settle();
 

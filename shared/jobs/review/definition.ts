@@ -5,11 +5,13 @@ import type { JobDefinition } from '../../job.ts';
 import { blockingReviewIds } from './blocks.ts';
 
 const Place = { file: v.string(), line: v.nullish(v.number()) };
+const listOf = <Entries extends v.ObjectEntries>(entries: Entries) =>
+  v.optional(v.array(v.object(entries)), []);
 const ResultSchema = v.object({
-  review_comments: v.array(v.object({ ...Place, severity: v.string(), message: v.string() })),
-  dropped: v.array(v.object({ ...Place, message: v.string(), reason: v.string() })),
-  skipped: v.array(v.object({ file: v.string(), reason: v.string() })),
-  fixed: v.number(),
+  review_comments: listOf({ ...Place, severity: v.string(), message: v.string() }),
+  dropped: listOf({ ...Place, message: v.string(), reason: v.string() }),
+  skipped: listOf({ file: v.string(), reason: v.string() }),
+  fixed: v.optional(v.number(), 0),
 });
 
 /** Pushes this close together are reviewed once: the first task reads the newest head, and the rest find it done. */

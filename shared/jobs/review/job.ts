@@ -1,11 +1,9 @@
-import * as v from 'valibot';
 import type { Checkout } from '../../code/checkout.ts';
 import { readGitDiff } from '../../code/diff-git.ts';
 import type { FileDiff } from '../../code/diff.ts';
 import { fileKindOf } from '../../code/file-kinds.ts';
+import { readSpec, type Spec } from '../../spec.ts';
 import { closingReferences } from '../../text/closing-references.ts';
-import { readDocuments } from '../../core/documents.ts';
-import { itemId, ITEMS } from '../../core/item-record.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import {
   listAnnotations,
@@ -31,7 +29,7 @@ import {
 } from './ledger.ts';
 import { failedSummaryBody, failureNote } from './messages.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
-import { reviewChange, type ReviewRequest } from './review.ts';
+import { reviewChange } from './review.ts';
 
 export interface ReviewSubject extends Destination {
   pull: PullRequest;
@@ -67,27 +65,13 @@ async function completeDiff(
   return [...patched, ...rest.map((file) => ({ ...file, takesComments: false }))];
 }
 
-const TriageResultSchema = v.object({
-  workable_spec: v.looseObject({ implementation_plan: v.optional(v.object({ steps: v.array(v.string()) })) }),
-});
-
-/** A vulnerability's spec never goes into a prompt whose answer is public. */
 async function readSpecs(
   { title, description, repository }: ReviewSubject,
-  { store, github }: ReviewTools,
-): Promise<ReviewRequest['specs']> {
+  tools: ReviewTools,
+): Promise<Spec[]> {
   const numbers = closingReferences(`${title}\n\n${description}`, repository).slice(0, MAX_LINKED_ISSUES);
-  const records = await readDocuments(
-    store,
-    ITEMS,
-    numbers.map((number) => itemId(github.id, number)),
-  );
-  return records.flatMap((record) => {
-    const parsed = v.safeParse(TriageResultSchema, record?.jobs.triage?.result);
-    if (!parsed.success || record?.confidential) return [];
-    const { implementation_plan: plan, ...rest } = parsed.output.workable_spec;
-    return Object.keys(rest).length > 0 ? [{ text: JSON.stringify(rest), steps: plan?.steps ?? [] }] : [];
-  });
+  const specs = await Promise.all(numbers.map((number) => readSpec(tools, number)));
+  return specs.filter((spec) => spec !== undefined);
 }
 
 export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {

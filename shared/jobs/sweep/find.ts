@@ -67,7 +67,8 @@ async function toldToIgnore(github: Repository, items: Item[]): Promise<Set<numb
   const { timelines } = await readTimelines(github, commented);
   const ignored = new Set<number>();
   for (const item of commented) {
-    if (await wasToldToIgnore(github, { item, events: timelines.get(item.number) ?? [] })) ignored.add(item.number);
+    if (await wasToldToIgnore(github, { item, events: timelines.get(item.number) ?? [] }))
+      ignored.add(item.number);
   }
   return ignored;
 }
@@ -94,9 +95,13 @@ export async function findPage(
       .reverse()
       .flat();
     owed.push(...(await missedFirstRuns(finder, rows, records)));
-    const unknown = rows.filter((item, index) => !records[index] && owed.some(({ number }) => number === item.number));
+    const unknown = rows.filter(
+      (item, index) => !records[index] && owed.some(({ number }) => number === item.number),
+    );
     const ignored = await toldToIgnore(github, unknown);
-    owed = owed.filter(({ number, job }) => !ignored.has(number) || finder.jobs[job].runsOn?.ignored === 'always');
+    owed = owed.filter(
+      ({ number, job }) => !ignored.has(number) || finder.jobs[job].runsOn?.ignored === 'always',
+    );
     if (!link && rows.length === 0) return { owed, next: undefined };
     return { owed, next: next ? { ...cursor, link: next } : { list: 'comments', changedSinceMs } };
   }

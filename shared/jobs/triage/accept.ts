@@ -3,9 +3,10 @@
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { sameName, wasRemovedByOthers, type Conversation } from '../../core/subject.ts';
+import { ANALYSIS_KEY } from '../../spec.ts';
 import { claimedFixes } from '../../text/closing-references.ts';
 import type { Findings } from './chain.ts';
-import { ANALYSIS_KEY, isClosingNoticeKey, hasMaintainerActed, type TriageState } from './history.ts';
+import { isClosingNoticeKey, hasMaintainerActed, type TriageState } from './history.ts';
 import { effortLabels, isChosenByOthers } from './labels.ts';
 import { analysisComment, answerComment, type Hold } from './messages.ts';
 import { ask, markForClosing, needsHuman, signed, type Outcome, type Situation } from './outcome.ts';

@@ -7,10 +7,10 @@ import { isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
 import type { TaskContext, Tools } from '../../job.ts';
 import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
 import { noticesIn } from '../../similar/notices.ts';
+import { ANALYSIS_KEY } from '../../spec.ts';
 import { outcomeOf } from './accept.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import {
-  ANALYSIS_KEY,
   exchangeOf,
   isClosingNoticeKey,
   lastPostedDecision,

@@ -15,8 +15,6 @@ import type { Message } from './report.ts';
 export const STATES = ['UNTRIAGED', 'TRIAGED', 'NEEDS_INFO', 'AUTO_CLOSE', 'NEEDS_HUMAN'] as const;
 export type TriageState = (typeof STATES)[number];
 
-/** The comment with the likely files and the spec. There is one, edited in place. */
-export const ANALYSIS_KEY = 'triage';
 /** A question that starts no clock: the stale job does not know this kind. */
 export const OPEN_QUESTION = 'question';
 

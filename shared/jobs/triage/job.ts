@@ -90,7 +90,8 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
     objector,
     isSelfTriaged,
     labelChoices,
-    workUnderWay(conversation, repository),
+    // Left out when there is none, so that a plan saved by an earlier release still matches.
+    ...[workUnderWay(conversation, repository) ?? []].flat(),
   ],
 
   decide: (subject, tools) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { amount, estimate, estimateChange, whether, type Share } from '../../../cli/eval/statistics.ts';
+import { amount, estimate, estimateChange, whether, type Share } from '../../../shared/eval/statistics.ts';
 
 const outcomes = (yes: number, no: number) => [
   ...Array(yes).fill(whether(true)),

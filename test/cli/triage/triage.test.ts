@@ -104,7 +104,7 @@ test('it prints the verdict, the files, the spec and what it would write', async
   const { stdout } = await runCli(['triage', 'issue.md', '--repo', repository.directory], { cwd, env });
 
   expect(stdout).toMatch(
-    /^Verdict: OK[^]*Likely files[^]*src\/price\.ts[^]*Root cause:[^]*Would write[^]*ready-for-code/,
+    /^Verdict: OK[^]*Likely files[^]*src\/price\.ts[^]*Root cause:[^]*would be written[^]*ready-for-code/,
   );
 });
 

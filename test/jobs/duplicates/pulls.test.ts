@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { asFiled } from '../../../cli/replay/past.ts';
+import { asFiled } from '../../../shared/replay/past.ts';
 import { updateDocument } from '../../../shared/core/documents.ts';
 import { itemId, ITEMS } from '../../../shared/core/item-record.ts';
 import { repositoryClient } from '../../../shared/github/client.ts';

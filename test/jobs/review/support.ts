@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { onTestFinished } from 'vitest';
-import { requestForRange } from '../../../cli/review/range.ts';
+import { requestForRange } from '../../../shared/jobs/review/range.ts';
 import { checkoutAt } from '../../../shared/code/checkout.ts';
 import { parseConfig } from '../../../shared/config/parse.ts';
 import { silentLog } from '../../../shared/core/ports.ts';

@@ -1,6 +1,6 @@
 /** Every row is in the page. The script only hides those that a filter or the page size leaves out. */
 import { formatCount, formatDollars, formatDuration, formatItem, formatTime, oneLine } from '../format.ts';
-import type { ListedItem } from '../../shared/listings.ts';
+import type { ListedItem } from '../listings.ts';
 import { jobName } from './charts.ts';
 import type { ReportData, ReportRun } from './data.ts';
 import { html, type Content, type Markup } from './html.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { dayOf } from '../../shared/core/time.ts';
+import { dayOf } from '../core/time.ts';
 import { formatCount, formatDollars, formatDuration, formatTime } from '../format.ts';
 import { card, formatShare, renderCharts } from './charts.ts';
 import type { ReportData, Score } from './data.ts';

@@ -1,6 +1,6 @@
 /** The numbers behind the charts. Pure. */
-import type { JobKind } from '../../shared/core/task.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
+import type { JobKind } from '../core/task.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { total } from '../eval/statistics.ts';
 import { formatItem } from '../format.ts';
 import { REPORTED_JOBS, type ReportData, type ReportRun } from './data.ts';

@@ -1,15 +1,15 @@
 /** Reviews the commit that people first reviewed, before their remarks had been acted on. */
-import { isPerson, sameName, type Conversation } from '../../shared/core/subject.ts';
-import { readMergeBase, readPullRequest } from '../../shared/github/pulls.ts';
-import type { Repository } from '../../shared/github/repository.ts';
-import type { Job } from '../../shared/job.ts';
-import { effectsOf } from '../../shared/jobs/review/effects.ts';
-import { reviewJob, type ReviewSubject } from '../../shared/jobs/review/job.ts';
-import { forStorage, headline, toResult, type ReviewResult } from '../../shared/jobs/review/result.ts';
-import type { Ledger } from '../../shared/jobs/review/ledger.ts';
-import { reviewChange } from '../../shared/jobs/review/review.ts';
-import { requestForRange } from '../review/range.ts';
-import type { KnownFinding } from '../review/score.ts';
+import { isPerson, sameName, type Conversation } from '../core/subject.ts';
+import { readMergeBase, readPullRequest } from '../github/pulls.ts';
+import type { Repository } from '../github/repository.ts';
+import type { Job } from '../job.ts';
+import { effectsOf } from '../jobs/review/effects.ts';
+import { reviewJob, type ReviewSubject } from '../jobs/review/job.ts';
+import { forStorage, headline, toResult, type ReviewResult } from '../jobs/review/result.ts';
+import type { Ledger } from '../jobs/review/ledger.ts';
+import { reviewChange } from '../jobs/review/review.ts';
+import { requestForRange } from '../jobs/review/range.ts';
+import type { KnownFinding } from '../eval/review-score.ts';
 import type { ReplayedReview } from './case.ts';
 import { unlessUnknownCommit } from './past.ts';
 

@@ -1,4 +1,4 @@
-import { INVISIBLE } from '../../shared/text/visible.ts';
+import { INVISIBLE } from '../text/visible.ts';
 
 /** Markup that our own templates made. Any other value is escaped where it is put in. */
 export class Markup {

@@ -1,11 +1,11 @@
-import type { Checkout } from '../../shared/code/checkout.ts';
-import { findMergeBase, readCommitPatches, readGitDiff } from '../../shared/code/diff-git.ts';
-import { runGit } from '../../shared/code/git.ts';
-import { InputError } from '../../shared/core/errors.ts';
-import type { Tools } from '../../shared/job.ts';
-import { loadChangeSet } from '../../shared/jobs/review/change-set.ts';
-import { EMPTY_LEDGER } from '../../shared/jobs/review/ledger.ts';
-import type { ReviewRequest } from '../../shared/jobs/review/review.ts';
+import type { Checkout } from '../../code/checkout.ts';
+import { findMergeBase, readCommitPatches, readGitDiff } from '../../code/diff-git.ts';
+import { runGit } from '../../code/git.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Tools } from '../../job.ts';
+import { loadChangeSet } from './change-set.ts';
+import { EMPTY_LEDGER } from './ledger.ts';
+import type { ReviewRequest } from './review.ts';
 
 export interface Range {
   base: string;

@@ -1,5 +1,5 @@
 /** Charts are laid out in CSS, so their text keeps its size on a phone and they need no script. */
-import type { JobKind } from '../../shared/core/task.ts';
+import type { JobKind } from '../core/task.ts';
 import { total } from '../eval/statistics.ts';
 import { formatCount, formatDollars } from '../format.ts';
 import { REPORTED_JOBS } from './data.ts';

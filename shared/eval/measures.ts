@@ -1,9 +1,9 @@
 /** What `eval`, `eval compare` and `replay` score, case by case. */
 import * as v from 'valibot';
-import type { Usage } from '../../shared/core/usage.ts';
-import type { TriagePlan } from '../../shared/jobs/triage/decide.ts';
-import { EFFORTS, likelyFiles, QUALITIES, specOf, type Quality } from '../../shared/jobs/triage/result.ts';
-import { CUTOFFS, depthOfFix } from '../locate/score.ts';
+import type { Usage } from '../core/usage.ts';
+import type { TriagePlan } from '../jobs/triage/decide.ts';
+import { EFFORTS, likelyFiles, QUALITIES, specOf, type Quality } from '../jobs/triage/result.ts';
+import { CUTOFFS, depthOfFix } from './locate-score.ts';
 import { amount, whether, type Measures } from './statistics.ts';
 
 /** What really happened to an issue. Any of it may be unknown. */

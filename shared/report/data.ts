@@ -1,12 +1,12 @@
 /** Everything that the page shows, as plain data. A period and a replay both end up here. */
-import { describeActions, findingsFixedBy } from '../../shared/explain.ts';
-import { isAction } from '../../shared/core/feedback.ts';
-import { hasFinished, type RunOutcome, type RunRecord } from '../../shared/core/run-record.ts';
-import type { JobKind } from '../../shared/core/task.ts';
-import { definitionsIn } from '../../shared/job.ts';
-import { JOBS } from '../../shared/jobs/table.ts';
+import { describeActions, findingsFixedBy } from '../explain.ts';
+import { isAction } from '../core/feedback.ts';
+import { hasFinished, type RunOutcome, type RunRecord } from '../core/run-record.ts';
+import type { JobKind } from '../core/task.ts';
+import { definitionsIn } from '../job.ts';
+import { JOBS } from '../jobs/table.ts';
 import { oneLine } from '../format.ts';
-import type { ListedItem } from '../../shared/listings.ts';
+import type { ListedItem } from '../listings.ts';
 
 /** The jobs on items. Those that decide come before those that only answer. */
 export const REPORTED_JOBS = definitionsIn(JOBS)

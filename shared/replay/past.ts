@@ -1,8 +1,8 @@
 /** Reads a repository's history: each item as it was filed, and what people then did with it. */
-import { fileKindOf, isTestPath } from '../../shared/code/file-kinds.ts';
-import type { Config } from '../../shared/config/schema.ts';
-import { closingReferences } from '../../shared/text/closing-references.ts';
-import { ownWords } from '../../shared/text/markdown.ts';
+import { fileKindOf, isTestPath } from '../code/file-kinds.ts';
+import type { Config } from '../config/schema.ts';
+import { closingReferences } from '../text/closing-references.ts';
+import { ownWords } from '../text/markdown.ts';
 import {
   commentsIn,
   hasName,
@@ -12,15 +12,15 @@ import {
   sameName,
   type Conversation,
   type Item,
-} from '../../shared/core/subject.ts';
-import { MINUTE_MS } from '../../shared/core/time.ts';
-import { parseInput } from '../../shared/core/validate.ts';
-import { statusOf } from '../../shared/github/errors.ts';
-import { listPullFiles } from '../../shared/github/pulls.ts';
-import type { Repository } from '../../shared/github/repository.ts';
-import { RestIssueSchema, toItem } from '../../shared/github/rest-shapes.ts';
-import { effortLabels } from '../../shared/jobs/triage/labels.ts';
-import { EFFORTS } from '../../shared/jobs/triage/result.ts';
+} from '../core/subject.ts';
+import { MINUTE_MS } from '../core/time.ts';
+import { parseInput } from '../core/validate.ts';
+import { statusOf } from '../github/errors.ts';
+import { listPullFiles } from '../github/pulls.ts';
+import type { Repository } from '../github/repository.ts';
+import { RestIssueSchema, toItem } from '../github/rest-shapes.ts';
+import { effortLabels } from '../jobs/triage/labels.ts';
+import { EFFORTS } from '../jobs/triage/result.ts';
 import type { TriageTruth } from '../eval/measures.ts';
 
 /** The newest items that people opened, oldest first, so that each commit's index builds on the last. */

@@ -1,5 +1,5 @@
-import { wordOverlap } from '../../shared/jobs/review/finding.ts';
-import type { ReviewComment } from '../../shared/jobs/review/result.ts';
+import { wordOverlap } from '../jobs/review/finding.ts';
+import type { ReviewComment } from '../jobs/review/result.ts';
 
 export interface KnownFinding {
   path: string;

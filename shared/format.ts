@@ -1,5 +1,5 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../shared/core/time.ts';
-import { cleanText } from '../shared/text/visible.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './core/time.ts';
+import { cleanText } from './text/visible.ts';
 
 const COUNT = new Intl.NumberFormat('en-US');
 

@@ -1,8 +1,8 @@
 /** One replayed issue or pull request: what we would have done, beside what happened. */
-import type { RunRecord } from '../../shared/core/run-record.ts';
-import type { Usage } from '../../shared/core/usage.ts';
+import type { RunRecord } from '../core/run-record.ts';
+import type { Usage } from '../core/usage.ts';
 import type { TriageRow, TriageTruth } from '../eval/measures.ts';
-import type { KnownFinding } from '../review/score.ts';
+import type { KnownFinding } from '../eval/review-score.ts';
 
 export const REPLAYED_JOBS = ['triage', 'duplicates', 'review'] as const;
 export type ReplayedJob = (typeof REPLAYED_JOBS)[number];

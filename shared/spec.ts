@@ -1,0 +1,49 @@
+/** The fix spec of an issue, which triage writes and other jobs read. */
+import * as v from 'valibot';
+import { isConfidential } from './core/confidential.ts';
+import { readDocument } from './core/documents.ts';
+import { GoneError } from './core/errors.ts';
+import { itemId, ITEMS } from './core/item-record.ts';
+import { commentsIn } from './core/subject.ts';
+import { readConversation } from './github/conversation.ts';
+import type { ReadContext } from './job.ts';
+
+/** The marker of the comment with the likely cause and the spec. There is one, edited in place. */
+export const ANALYSIS_KEY = 'triage';
+
+const StoredSchema = v.object({
+  workable_spec: v.looseObject({ implementation_plan: v.object({ steps: v.array(v.string()) }) }),
+});
+
+export interface Spec {
+  text: string;
+  /** Empty when they are part of `text`. */
+  steps: string[];
+}
+
+type Context = Pick<ReadContext, 'store' | 'github'>;
+
+async function readPostedSpec({ github }: Context, number: number): Promise<Spec | undefined> {
+  try {
+    const conversation = await readConversation(github, number);
+    if (isConfidential(conversation.item, undefined)) return undefined;
+    const { body = '' } =
+      commentsIn(conversation).findLast(({ markers }) => markers.includes(ANALYSIS_KEY)) ?? {};
+    const [, text] = /<summary>Fix spec[^<]*<\/summary>([^]*)<\/details>/.exec(body) ?? [];
+    return text ? { text: text.trim(), steps: [] } : undefined;
+  } catch (error) {
+    if (error instanceof GoneError) return undefined;
+    throw error;
+  }
+}
+
+/** From the store, or from our comment when the store has none, as in a workflow. Never a vulnerability's. */
+export async function readSpec(context: Context, number: number): Promise<Spec | undefined> {
+  const record = await readDocument(context.store, ITEMS, itemId(context.github.id, number));
+  if (record?.confidential) return undefined;
+  const result = record?.jobs.triage?.result;
+  if (result === undefined) return readPostedSpec(context, number);
+  if (!v.is(StoredSchema, result)) return undefined;
+  const { implementation_plan: plan, ...rest } = result.workable_spec;
+  return { text: JSON.stringify(rest), steps: plan.steps };
+}
