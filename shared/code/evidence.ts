@@ -1,19 +1,22 @@
 import { BYTES_PER_TOKEN, estimateTokens } from '../core/usage.ts';
 import type { Checkout } from './checkout.ts';
+import { commitLine, commitsLike, describeCommits } from './commits.ts';
 import { fileExcerpt } from './evidence/file-excerpt.ts';
 import { findTests, holdsOwnTests } from './evidence/find-tests.ts';
-import { repositoryMap } from './evidence/repository-map.ts';
 import { DEFAULT_TOP, describeFiles, type IssueText, type LocatedFile } from './locate.ts';
 import { tellingLines } from './ranking/explain.ts';
 import { rankFiles, type Ranking } from './ranking/rank.ts';
+import { findTestCommand } from './test-command.ts';
 import { findTestFramework } from './test-framework.ts';
 
 export interface Evidence {
   commit: string;
   files: LocatedFile[];
-  /** The existing test for the first file; none when that is docs, a workflow or configuration. */
+  /** The existing test for the first file. */
   testFile: string | undefined;
+  /** What a test of the first file would be written in, and run with. Neither is given for docs. */
   testFramework: string | undefined;
+  testCommand: string | undefined;
   /** The pack for the model. It is the repository's text, so the caller must fence it. */
   text: string;
 }
@@ -21,58 +24,72 @@ export interface Evidence {
 export interface EvidenceOptions {
   /** How many entries `files` has. */
   top?: number;
-  maxTokens?: number;
+  /** The model's limit for a whole prompt, of which the pack takes a part. */
+  maxPromptTokens?: number | undefined;
+  /** Quotes the docs that match before any code, as a question needs. */
+  docsFirst?: boolean;
 }
 
-export const EVIDENCE_TOKENS = 10_000;
-const LISTED_FILES = 25;
-const EXPLAINED_FILES = 10;
-const QUOTED_FILES = 10;
+// The pack is sent again at each turn of the exploration.
+export const EVIDENCE_TOKENS = 4000;
+// The rest of a prompt is for the instructions, the report and what the tools return.
+const PROMPT_SHARE = 0.3;
+const LISTED_FILES = 40;
+const EXPLAINED_FILES = 6;
+const QUOTED_FILES = 4;
+const QUOTED_DOCS = 2;
 const FILES_WITH_TESTS = 3;
-const TESTS_PER_FILE = 2;
 const OTHER_FILES = 3;
-const MAP_SHARE = 0.12;
-const LIST_SHARE = 0.3;
-
-interface Tests {
-  byFile: { path: string; tests: string[] }[];
-  testFile: string | undefined;
-  testFramework: string | undefined;
-}
+const COMMITS = 3;
+const LIST_SHARE = 0.4;
+const NOTE_SHARE = 0.06;
 
 const textOf = ({ readFiles }: Ranking, file: number) =>
   new TextDecoder().decode(readFiles.get(file)?.content);
 const numberOf = ({ search }: Ranking, path: string) => search.index.fileNumbers.get(path)!;
+const kindOf = (ranking: Ranking, path: string) => ranking.search.index.files[numberOf(ranking, path)]!.facts.kind;
 
-async function gatherTests(ranking: Ranking, files: readonly LocatedFile[]): Promise<Tests> {
+async function gatherTests(ranking: Ranking, paths: readonly string[]) {
   const { search, wordMatch } = ranking;
-  const byFile = files.slice(0, FILES_WITH_TESTS).map(({ path }) => {
+  const tests = paths.slice(0, FILES_WITH_TESTS).map((path) => {
     const file = numberOf(ranking, path);
-    const own = holdsOwnTests(path, textOf(ranking, file)) ? [path] : [];
-    return { path, tests: [...findTests(search, file, wordMatch).slice(0, TESTS_PER_FILE), ...own] };
+    return findTests(search, file, wordMatch)[0] ?? (holdsOwnTests(path, textOf(ranking, file)) ? path : undefined);
   });
-  const first = files[0]?.path;
-  const kind = first && search.index.files[numberOf(ranking, first)]!.facts.kind;
-  if (!first || (kind !== 'source' && kind !== 'test'))
-    return { byFile, testFile: undefined, testFramework: undefined };
-  const testFile = byFile[0]?.tests[0];
-  // With no test of its own, any test of the project shows what a new one would be written in.
-  const sample = testFile ?? byFile.flatMap(({ tests }) => tests)[0] ?? first;
-  return { byFile, testFile, testFramework: await findTestFramework(search.checkout, sample) };
+  const sample = tests[0] ?? paths[0] ?? '';
+  const framework = await findTestFramework(search.checkout, sample);
+  const command = await findTestCommand(search.checkout, sample);
+  const isCode = paths[0] !== undefined && kindOf(ranking, paths[0]) !== 'docs';
+  return {
+    testFile: tests[0],
+    testFramework: isCode ? framework : undefined,
+    testCommand: isCode ? command : undefined,
+    lines: [
+      ...(framework ? [`Framework: ${framework}`] : []),
+      ...tests.flatMap((test, place) => (test ? `${paths[place]}: ${test}` : [])),
+    ],
+  };
 }
 
 function listEntry({ path, reasons, symbols }: LocatedFile, place: number): string {
-  const names = symbols.map(({ name, line }) => `${name}:${line}`).join(', ');
-  const why = place < EXPLAINED_FILES ? ` - ${reasons.slice(0, 3).join('; ')}` : '';
-  return `${place + 1}. ${path}${names && ` [${names}]`}${why}`;
+  const isExplained = place < EXPLAINED_FILES;
+  const names = symbols.slice(0, isExplained ? 3 : 1).map(({ name, line }) => `${name}:${line}`);
+  return `${path}${names.length > 0 ? ` [${names.join(', ')}]` : ''} - ${reasons.slice(0, isExplained ? 2 : 1).join('; ')}`;
 }
 
 /** The docs, workflows and configuration that match best, which code usually outranks. */
-function otherFiles({ order, signals, wordMatch, search }: Ranking): string[] {
-  return order
-    .filter((file) => signals.notCode[file] === 1 && wordMatch[file]! > 0.5)
-    .slice(0, OTHER_FILES)
+function otherFiles({ shortlist, wordMatch, search }: Ranking): string[] {
+  return shortlist
+    .filter((file) => wordMatch[file]! > 0.5 && !/^(source|test)$/.test(search.index.files[file]!.facts.kind))
+    .sort((a, b) => wordMatch[b]! - wordMatch[a]!)
     .map((file) => search.index.files[file]!.path);
+}
+
+/** The fix may be in already, or a recent change may be the cause. */
+async function relatedCommits(ranking: Ranking, paths: readonly string[]): Promise<string[]> {
+  const { checkout, index, query } = ranking.search;
+  const likely = new Set(paths.map((path) => numberOf(ranking, path)));
+  const changes = commitsLike(index, query.title, ({ files }) => files.some((file) => likely.has(file)));
+  return (await describeCommits(checkout, index, changes.slice(0, COMMITS))).map(commitLine);
 }
 
 /** A heading and as many of its lines as fit; nothing if none does. */
@@ -85,70 +102,60 @@ function section(heading: string, lines: readonly string[], maxTokens: number): 
 /** The evidence for a ranking, with the paths that its text lists and those whose code it quotes. */
 export async function packEvidence(
   ranking: Ranking,
-  { top = DEFAULT_TOP, maxTokens = EVIDENCE_TOKENS }: EvidenceOptions = {},
+  { top = DEFAULT_TOP, maxPromptTokens = Infinity, docsFirst = false }: EvidenceOptions = {},
 ): Promise<Evidence & { listed: string[]; quoted: string[] }> {
-  const { checkout } = ranking.search;
+  const maxTokens = Math.min(EVIDENCE_TOKENS, Math.floor(PROMPT_SHARE * maxPromptTokens));
   // Where the failure showed itself is not always where the fix goes, but it is where to start reading.
   const order = ranking.order.toSorted(
     (a, b) => Number(ranking.witnesses.has(b)) - Number(ranking.witnesses.has(a)),
   );
   const files = describeFiles(ranking, order, Math.max(top, LISTED_FILES));
-  const { byFile, testFile, testFramework } = await gatherTests(ranking, files);
+  const paths = files.map(({ path }) => path);
+  const { lines: testLines, ...tests } = await gatherTests(ranking, paths);
 
-  const list = section(
-    'Likely files, best first [symbol:line]',
-    files.slice(0, LISTED_FILES).map(listEntry),
-    LIST_SHARE * maxTokens,
-  );
-  const testLines = byFile.map(({ path, tests }) => `${path}: ${tests.join(', ') || 'none found'}`);
+  const entries = files.slice(0, LISTED_FILES).map(listEntry);
+  const list = section('Likely files, best first [symbol:line]', entries, LIST_SHARE * maxTokens);
+  const listed = paths.slice(0, Math.max(0, list.length - 1));
+  const others = otherFiles(ranking);
+  const unlisted = others.filter((path) => !listed.includes(path)).slice(0, OTHER_FILES);
+  const commits = await relatedCommits(ranking, paths.slice(0, EXPLAINED_FILES));
   const lines = [
-    ...section('Repository', repositoryMap([...(await checkout.blobIds()).keys()]), MAP_SHARE * maxTokens),
     ...list,
-    ...section('Docs and configuration that match', otherFiles(ranking), MAP_SHARE * maxTokens),
-    ...section('Tests', [`Framework: ${testFramework ?? 'none found'}`, ...testLines], MAP_SHARE * maxTokens),
+    ...section('Docs and configuration that match', unlisted, NOTE_SHARE * maxTokens),
+    ...section('Tests', testLines, NOTE_SHARE * maxTokens),
+    ...section('Earlier commits like the title', commits, NOTE_SHARE * maxTokens),
   ];
 
+  const docs = others.filter((path) => docsFirst && kindOf(ranking, path) === 'docs').slice(0, QUOTED_DOCS);
+  const rare = paths.filter((path) => ranking.rareNames.has(numberOf(ranking, path)));
+  const best = [...new Set([...docs, ...paths.slice(0, QUOTED_FILES - docs.length), ...rare])];
   // Each file gets a smaller share than the one before, and what it leaves goes to those after it.
-  const shares = files.slice(0, QUOTED_FILES).map((_, place) => 1 / (place + 2));
+  const shares = best.map((_, place) => 1 / (place + 1.5));
   const quoted: string[] = [];
-  for (const [place, { path }] of files.slice(0, QUOTED_FILES).entries()) {
+  for (const [place, path] of best.entries()) {
     const file = numberOf(ranking, path);
     const heading = `\n# ${path}`;
     const freeBytes = BYTES_PER_TOKEN * maxTokens - Buffer.byteLength([...lines, heading, ''].join('\n'));
     const allowance = (freeBytes * shares[place]!) / shares.slice(place).reduce((sum, share) => sum + share);
-    const excerpt = await fileExcerpt(
-      path,
-      textOf(ranking, file),
-      tellingLines(ranking, file),
-      Math.floor(allowance),
-    );
+    const excerpt = await fileExcerpt(path, textOf(ranking, file), tellingLines(ranking, file), allowance);
     if (excerpt.length === 0) continue;
     lines.push(heading, ...excerpt);
     quoted.push(path);
   }
 
-  const listed = files.slice(0, Math.max(0, list.length - 1)).map(({ path }) => path);
   const text = lines.join('\n').trimStart();
-  return {
-    commit: checkout.commit,
-    files: files.slice(0, top),
-    testFile,
-    testFramework,
-    text,
-    listed,
-    quoted,
-  };
+  return { commit: ranking.search.checkout.commit, files: files.slice(0, top), ...tests, text, listed, quoted };
 }
 
-/** What code_explorer starts from: a map, the likely files with their best functions, their tests and the framework. */
+/** What code_explorer starts from: the likely files, the best functions of the first few, their tests and commits. */
 export async function gatherEvidence(
   checkout: Checkout,
   issue: IssueText,
   options?: EvidenceOptions,
 ): Promise<Evidence> {
-  const { commit, files, testFile, testFramework, text } = await packEvidence(
+  const { commit, files, testFile, testFramework, testCommand, text } = await packEvidence(
     await rankFiles(checkout, issue),
     options,
   );
-  return { commit, files, testFile, testFramework, text };
+  return { commit, files, testFile, testFramework, testCommand, text };
 }

@@ -6,12 +6,14 @@ export function splitLines(text: string): string[] {
   return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
 }
 
+/** The start of a long line, and how much of it is left out. */
+export function shortenLine(line: string, length: number): string {
+  return line.length > length ? `${cut(line, length)}… [${line.length - length} more characters]` : line;
+}
+
 /** Lines `first` to `last`, counted from 1, each behind its number. */
-export function numberedLines(lines: readonly string[], first: number, last: number): string[] {
-  return lines.slice(first - 1, last).map((line, offset) => {
-    const shown = line.length > MAX_LINE_CHARACTERS ? `${line.slice(0, MAX_LINE_CHARACTERS)}…` : line;
-    return `${first + offset}: ${shown}`.trimEnd();
-  });
+export function numberedLines(lines: readonly string[], first: number, last: number, width = MAX_LINE_CHARACTERS): string[] {
+  return lines.slice(first - 1, last).map((line, offset) => `${first + offset}: ${shortenLine(line, width)}`.trimEnd());
 }
 
 /** Never ends between the halves of a surrogate pair. */

@@ -23,7 +23,10 @@ export interface GrepQuery {
 export interface GrepMatch {
   path: string;
   line: number;
+  /** Of a long line, the part around the match, with `…` where it is cut. */
   text: string;
+  /** How many later matches in the file `maxMatchesPerFile` left out. */
+  more?: number;
 }
 
 export interface GrepResult {
@@ -34,10 +37,19 @@ export interface GrepResult {
 
 const DEFAULT_MAX_MATCHES = 200;
 const DEFAULT_TIME_LIMIT_MS = 5000;
-const MAX_LINE_CHARACTERS = 300;
-const MAX_RECORD_CHARACTERS = 8192;
+const MAX_LINE_BYTES = 240;
+const BYTES_BEFORE_MATCH = 80;
+const MAX_RECORD_CHARACTERS = 1024 * 1024;
 
-/** Splits `commit:path NUL line NUL text LF` records, keeping only the start of a very long one. */
+/** Git counts the column in bytes. */
+function aroundMatch(line: string, column: number): string {
+  const bytes = Buffer.from(line.trimEnd());
+  const start = Math.max(0, Math.min(column - BYTES_BEFORE_MATCH, bytes.length - MAX_LINE_BYTES));
+  const end = start + MAX_LINE_BYTES;
+  return `${start > 0 ? '…' : ''}${bytes.toString('utf8', start, end)}${end < bytes.length ? '…' : ''}`;
+}
+
+/** Splits `commit:path NUL line NUL column NUL text LF` records, keeping only the start of a very long one. */
 async function* parseMatches(chunks: AsyncIterable<Buffer>, commit: string): AsyncGenerator<GrepMatch> {
   const decoder = new StringDecoder();
   let pending = '';
@@ -45,10 +57,9 @@ async function* parseMatches(chunks: AsyncIterable<Buffer>, commit: string): Asy
     const records = (pending + decoder.write(chunk)).split('\n');
     pending = (records.pop() ?? '').slice(0, MAX_RECORD_CHARACTERS);
     for (const record of records) {
-      const [name = '', line, text = ''] = record.split('\0', 3);
+      const [name = '', line, column, text = ''] = record.split('\0', 4);
       if (line === undefined || !name.startsWith(commit)) continue;
-      const shown = text.slice(0, MAX_LINE_CHARACTERS).trimEnd();
-      yield { path: name.slice(commit.length + 1), line: Number(line), text: shown };
+      yield { path: name.slice(commit.length + 1), line: Number(line), text: aroundMatch(text, Number(column)) };
     }
   }
 }
@@ -70,6 +81,7 @@ export async function grepCommit(
     'grep',
     '-z',
     '-n',
+    '--column',
     '-I',
     query.isRegex ? '--perl-regexp' : '--fixed-strings',
     ...(query.ignoreCase ? ['-i'] : []),
@@ -96,7 +108,11 @@ export async function grepCommit(
         currentPath = match.path;
         allowedInFile = query.accept?.(match.path) === false ? 0 : (query.maxMatchesPerFile ?? Infinity);
       }
-      if (allowedInFile-- <= 0) continue;
+      if (allowedInFile-- <= 0) {
+        const last = matches.at(-1);
+        if (last?.path === match.path) last.more = (last.more ?? 0) + 1;
+        continue;
+      }
       if (matches.length >= (query.maxMatches ?? DEFAULT_MAX_MATCHES))
         return { matches, cutShortBy: 'match-limit' };
       matches.push(match);

@@ -1,5 +1,5 @@
 import type { Checkout } from './checkout.ts';
-import { folderOf, languageOf, type Language } from './file-kinds.ts';
+import { baseName, folderOf, isTestPath, languageOf, type Language } from './file-kinds.ts';
 
 /** A framework's name, what its tests say, and what a manifest that uses it says. */
 type Sign = [name: string, inTest: RegExp | undefined, inManifest?: RegExp];
@@ -11,6 +11,8 @@ interface Ecosystem {
   /** What the language brings with it. */
   builtIn?: string;
 }
+
+const SAMPLED_TESTS = 3;
 
 const SCRIPT: Ecosystem = {
   manifests: ['package.json', 'deno.json'],
@@ -126,15 +128,40 @@ const ECOSYSTEMS: Partial<Record<Language, Ecosystem>> = {
 };
 
 /** The file's folder and each one above it. */
-function foldersAbove(path: string): string[] {
+export function foldersAbove(path: string): string[] {
   const folder = folderOf(path);
   return folder ? [folder, ...foldersAbove(folder.slice(0, -1))] : [''];
 }
 
-/** The framework that would run a test at `path`, which need not exist: by its imports, then the nearest manifest. */
-export async function findTestFramework(checkout: Checkout, path: string): Promise<string | undefined> {
+const ecosystemOf = (path: string) => {
   const language = languageOf(path);
-  const ecosystem = language && ECOSYSTEMS[language];
+  return language && ECOSYSTEMS[language];
+};
+
+/** The tests nearest to `path`, in its language if tests can be written in that. */
+async function nearestTests(checkout: Checkout, path: string): Promise<string[]> {
+  const own = ecosystemOf(path);
+  const tests = [...(await checkout.blobIds()).keys()].filter(
+    (other) => (own ? ecosystemOf(other) === own : ecosystemOf(other)) && /test|spec/i.test(baseName(other)) && isTestPath(other),
+  );
+  const folder = foldersAbove(path).find((each) => tests.some((test) => test.startsWith(each))) ?? '';
+  const near = tests.filter((test) => test.startsWith(folder));
+  // The middle one is likelier than the first to be of the project's main suite.
+  return near.slice(Math.floor(near.length / 2)).slice(0, SAMPLED_TESTS);
+}
+
+/**
+ * The framework that would run a test at `path`, which need not exist, or a test of the file there: by its
+ * imports, then the nearest manifest, then the nearest tests.
+ */
+export async function findTestFramework(checkout: Checkout, path: string): Promise<string | undefined> {
+  let framework = await frameworkAt(checkout, path);
+  for (const test of framework ? [] : await nearestTests(checkout, path)) framework ??= await frameworkAt(checkout, test);
+  return framework;
+}
+
+async function frameworkAt(checkout: Checkout, path: string): Promise<string | undefined> {
+  const ecosystem = ecosystemOf(path);
   if (!ecosystem || ecosystem.builtIn) return ecosystem?.builtIn;
   const manifests = foldersAbove(path).flatMap((folder) => ecosystem.manifests.map((name) => folder + name));
   const texts = await checkout.readTexts([path, ...manifests]);

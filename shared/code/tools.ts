@@ -3,36 +3,31 @@ import { InputError } from '../core/errors.ts';
 import type { ModelTool } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
-import { baseName, fileKindOf, type FileKind } from './file-kinds.ts';
+import { commitLine, commitsLike, describeCommits } from './commits.ts';
+import { numberedLines, splitLines } from './excerpts.ts';
+import { baseName, fileKindOf } from './file-kinds.ts';
 import { GitError } from './git.ts';
 import type { GrepMatch, GrepQuery, GrepResult } from './grep.ts';
-import { numberedLines, splitLines } from './excerpts.ts';
+import { indexCheckout } from './indexing/code-index.ts';
 import { findDefinitions, qualifiedName } from './symbols.ts';
 import { grammarOf } from './syntax.ts';
+import { bounded, describeMatches, MAX_SHOWN_MATCHES, orderOf, sourceFirst } from './tool-output.ts';
 import { cleanPath, matchesGlob } from './tool-paths.ts';
 
-export const MAX_TOOL_OUTPUT_CHARACTERS = 16_000;
-const MAX_VIEW_LINES = 300;
-const MAX_LISTED = 200;
-const MAX_SHOWN_MATCHES = 60;
+const MAX_VIEW_LINES = 120;
+const MAX_SINGLE_LINE_CHARACTERS = 4000;
+const MAX_LISTED = 80;
+const MAX_FOUND_FILES = 30;
 const MAX_PARSED_FILES = 20;
+const MAX_DEFINITIONS = 6;
+const MAX_BODY_CHARACTERS = 3000;
+const MAX_REFERENCES = 15;
+const MAX_COMMITS = 8;
 
-// Results are cut at a limit, so the product's own code must come before what merely mentions it.
-const KIND_ORDER: Partial<Record<FileKind, number>> = { source: 0, config: 1, workflow: 1, test: 2, docs: 3 };
-const orderOf = (path: string) => KIND_ORDER[fileKindOf(path)] ?? 4;
 const isSearched = (path: string) => !['vendored', 'generated', 'lockfile'].includes(fileKindOf(path));
 
 const Text = (description: string) => v.pipe(v.string(), v.maxLength(1000), v.description(description));
 const Line = v.optional(v.pipe(v.number(), v.integer()));
-
-/** Joins as many lines as fit, and says how many did not. */
-function bounded(lines: readonly string[], maxLines: number, advice: (shown: number) => string): string {
-  let size = 0;
-  const shown = lines
-    .slice(0, maxLines)
-    .filter((line) => (size += line.length + 1) <= MAX_TOOL_OUTPUT_CHARACTERS - 200);
-  return [...shown, ...(shown.length < lines.length ? [`[${advice(shown.length)}]`] : [])].join('\n');
-}
 
 function tool<Input>(definition: ModelTool<Input>): ModelTool {
   return definition;
@@ -68,11 +63,14 @@ async function viewFile(checkout: Checkout, path: string, first = 1, last = Infi
   if (lines.length === 0) return `${path} is empty.`;
   if (start > lines.length) throw new InputError(`"${path}" has only ${lines.length} lines.`);
   if (last < start) throw new InputError('end_line is before start_line.');
-  const shown = numberedLines(lines, start, Math.min(last, start + MAX_VIEW_LINES));
+  const end = Math.min(last, lines.length);
+  // Asking for one line is the way to read a long one.
+  const width = start === end ? MAX_SINGLE_LINE_CHARACTERS : undefined;
+  const shown = numberedLines(lines, start, Math.min(end, start + MAX_VIEW_LINES), width);
   return bounded(
     [`${path} (${lines.length} lines)`, ...shown],
     MAX_VIEW_LINES + 1,
-    (count) => `Continue with start_line ${start + count - 1}.`,
+    (count) => `Lines ${start + count - 1}-${end} are not shown.`,
   );
 }
 
@@ -93,46 +91,40 @@ async function listDirectory(checkout: Checkout, folder: string): Promise<string
 }
 
 async function findFile(checkout: Checkout, pattern: string): Promise<string> {
-  const found = (await pathsUnder(checkout, ''))
-    .filter(matchesGlob(pattern))
-    .map((path) => ({ path, order: orderOf(path) }))
-    .sort((a, b) => a.order - b.order)
-    .map(({ path }) => path);
+  const found = sourceFirst((await pathsUnder(checkout, '')).filter(matchesGlob(pattern)));
   return (
-    bounded(found, MAX_LISTED / 2, (shown) => `${found.length - shown} more. Narrow the pattern.`) ||
+    bounded(found, MAX_FOUND_FILES, (shown) => `${found.length - shown} more. Narrow the pattern.`) ||
     'No file matches.'
   );
 }
 
-async function search(checkout: Checkout, query: GrepQuery): Promise<GrepResult> {
+/** Vendored and generated code is left out unless `everywhere`; `note` then says how much of it matches. */
+async function search(checkout: Checkout, query: GrepQuery, everywhere = false): Promise<GrepResult & { note: string }> {
   if (/^$|[\0\n]/.test(query.pattern)) throw new InputError('Give one line of text to search for.');
-  const result = await checkout.grep({ maxMatches: 2000, maxMatchesPerFile: 10, ...query });
-  return { ...result, matches: result.matches.sort((a, b) => orderOf(a.path) - orderOf(b.path)) };
-}
-
-function describeMatches({ matches, cutShortBy }: GrepResult, heading: string[] = []): string {
-  const lines = matches.map(
-    ({ path, line, text }) => `${path}:${line}: ${maskSecrets(text.trim()).slice(0, 200)}`,
-  );
-  if (cutShortBy === 'time-limit') lines.unshift('[The search ran out of time. Simplify the pattern.]');
-  const all = [...heading, ...(lines.length > 0 ? lines : ['No matches.'])];
-  return bounded(all, heading.length + MAX_SHOWN_MATCHES, () => 'There are more matches. Narrow the search.');
+  let skipped = 0;
+  const accept = (path: string) => {
+    if (everywhere || isSearched(path)) return true;
+    skipped++;
+    return false;
+  };
+  const result = await checkout.grep({ maxMatches: 20_000, maxMatchesPerFile: MAX_SHOWN_MATCHES, accept, ...query });
+  const note = `\n[${skipped} vendored, generated or lock files also match. Give their path to search them.]`;
+  return { ...result, note: skipped > 0 ? note : '' };
 }
 
 async function searchDirectory(checkout: Checkout, pattern: string, under: string): Promise<string> {
-  // Vendored and generated code is searched only when the path asks for it.
-  const accept = (await pathsUnder(checkout, under)).some(isSearched) ? isSearched : () => true;
-  const query = { pattern, under, accept, ignoreCase: pattern === pattern.toLowerCase() };
-  const asRegex = await search(checkout, { ...query, isRegex: true }).catch((error: unknown) => {
+  const everywhere = !(await pathsUnder(checkout, under)).some(isSearched);
+  const query = { pattern, under, ignoreCase: pattern === pattern.toLowerCase() };
+  const asRegex = await search(checkout, { ...query, isRegex: true }, everywhere).catch((error: unknown) => {
     if (error instanceof GitError) return undefined;
     throw error;
   });
-  if (asRegex && (asRegex.matches.length > 0 || asRegex.cutShortBy)) return describeMatches(asRegex);
+  if (asRegex && (asRegex.matches.length > 0 || asRegex.cutShortBy || asRegex.note))
+    return describeMatches(asRegex) + asRegex.note;
   // Models often paste code, such as `items[0].load(`, without escaping it.
-  const heading = asRegex
-    ? []
-    : ['[That is invalid or too costly as a regular expression; searched as plain text.]'];
-  return describeMatches(await search(checkout, query), heading);
+  const asText = await search(checkout, query, everywhere);
+  const heading = asRegex ? '' : '[That is invalid or too costly as a regular expression; searched as plain text.]';
+  return describeMatches(asText, heading) + asText.note;
 }
 
 function looksDeclared({ text }: GrepMatch, name: string): boolean {
@@ -150,37 +142,52 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
     .replace(/\(\)$/, '')
     .split(/\.|::|#|->/)
     .reverse();
-  const result = await search(checkout, {
-    pattern: name,
-    wholeWord: true,
-    accept: isSearched,
-    maxMatches: 20_000,
-    maxMatchesPerFile: 200,
-  });
+  const result = await search(checkout, { pattern: name, wholeWord: true, maxMatchesPerFile: 200 });
   const parsable = result.matches.filter(({ path }) => grammarOf(path));
-  const likelyFirst = [...parsable.filter((match) => looksDeclared(match, name)), ...parsable];
-  const paths = [...new Set(likelyFirst.map(({ path }) => path))].slice(0, MAX_PARSED_FILES);
+  const likelyFirst = [parsable.filter((match) => looksDeclared(match, name)), parsable].flatMap((matches) =>
+    sourceFirst(new Set(matches.map(({ path }) => path))),
+  );
+  const texts = await checkout.readTexts([...new Set(likelyFirst)].slice(0, MAX_PARSED_FILES));
   const found = [];
-  for (const [path, text] of await checkout.readTexts(paths)) {
+  for (const [path, text] of texts) {
     const definitions = await findDefinitions(path, text);
     found.push(...definitions.filter((each) => each.name === name).map((each) => ({ path, ...each })));
   }
+  found.sort((a, b) => orderOf(a.path) - orderOf(b.path));
   const inContainer = found.filter((each) => container !== undefined && each.container === container);
-  const shown = (inContainer.length > 0 ? inContainer : found).slice(0, MAX_PARSED_FILES);
-  const declarations = new Set(found.map(({ path, startLine }) => `${path}:${startLine}`));
-  const perFile = new Map<string, number>();
-  const matches = result.matches.filter(
-    ({ path, line }) =>
-      !declarations.has(`${path}:${line}`) && perFile.set(path, (perFile.get(path) ?? 0) + 1).get(path)! <= 4,
-  );
-  return describeMatches({ ...result, matches }, [
-    shown.length > 0 ? 'Definitions:' : 'No definition found.',
-    ...shown.map(
-      (each) =>
-        `${each.path}:${each.startLine}-${each.endLine} ${each.kind} ${qualifiedName(each)}: ${each.signature}`,
-    ),
-    'References (up to 4 a file):',
-  ]);
+  const meant = inContainer.length > 0 ? inContainer : found;
+
+  const heading = meant.slice(0, MAX_DEFINITIONS).flatMap((each, place) => {
+    const title = `${each.path}:${each.startLine}-${each.endLine} ${each.kind} ${qualifiedName(each)}`;
+    // The first one's code saves the turn that would fetch it.
+    const body = place === 0 ? numberedLines(splitLines(texts.get(each.path)!), each.startLine, each.endLine) : [];
+    return place === 0 && body.join('\n').length <= MAX_BODY_CHARACTERS ? [title, ...body] : `${title}: ${each.signature}`;
+  });
+  if (meant.length === 0) heading.push('No definition found.');
+  if (meant.length > MAX_DEFINITIONS) heading.push(`[More definitions are not shown. Ask for Class.${name}.]`);
+  const declarations = new Set(meant.slice(0, MAX_DEFINITIONS).map(({ path, startLine }) => `${path}:${startLine}`));
+  const matches = result.matches.filter(({ path, line }) => !declarations.has(`${path}:${line}`));
+  return describeMatches({ ...result, matches }, [...heading, 'References:'].join('\n'), MAX_REFERENCES) + result.note;
+}
+
+async function searchHistory(checkout: Checkout, words: string, under: string): Promise<string> {
+  const index = await indexCheckout(checkout);
+  if (index.history.length === 0) return 'This checkout has no history.';
+  const inside = new Set((await pathsUnder(checkout, under)).map((path) => index.fileNumbers.get(path)));
+  const changes = commitsLike(index, words, ({ files }) => !under || files.some((file) => inside.has(file)));
+  const lines = (await describeCommits(checkout, index, changes.slice(0, MAX_COMMITS))).map(commitLine);
+  const note = `[${lines.length} of ${changes.length} matches in the last ${index.history.length} commits. Merges and sweeping changes are not searched.]`;
+  return [...lines, note].join('\n');
+}
+
+/** Apart from `codeTools`, since a review masks what it shows of files and could not mask commit messages. */
+export function historyTool(checkout: Checkout): ModelTool {
+  return tool({
+    name: 'search_history',
+    description: 'Find earlier commits, such as a fix: by words of their message, or the newest that changed a path.',
+    parameters: v.object({ words: v.optional(Text('Words or an issue number')), path: v.optional(Text('Directory or file')) }),
+    run: async ({ words = '', path = '' }) => searchHistory(checkout, words, cleanPath(path)),
+  });
 }
 
 /** The model's view of a checkout. Paths are looked up in the commit's tree and never touch a disk. */
@@ -206,7 +213,7 @@ export function codeTools(checkout: Checkout): ModelTool[] {
     }),
     tool({
       name: 'search_directory',
-      description: 'Search file contents, up to 10 lines a file. A lower-case pattern ignores case.',
+      description: 'Search file contents. A lower-case pattern ignores case.',
       parameters: v.object({
         pattern: Text('Regular expression or text'),
         path: v.optional(Text('Directory or file')),
@@ -215,7 +222,7 @@ export function codeTools(checkout: Checkout): ModelTool[] {
     }),
     tool({
       name: 'find_symbol',
-      description: 'Find where a function, class or constant is defined and used.',
+      description: 'Show the code of a function, class or constant, and where it is used.',
       parameters: v.object({ name: Text('Such as parse or Parser.parse') }),
       run: ({ name }) => findSymbol(checkout, name),
     }),

@@ -1,10 +1,11 @@
 import { afterAll, expect, test } from 'vitest';
 import { openCheckout } from '../../shared/code/checkout.ts';
 import { gatherEvidence } from '../../shared/code/evidence.ts';
+import { findTestCommand } from '../../shared/code/test-command.ts';
 import { findTestFramework } from '../../shared/code/test-framework.ts';
 import { estimateTokens } from '../../shared/core/usage.ts';
 import { createGitRepository } from '../support/git-repository.ts';
-import { checkoutWith, SHOP, workerLog } from './support.ts';
+import { checkoutWith, repositoryWith, SHOP, workerLog } from './support.ts';
 
 const filler = (name: string) =>
   Array.from(
@@ -35,26 +36,50 @@ const inLog = (line: string) => ({
   body: [workerLog(150), line, workerLog(150)].join('\n'),
 });
 
-test('gives the map, the best function with its line numbers, the test and the framework', async () => {
+test('gives the likely files with reasons, the best function without the imports, and how to test it', async () => {
   const evidence = await gatherEvidence(shop, { title: 'applyDiscount ignores the coupon', body: '' });
 
-  expect(evidence).toMatchObject({ testFile: 'test/totals.test.ts', testFramework: 'Vitest' });
-  expect(evidence.text).toContain('src/cart/ (1)');
+  expect(evidence).toMatchObject({
+    testFile: 'test/totals.test.ts',
+    testFramework: 'Vitest',
+    testCommand: 'npx vitest run test/totals.test.ts',
+  });
+  expect(evidence.text).toMatch(/^src\/money\.ts.* - called from a likely file/m);
   expect(evidence.text).toContain('7: export function applyDiscount(total, coupon) {');
-  expect(evidence.text).toContain('src/cart/totals.ts: test/totals.test.ts');
+  expect(evidence.text).not.toContain('import {');
 });
 
-test.for([300, 1500, 10_000])('keeps to a budget of %i tokens', async (maxTokens) => {
-  const { text } = await gatherEvidence(
-    shop,
-    { title: 'levyCustoms returns the wrong value', body: '' },
-    { maxTokens },
-  );
+test.for([
+  [1000, 300],
+  [5000, 1500],
+  [1_000_000, 4000],
+] as const)('for a prompt of %i tokens, keeps to %i', async ([maxPromptTokens, limit]) => {
+  const issue = { title: 'levyCustoms returns the wrong value', body: '' };
+  const { text } = await gatherEvidence(shop, issue, { maxPromptTokens });
 
-  expect(estimateTokens(text)).toBeLessThanOrEqual(maxTokens);
+  expect(estimateTokens(text)).toBeLessThanOrEqual(limit);
   expect(text).toContain('src/tax.ts');
-  if (maxTokens > 1000)
-    expect(text).toContain('-- method Tax.levyCustoms, lines 1202-1204\n1202:   levyCustoms(parcel) {');
+  if (limit > 1000) expect(text).toContain('-- method Tax.levyCustoms, lines 1202-1204\n1202:   levyCustoms(parcel) {');
+});
+
+test('quotes a long function whole, says when it cannot, and leaves out the licence', async () => {
+  const licence = '/**\n * Copyright: freight surcharge licence\n */\nimport {\n  freight,\n  surcharge,\n} from "x";\n';
+  const checkout = await checkoutWith({
+    'a.ts': `${licence}function freightSurcharge() {\n${'  step();\n'.repeat(150)}  return last;\n}\n`,
+  });
+  const issue = { title: 'The freight surcharge is wrong', body: '' };
+  const { text } = await gatherEvidence(checkout, issue);
+
+  expect(text).toContain('-- function freightSurcharge, lines 8-160');
+  expect(text).toContain('159:   return last;');
+  expect(text).not.toMatch(/Copyright|import/);
+  expect((await gatherEvidence(checkout, issue, { maxPromptTokens: 1000 })).text).toContain('-- part of function');
+});
+
+test('quotes the docs first for a question', async () => {
+  const issue = { title: 'How do I open the storefront?', body: '' };
+
+  expect((await gatherEvidence(shop, issue, { docsFirst: true })).text).toMatch(/# README.md\n1: # Shop[^]*# src\//);
 });
 
 test.for([
@@ -83,9 +108,12 @@ test.for([
   ['Uncaught Error: Sealed box 7 has no ledger entry {', 'src/vault/seal.ts'],
   ['    at Page (/srv/src/app/(shop)/[id]/page.tsx:1:3)', 'src/app/(shop)/[id]/page.tsx'],
   ['    at count (file:///srv/src/%E8%AE%A2%E5%8D%95/%E5%BA%93%E5%AD%98.js:1:3)', 'src/订单/库存.js'],
+  ['Uses: acme/shop/.github/workflows/release.yml@refs/heads/main', '.github/workflows/release.yml'],
+  ['Error in .github/workflows/release.yml (Line: 5, Col: 7)', '.github/workflows/release.yml'],
+  ['Workflow: Release', '.github/workflows/release.yml'],
   ['崩溃在seal.ts:6这一行', 'src/vault/seal.ts'],
 ])('puts first the file behind %s', async ([line = '', path]) => {
-  expect((await gatherEvidence(shop, inLog(line), { maxTokens: 300 })).files[0]?.path).toBe(path);
+  expect((await gatherEvidence(shop, inLog(line), { maxPromptTokens: 1000 })).files[0]?.path).toBe(path);
 });
 
 test.for([
@@ -94,7 +122,7 @@ test.for([
   '\tat java.base/java.io.Reader.read(Reader.java:250)',
   'I think a sealed box that has lost its ledger has no entry.',
 ])("does not take another project's file, or chance words, for ours: %s", async (line) => {
-  expect((await gatherEvidence(shop, inLog(line), { maxTokens: 300 })).files[0]?.path).toBe('src/queue.ts');
+  expect((await gatherEvidence(shop, inLog(line), { maxPromptTokens: 1000 })).files[0]?.path).toBe('src/queue.ts');
 });
 
 test('names no test for a change to the docs, and a Rust module as its own test', async () => {
@@ -102,38 +130,64 @@ test('names no test for a change to the docs, and a Rust module as its own test'
   const rust = await gatherEvidence(shop, { title: 'prime() in pump.rs hangs', body: '' });
 
   expect(docs).toMatchObject({ testFile: undefined, testFramework: undefined });
-  expect(rust).toMatchObject({ testFile: 'crates/engine/src/pump.rs', testFramework: 'cargo test' });
+  expect(rust).toMatchObject({ testFile: 'crates/engine/src/pump.rs', testCommand: 'cd crates/engine && cargo test' });
 });
 
-test("tells the framework from a test's imports, then from the nearest manifest", async () => {
+test('pairs a test with the file it is named for or keeps changing with, never by a shared word', async () => {
+  const project = repositoryWith({
+    'cli/src/config.ts': 'function loadSettings() {}',
+    'core/src/config.ts': 'function readModel() {}',
+    'cli/src/config.test.ts': '// esbuild config bundleAll',
+    'cli/src/parser.ts': 'function parseFlags() {}',
+    'cli/src/parser.errors.test.ts': '',
+  });
+  for (const round of [1, 2]) {
+    project.commit({
+      'esbuild.config.js': `function bundleAll() {} // ${round}`,
+      'cli/src/config.test.ts': `// esbuild config bundleAll ${round}`,
+    });
+    project.commit({ 'ship.js': `function shipAll() {} // ${round}`, 'tests/release.test.js': `// ${round}` });
+  }
+  const checkout = await openCheckout({ directory: project.directory });
+  const testFor = async (title: string) => (await gatherEvidence(checkout, { title, body: '' })).testFile;
+
+  expect(await testFor('bundleAll in esbuild.config.js')).toBeUndefined();
+  expect(await testFor('readModel')).toBeUndefined();
+  expect(await testFor('loadSettings')).toBe('cli/src/config.test.ts');
+  expect(await testFor('parseFlags')).toBe('cli/src/parser.errors.test.ts');
+  expect(await testFor('shipAll')).toBe('tests/release.test.js');
+});
+
+test.for(['ship.sh lacks a checksum', 'The release workflow cannot publish'])(
+  "gives the project's framework when the first file is in no language of its tests: %s",
+  async (title) => {
+    expect(await gatherEvidence(shop, { title, body: '' })).toMatchObject({ testFramework: 'Vitest', testCommand: 'npx vitest run' });
+  },
+);
+
+test("tells the framework and the command from a test's imports, the nearest manifest or the nearest tests", async () => {
   const checkout = await checkoutWith({
-    'package.json': '{"devDependencies": {"mocha": "1"}}',
-    'web/package.json': '{"devDependencies": {"jest": "1"}}',
+    'package.json': '{"scripts": {"test": "mocha"}}',
+    'web/package.json': '{"scripts": {"test": "jest"}}',
     'web/e2e/a.spec.ts': "import { test } from '@playwright/test';",
     'py/pyproject.toml': '[tool.pytest.ini_options]',
     'py/test_a.py': 'import unittest',
     'old/test_a.py': 'import unittest',
-    'ATest.java': 'import org.junit.jupiter.api.Test;',
+    'pom.xml': '',
+    'IoTest.java': 'import org.junit.jupiter.api.Test;',
+    'go.mod': '',
   });
-  const paths = [
-    'a.test.js',
-    'web/new.test.ts',
-    'web/e2e/a.spec.ts',
-    'py/test_a.py',
-    'old/test_a.py',
-    'ATest.java',
-    'a_test.go',
-    'a.rb',
-  ];
+  const expected = [
+    ['a.test.js', 'Mocha', 'npm test'],
+    ["web/$(it's).test.ts", 'Jest', "cd web && npm test -- '$(it'\\''s).test.ts'"],
+    ['web/e2e/a.spec.ts', 'Playwright', 'cd web && npx playwright test e2e/a.spec.ts'],
+    ['py/test_a.py', 'pytest', 'pytest py/test_a.py'],
+    ['old/test_new.py', 'unittest', 'python -m unittest old/test_new.py'],
+    ['IoTest.java', 'JUnit 5', 'mvn test -Dtest=IoTest'],
+    ['store/a_test.go', 'go test', 'go test ./store/'],
+    ['a.rb', undefined, undefined],
+  ] as const;
 
-  expect(await Promise.all(paths.map((path) => findTestFramework(checkout, path)))).toEqual([
-    'Mocha',
-    'Jest',
-    'Playwright',
-    'pytest',
-    'unittest',
-    'JUnit 5',
-    'go test',
-    undefined,
-  ]);
+  for (const [path, ...setup] of expected)
+    expect([await findTestFramework(checkout, path), await findTestCommand(checkout, path)]).toEqual(setup);
 });

@@ -4,10 +4,13 @@ import fc from 'fast-check';
 import * as v from 'valibot';
 import { afterAll, expect, test } from 'vitest';
 import { openCheckout } from '../../shared/code/checkout.ts';
-import { codeTools, MAX_TOOL_OUTPUT_CHARACTERS } from '../../shared/code/tools.ts';
+import { findCommit } from '../../shared/code/commits.ts';
+import { gatherEvidence } from '../../shared/code/evidence.ts';
+import { MAX_TOOL_OUTPUT_CHARACTERS } from '../../shared/code/tool-output.ts';
+import { codeTools, historyTool } from '../../shared/code/tools.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { createGitRepository } from '../support/git-repository.ts';
-import { SHOP } from './support.ts';
+import { repositoryWith, SHOP } from './support.ts';
 
 const outside = createGitRepository({ secret: 'outside-the-repository' });
 const repository = createGitRepository();
@@ -16,6 +19,9 @@ repository.commit({
   ...SHOP,
   'long.txt': Array.from({ length: 1000 }, (_, at) => `row ${at + 1}\r\n`).join(''),
   'wide.txt': `${'a'.repeat(5000)}!\n`.repeat(200),
+  'src/vault/many.js': `${'useToken();\n'.repeat(14)}${'é'.repeat(400)} decisive(useToken) ${'x'.repeat(400)}\n`,
+  'a/__snapshots__/a.snap': 'useToken\n'.repeat(60),
+  'a/a.test.js': 'useToken\n'.repeat(60),
   'logo.png': Buffer.from([0]),
   'vendor/money.ts': 'roundCents();\n',
 });
@@ -32,7 +38,7 @@ test('view_file numbers the lines and says where to go on', async () => {
     'long.txt (1000 lines)\n5: row 5\n6: row 6',
   );
   expect(await call('view_file', { path: 'long.txt' })).toMatch(
-    /300: row 300\n\[Continue with start_line 301\.\]$/,
+    /120: row 120\n\[Lines 121-1000 are not shown\.\]$/,
   );
   expect((await call('view_file', { path: 'wide.txt' })).length).toBeLessThanOrEqual(
     MAX_TOOL_OUTPUT_CHARACTERS,
@@ -52,7 +58,7 @@ test.for([
 
 test('list_directory gives folders, then files', async () => {
   expect(await call('list_directory', { path: 'src\\' })).toBe(
-    'cart/ (1 files)\nvault/ (1 files)\nindex.ts\nmoney.ts\nqueue.ts',
+    'cart/ (1 files)\nvault/ (2 files)\nindex.ts\nmoney.ts\nqueue.ts',
   );
 });
 
@@ -70,14 +76,46 @@ test('find_file takes part of a name or a glob, and lists source first', async (
 
 test('search_directory takes a regular expression or pasted code, and skips vendored code unless asked', async () => {
   expect(await call('search_directory', { pattern: 'function\\s+round\\w+' })).toBe(
-    'src/money.ts:1: export function roundCents(amount) {',
+    'src/money.ts\n1: export function roundCents(amount) {',
   );
-  expect(await call('search_directory', { pattern: 'roundCents(total' })).toContain('src/cart/totals.ts:9:');
-  expect(await call('search_directory', { pattern: 'roundcents' })).not.toContain('vendor/');
+  expect(await call('search_directory', { pattern: 'roundCents(total' })).toContain('9: return roundCents(total');
+  expect(await call('search_directory', { pattern: 'roundcents' })).toMatch(/^(?![^]*vendor\/)[^]*\[1 vendored/);
   expect(await call('search_directory', { pattern: 'roundcents', path: 'vendor' })).toBe(
-    'vendor/money.ts:1: roundCents();',
+    'vendor/money.ts\n1: roundCents();',
   );
   expect(await call('search_directory', { pattern: '--version' })).toBe('No matches.');
+});
+
+test('search_directory shows source before tests and snapshots, and says what it left out', async () => {
+  const output = await call('search_directory', { pattern: 'useToken' });
+
+  expect(output).toMatch(/^src\/vault\/many\.js\n[^]*\n15: ….* decisive\(useToken\) x+…\na\/a\.test\.js\n/);
+  expect(output).toContain('[35 more in this file]\n[1 more files match, first a/__snapshots__/a.snap (60).');
+});
+
+test('view_file marks a line that it cuts, and shows more of it when asked for that line', async () => {
+  const path = 'src/vault/many.js';
+
+  expect(await call('view_file', { path })).toContain('… [520 more characters]');
+  expect(await call('view_file', { path, start_line: 15, end_line: 15 })).toContain('decisive');
+});
+
+test('the commit that fixed something is found by its words or its file, and a citation is checked', async () => {
+  const project = repositoryWith(SHOP);
+  project.commit({ 'src/money.ts': 'export function roundCents() {}' }, 'Fix rounding of half cents (#41)');
+  const fix = project.git('rev-parse', 'HEAD');
+  project.commit({ 'src/queue.ts': '' }, 'Empty the queue');
+  const checkout = await openCheckout({ directory: project.directory });
+  const line = new RegExp(`^${fix.slice(0, 10)} [\\d-]{10} Fix rounding of half cents \\(#41\\) \\(src/money.ts\\)`, 'm');
+
+  for (const input of [{ words: 'cent is rounded' }, { words: '#41' }, { path: 'src/money.ts' }]) {
+    const output = await historyTool(checkout).run(input);
+    expect(output).toMatch(line);
+    expect(output).toContain('[1 of 1 matches in the last 2 commits.');
+  }
+  expect((await gatherEvidence(checkout, { title: 'Rounding loses a cent', body: '' })).text).toMatch(line);
+  expect(await findCommit(checkout, fix.slice(0, 8))).toMatchObject({ id: fix });
+  expect(await findCommit(checkout, '0123456789')).toBeUndefined();
 });
 
 test('a pattern that backtracks without end gets an answer', async () => {
@@ -88,11 +126,15 @@ test('a pattern that backtracks without end gets an answer', async () => {
 
 test('find_symbol gives the definition, then its uses', async () => {
   expect((await call('find_symbol', { name: 'roundCents' })).split('\n')).toEqual([
-    'Definitions:',
-    'src/money.ts:1-3 function roundCents: function roundCents(amount)',
-    'References (up to 4 a file):',
-    "src/cart/totals.ts:1: import { roundCents } from '../money';",
-    'src/cart/totals.ts:9: return roundCents(total * (1 - coupon.percent / 100));',
+    'src/money.ts:1-3 function roundCents',
+    '1: export function roundCents(amount) {',
+    '2:   return Math.round(amount * 100) / 100;',
+    '3: }',
+    'References:',
+    'src/cart/totals.ts',
+    "1: import { roundCents } from '../money';",
+    '9: return roundCents(total * (1 - coupon.percent / 100));',
+    '[1 vendored, generated or lock files also match. Give their path to search them.]',
   ]);
   expect(await call('find_symbol', { name: 'WorkerQueue.pollQueue()' })).toContain(
     'src/queue.ts:3-5 method WorkerQueue.pollQueue',

@@ -1,56 +1,84 @@
 import { numberedLines, splitLines } from '../excerpts.ts';
+import { fileKindOf } from '../file-kinds.ts';
 import { enclosingDefinition, enclosingFunction, findDefinitions, qualifiedName } from '../symbols.ts';
 
-const MAX_EXCERPT_LINES = 70;
-const MIN_EXCERPT_LINES = 7;
 // Outside any function there is no natural end.
-const LOOSE_LINES = 21;
+const LOOSE_LINES = 25;
+const MIN_PART_LINES = 9;
+const MAX_EXCERPTS = 3;
+const SMALL_FILE_LINES = 40;
 
-const sizeOf = (lines: readonly string[]) =>
-  lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0);
+const COMMENT = /\/\*[^]*?\*\/|"""[^]*?"""|(\/\/|--|#(?!\[|define)|<\?php).*/;
+const IMPORT = /(import|from|(pub )?use|using|package|require|extern crate) ([^\n({]*(\([^)]*\)|\{[^}]*\}))?.*/;
+const REQUIRE = /['"]use \w+['"];?|(const|let|var) (\{[^}]*\}|\w+) = require\(.*/;
+const PREAMBLE = new RegExp(`\\s+|${COMMENT.source}|${IMPORT.source}|${REQUIRE.source}`, 'gy');
 
-/** At most `count` lines between `first` and `last`, with `line` as near their middle as can be. */
-function around(line: number, count: number, first: number, last: number): [number, number] {
-  const start = Math.max(first, Math.min(line - Math.floor(count / 2), last - count + 1));
-  return [start, Math.min(last, start + count - 1)];
+interface Excerpt {
+  start: number;
+  end: number;
+  lines: string[];
 }
 
-/** The functions that hold the given lines, the most telling first, as far as `maxBytes` allows. */
+const sizeOf = (lines: readonly string[]) => Buffer.byteLength(lines.join('\n')) + 1;
+
+/** The first line after the licence header and the imports. */
+function firstLineOfCode(text: string): number {
+  return (text.match(PREAMBLE) ?? []).join('').split('\n').length;
+}
+
+/** The most lines around `spot`, within `first` to `last`, that fit in `maxBytes`. */
+function widen(lines: readonly string[], spot: number, first: number, last: number, maxBytes: number) {
+  const cost = (line: number) => sizeOf(numberedLines(lines, line, line));
+  let [start, end, size] = [spot, spot, cost(spot)];
+  while (start > first || end < last) {
+    const goesUp = start > first && (end === last || spot - start < end - spot);
+    size += cost(goesUp ? start - 1 : end + 1);
+    if (size > maxBytes) break;
+    if (goesUp) start--;
+    else end++;
+  }
+  return { start, end };
+}
+
+/**
+ * The whole functions that hold the given lines, as far as `maxBytes` allows. Only the most telling line is worth
+ * part of a function, and its heading then says so.
+ */
 export async function fileExcerpt(
   path: string,
   text: string,
-  spots: readonly number[],
+  tellingLines: readonly number[],
   maxBytes: number,
 ): Promise<string[]> {
   const lines = splitLines(text);
-  const whole = numberedLines(lines, 1, Math.min(lines.length, Math.max(1, maxBytes)));
-  if (sizeOf(whole) <= maxBytes) return whole;
+  const top = fileKindOf(path) === 'docs' ? 1 : firstLineOfCode(text);
+  if (lines.length - top < SMALL_FILE_LINES) {
+    const whole = numberedLines(lines, top, lines.length);
+    if (sizeOf(whole) <= maxBytes) return whole;
+  }
 
   const definitions = await findDefinitions(path, text);
-  const excerpts: { start: number; end: number; lines: string[] }[] = [];
+  const spots = tellingLines.filter((line) => line >= top && line <= lines.length);
+  const excerpts: Excerpt[] = [];
   let remaining = maxBytes;
-  for (const spot of spots.length > 0 ? spots : [1]) {
-    if (spot > lines.length || excerpts.some(({ start, end }) => start <= spot && spot <= end)) continue;
+  for (const spot of spots.length > 0 ? spots : [top]) {
     const within = enclosingFunction(definitions, spot);
     const named = within ?? enclosingDefinition(definitions, spot);
-    const first = Math.max(within?.startLine ?? 1, ...excerpts.map(({ end }) => (end < spot ? end + 1 : 1)));
-    const last = Math.min(
-      within?.endLine ?? lines.length,
-      ...excerpts.map(({ start }) => (start > spot ? start - 1 : Infinity)),
-    );
-    // The first excerpt leaves room for a second.
-    const allowance = excerpts.length === 0 && spots.length > 1 ? 0.65 * remaining : remaining;
-    for (let count = within ? MAX_EXCERPT_LINES : LOOSE_LINES; count >= MIN_EXCERPT_LINES; count -= 7) {
-      const [start, end] = around(spot, count, first, last);
-      const title = named
-        ? `${named.kind} ${qualifiedName(named)}, lines ${named.startLine}-${named.endLine}`
-        : `lines ${start}-${end}`;
-      const shown = [`-- ${title}`, ...numberedLines(lines, start, end)];
-      if (sizeOf(shown) > allowance) continue;
-      excerpts.push({ start, end, lines: shown });
-      remaining -= sizeOf(shown);
-      break;
-    }
+    const first = within?.startLine ?? Math.max(top, named?.startLine ?? 1, spot - Math.floor(LOOSE_LINES / 3));
+    const last = within?.endLine ?? Math.min(named?.endLine ?? lines.length, first + LOOSE_LINES - 1);
+    if (excerpts.some(({ start, end }) => start <= last && first <= end)) continue;
+    const heading = (start: number, end: number) => {
+      if (!named) return `-- lines ${start}-${end} of ${lines.length}`;
+      const part = start > named.startLine || end < named.endLine ? 'part of ' : '';
+      return `-- ${part}${named.kind} ${qualifiedName(named)}, lines ${named.startLine}-${named.endLine}`;
+    };
+    const { start, end } = widen(lines, spot, first, last, remaining - sizeOf([heading(last + 1, last)]));
+    const isWhole = start === first && end === last;
+    if (!isWhole && (excerpts.length > 0 || end - start + 1 < MIN_PART_LINES)) continue;
+    const shown = [heading(start, end), ...numberedLines(lines, start, end)];
+    if (sizeOf(shown) > remaining) continue;
+    remaining -= sizeOf(shown);
+    if (excerpts.push({ start, end, lines: shown }) === MAX_EXCERPTS) break;
   }
   return excerpts.sort((a, b) => a.start - b.start).flatMap((excerpt) => excerpt.lines);
 }

@@ -1,14 +1,15 @@
 import { baseName, languageOf } from '../file-kinds.ts';
 import type { IndexedFile } from '../indexing/code-index.ts';
-import { changedWith } from '../ranking/history-signals.ts';
+import type { Term } from '../indexing/words.ts';
 import type { Search } from '../ranking/search.ts';
 
 const SUPPORT_PATH =
   /(^|\/)(fixtures?|__fixtures__|__mocks__|__snapshots__|test[-_]?data|support|helpers?|roots|data)\/|(^|\/)(conftest|__init__|setup|settings|helpers?|utils?)\.\w+$|\.d\.ts$/i;
 const NAMED_AS_TEST = /test|spec|\.cy\.|e2e/i;
+const LAYOUT_FOLDER = /^(_*tests?_*|specs?|unit|src|lib)$/;
 const RUST_UNIT_TESTS = '#[cfg(test)]';
-// Less than this is a few shared words, and no reason to call a file the test of another.
-const MIN_SCORE = 0.9;
+// One commit in common is chance.
+const MIN_SHARED_COMMITS = 2;
 
 function familyOf(path: string): string | undefined {
   const language = languageOf(path);
@@ -17,39 +18,65 @@ function familyOf(path: string): string | undefined {
 }
 
 const keysOf = (packed: Int32Array) => packed.filter((_, at) => at % 2 === 0);
+const nameKey = (parts: readonly Term[]) => parts.map(({ text }) => text).join('');
+const parentOf = ({ path }: IndexedFile) => path.split('/').slice(0, -1).findLast((folder) => !LAYOUT_FOLDER.test(folder));
 
-function nameLikeness(source: IndexedFile, test: IndexedFile): number {
-  const [ours, theirs] = [source.facts.plainName, test.facts.plainName];
-  if (ours === theirs) return 1.5;
-  return Math.min(ours.length, theirs.length) > 3 && (theirs.includes(ours) || ours.includes(theirs))
-    ? 0.6
-    : 0;
+/** The share of their paths' words that two files have in common. */
+function pathLikeness(one: IndexedFile, other: IndexedFile): number {
+  const [ours, theirs] = [keysOf(one.facts.pathTerms), keysOf(other.facts.pathTerms)];
+  const shared = ours.filter((key) => theirs.includes(key)).length;
+  return shared / (ours.length + theirs.length - shared);
 }
 
 /**
- * The existing tests for a source file, best first: by name, by place, by what history changed with it, and
- * by `issueMatch`, each file's likeness to the issue.
+ * The files that a test is named for: those with its whole name, or else with the longest start of it
+ * (`parser` for parser.errors.test.ts). Of several namesakes, the nearest.
  */
-export function findTests(search: Search, file: number, issueMatch: Float64Array): string[] {
-  const { files } = search.index;
+function subjectsOf(test: IndexedFile, sourcesByName: ReadonlyMap<string, IndexedFile[]>): IndexedFile[] {
+  const { parts } = test.facts.name;
+  for (let length = parts.length; length > 0; length--) {
+    const namesakes = sourcesByName.get(nameKey(parts.slice(0, length))) ?? [];
+    // Part of a name is too little to go on, unless the two files also share a folder or its name.
+    const near = namesakes.filter((source) => length === parts.length || parentOf(source) === parentOf(test));
+    const best = near.reduce((most, source) => Math.max(most, pathLikeness(source, test)), 0);
+    if (near.length > 0) return near.filter((source) => pathLikeness(source, test) === best);
+  }
+  return [];
+}
+
+/**
+ * The existing tests for a source file, best first. A test is the file's when it is named for it, or is named for no
+ * other and keeps changing with it. `issueMatch`, each file's likeness to the issue, only orders them.
+ */
+export function findTests({ index }: Search, file: number, issueMatch: Float64Array): string[] {
+  const { files, history } = index;
   const source = files[file]!;
   if (source.facts.kind === 'test') return [source.path];
   if (source.facts.kind !== 'source') return [];
-  const changedTogether = changedWith(search, new Map([[file, 1]]));
-  const pathKeys = new Set(keysOf(source.facts.pathTerms));
   const family = familyOf(source.path);
+  const sourcesByName = new Map<string, IndexedFile[]>();
+  for (const other of files) {
+    if (other.facts.kind !== 'source' || familyOf(other.path) !== family) continue;
+    const key = nameKey(other.facts.name.parts);
+    (sourcesByName.get(key) ?? sourcesByName.set(key, []).get(key)!).push(other);
+  }
+  const commits = history.filter((commit) => commit.files.includes(file));
+  const together = new Int32Array(files.length);
+  for (const commit of commits) for (const other of commit.files) together[other]!++;
+
   const scored = files.flatMap((test, number) => {
-    if (test.facts.kind !== 'test' || !languageOf(test.path) || SUPPORT_PATH.test(test.path)) return [];
-    const testKeys = keysOf(test.facts.pathTerms);
-    const shared = testKeys.filter((key) => pathKeys.has(key)).length;
+    if (test.facts.kind !== 'test' || familyOf(test.path) !== family || SUPPORT_PATH.test(test.path)) return [];
+    const changesWith = together[number]! >= MIN_SHARED_COMMITS;
+    if (!changesWith && test.facts.name.parts[0]?.key !== source.facts.name.parts[0]?.key) return [];
+    const subjects = subjectsOf(test, sourcesByName);
+    if (subjects.length > 0 ? !subjects.includes(source) : !changesWith) return [];
     const score =
-      nameLikeness(source, test) +
-      (1.5 * shared) / (pathKeys.size + testKeys.length - shared) +
-      2 * changedTogether[number]! +
+      (test.facts.plainName === source.facts.plainName ? 1.5 : 0.6 * Math.sign(subjects.length)) +
+      1.5 * pathLikeness(source, test) +
+      2 * Math.sqrt(together[number]! / (commits.length + 2)) +
       0.7 * Math.min(1.5, issueMatch[number]!) -
-      (NAMED_AS_TEST.test(baseName(test.path)) ? 0 : 0.3) -
-      (familyOf(test.path) === family ? 0 : 1);
-    return score >= MIN_SCORE ? [{ path: test.path, score }] : [];
+      (NAMED_AS_TEST.test(baseName(test.path)) ? 0 : 0.3);
+    return [{ path: test.path, score }];
   });
   return scored.sort((a, b) => b.score - a.score).map(({ path }) => path);
 }

@@ -20,7 +20,7 @@ export interface CodeIndex {
   files: readonly IndexedFile[];
   fileNumbers: ReadonlyMap<string, number>;
   /** Earlier commits, newest first, with the files they changed that still exist. */
-  history: readonly { terms: Int32Array; files: readonly number[] }[];
+  history: readonly { id: string; terms: Int32Array; files: readonly number[] }[];
 }
 
 export const INDEX_LIMITS = { files: 200_000, textBytes: 300 * 1024 * 1024 };
@@ -144,7 +144,8 @@ async function build(checkout: Checkout, repository: Repository): Promise<CodeIn
     await saveRecords(recordFilePath(cacheDirectory, gitDirectory), repository.records);
   }
   const fileNumbers = new Map(files.map((file, number) => [file.path, number]));
-  const history = [...commits.values()].map(({ terms, paths }) => ({
+  const history = [...commits].map(([id, { terms, paths }]) => ({
+    id,
     terms,
     files: paths.map((path) => fileNumbers.get(path)).filter((number) => number !== undefined),
   }));

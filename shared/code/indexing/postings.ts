@@ -48,6 +48,8 @@ export function rarity(holders: number, total: number): number {
   return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
 }
 
+export const SHORT_TEXT_BM25 = { saturation: 1.2, lengthPenalty: 0.5 };
+
 /** Each document's BM25 score for a query of weighted keys. */
 export function bm25(
   postings: Postings,

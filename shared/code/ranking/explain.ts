@@ -41,6 +41,7 @@ export function tellingLines(ranking: Ranking, file: number): number[] {
   const read = ranking.readFiles.get(file);
   if (!read) return [];
   const quote = ranking.quotes.find((each) => each.file === file);
+  const rareName = ranking.rareNames.get(file);
   const pointedAt = references.flatMap(({ files, line }) =>
     line !== undefined && files.includes(file) ? line : [],
   );
@@ -50,6 +51,7 @@ export function tellingLines(ranking: Ranking, file: number): number[] {
     ...new Set([
       ...(quote ? [lineOfQuote(read.content, quote.keys)] : []),
       ...pointedAt.slice(0, 2),
+      ...(rareName ? [lineOfQuote(read.content, [wordOf(rareName).whole.key])] : []),
       ...(best === undefined ? [] : [best]),
       ...titleNames.flatMap(({ spelling }) => declarationOf(ranking, file, spelling)).slice(0, 2),
       ...others,
@@ -106,16 +108,18 @@ export function createExplainer(ranking: Ranking): (file: number) => string[] {
       const { reason } = signal(name);
       const isDecisive = ranking.witnesses.has(file) && (name === 'quotedError' || name === 'inTrace');
       const weight = (isDecisive ? DECISIVE : WEIGHTS[name]) * signals[name][file]!;
-      if (!reason || weight <= 0) continue;
+      if (!reason || weight <= 0 || (name === 'usesRareName' && ranking.rareNames.has(file))) continue;
       const entry = reasons.get(reason) ?? { name, weight: 0 };
       reasons.set(reason, { ...entry, weight: entry.weight + weight });
     }
-    return [...reasons]
+    const rareName = ranking.rareNames.get(file);
+    const explained = [...reasons]
       .sort(([, a], [, b]) => b.weight - a.weight)
       .filter(([, { weight }], place) => place === 0 || weight >= NOTABLE_CONTRIBUTION)
       .map(([reason, { name }]) => {
         const shown = examples(name, file).slice(0, MAX_EXAMPLES).join(', ');
         return shown ? `${reason} (${shown})` : reason;
       });
+    return rareName ? explained.toSpliced(Number(ranking.witnesses.has(file)), 0, `the only file with ${rareName}`) : explained;
   };
 }

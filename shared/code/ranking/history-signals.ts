@@ -1,6 +1,5 @@
-import { bm25 } from '../indexing/postings.ts';
+import { bm25, SHORT_TEXT_BM25 } from '../indexing/postings.ts';
 import { noScores, relative, type Search } from './search.ts';
-import { SHORT_TEXT_BM25 } from './word-signals.ts';
 
 const TITLE_MEMORY_COMMITS = 1500;
 const RECENT_COMMITS = 150;

@@ -32,7 +32,7 @@ export function kindSignals(search: Search) {
   files.forEach(({ facts: { kind, isAside }, record }, file) => {
     size[file] = Math.log(1 + Math.min(record.wordCount, MAX_COUNTED_WORDS) / 50) / 5;
     generated[file] = Number(record.isGenerated);
-    if (asked.has(kind) || inTitle.has(file)) return;
+    if (asked.has(kind) || inTitle.has(file) || search.workflows.has(file)) return;
     if (kind === 'source') aside[file] = Number(isAside && !isAboutExamples);
     else (kind === 'test' ? test : notCode)[file] = 1;
   });

@@ -3,7 +3,8 @@ import { InputError } from '../../core/errors.ts';
 import { formLines } from '../../text/issue-form.ts';
 import { splitLongLine } from '../excerpts.ts';
 import type { CodeIndex } from '../indexing/code-index.ts';
-import { phraseKeys, wordOf, wordsOf, type Word } from '../indexing/words.ts';
+import { wordOf, wordsOf, type Word } from '../indexing/words.ts';
+import { environmentLines, templateTest } from './boilerplate.ts';
 import { findReferences, type PathReference } from './references.ts';
 import { isStopKey } from './stop-words.ts';
 
@@ -51,10 +52,6 @@ export interface Query {
 export const MAX_ISSUE_CHARACTERS = 4 * 1024 * 1024;
 const MAX_LINE_CHARACTERS = 2000;
 const PART_WEIGHT = 0.5;
-const TEMPLATE_PATH = /(^|\/)issue_template/i;
-// `numpy: 1.21.0`, `six==1.16`, `- Node version: v18.2`
-const VERSION_LINE =
-  /^[\s*|>-]{0,8}[\w@/ .()*-]{1,40}[\s:=|@*]{1,40}[`^~v]{0,2}(\d+\.\d[^\n]{0,80}|None|not installed)$/i;
 const CODE_LINE =
   /^(\t| {4}|>>> |\.\.\. |\$ |In \[|\s{0,8}(File "|at \S|(from \S{1,80} )?import ))|[;{}]$|^\s{0,8}[\w.]{1,80} = /;
 const NOISE =
@@ -121,16 +118,6 @@ function findMembers(lines: readonly QueryLine[]): Query['members'] {
   return [...members.values()];
 }
 
-/** A test for lines that the repository's own issue templates put there. */
-function templateTest(index: CodeIndex): (line: string) => boolean {
-  const templates = index.files.filter(({ path }) => TEMPLATE_PATH.test(path));
-  const phrases = new Set(templates.flatMap(({ record }) => [...record.phrases]));
-  return (line) => {
-    const words = phrases.size > 0 ? wordsOf(line) : [];
-    return words.length >= 4 && phraseKeys(words).every((key) => phrases.has(key));
-  };
-}
-
 export function parseQuery(issue: IssueText, index: CodeIndex): Query {
   const size = issue.title.length + issue.body.length;
   if (size > MAX_ISSUE_CHARACTERS) {
@@ -148,13 +135,15 @@ export function parseQuery(issue: IssueText, index: CodeIndex): Query {
     })),
   );
   const isTemplate = templateTest(index);
-  const lines = written.flatMap(({ kind, text: raw }): QueryLine[] => {
-    const text = raw.replace(LINK, linkWords).replace(NOISE, ' ');
+  const texts = written.map(({ text }) => text.replace(LINK, linkWords).replace(NOISE, ' '));
+  const environment = environmentLines(texts);
+  const lines = written.flatMap(({ kind, text: raw }, number): QueryLine[] => {
+    const text = texts[number]!;
     const words = wordsOf(text);
     if (kind === 'title') return [{ text, words, isCode: false }];
     const isLabel =
       (kind === 'heading' && words.length < 6) || (kind === 'checkbox' && !/\[[xX]\]/.test(raw));
-    if (isLabel || VERSION_LINE.test(text) || isTemplate(raw)) return [];
+    if (isLabel || environment.has(number) || isTemplate(raw)) return [];
     return [{ text, words, isCode: kind === 'code' || CODE_LINE.test(text) }];
   });
   return {

@@ -1,7 +1,7 @@
 import type { Checkout } from '../checkout.ts';
 import { historySignals } from './history-signals.ts';
 import { kindSignals } from './kind-signals.ts';
-import { nameSignals, referenceSignals } from './name-signals.ts';
+import { nameSignals, referenceSignals, soleHolders } from './name-signals.ts';
 import { neighbourSignals } from './neighbour-signals.ts';
 import { readPassages, type ReadFile } from './passages.ts';
 import type { IssueText } from './query.ts';
@@ -21,8 +21,10 @@ export interface Ranking {
   shortlist: number[];
   readFiles: ReadonlyMap<number, ReadFile>;
   quotes: Quote[];
-  /** The files that alone hold a quoted error, or that a stack frame names beyond doubt. */
+  /** The files that alone hold a quoted error, that a stack frame names beyond doubt, or a named workflow. */
   witnesses: ReadonlySet<number>;
+  /** The files that alone have a name from the issue, with that name. */
+  rareNames: ReadonlyMap<number, string>;
   /** How like the issue each file's words are, whatever kind of file it is. */
   wordMatch: Float64Array;
   scores: Float64Array;
@@ -34,6 +36,9 @@ const SHORTLIST_LENGTH = 50;
 // The best of these are always read, so that a fix to the docs or a workflow is not crowded out by code.
 const SHORTLISTED_NOT_CODE = 3;
 const MAX_WITNESSES = 12;
+const MAX_RARE_NAMES = 2;
+// The files with a rare name come no later than just after this many others.
+const PLACES_BEFORE_RARE_NAME = 5;
 /** More than a file can gain from sharing a long log's words. Fitting would not grant it: few issues have such logs. */
 export const WITNESS_LEAD = 3;
 
@@ -57,12 +62,12 @@ function findWitnesses(
   quotes: readonly Quote[],
   inTrace: Float64Array,
 ): Set<number> {
-  const quoted = new Set(quotes.map(({ file }) => file));
+  const named = new Set([...quotes.map(({ file }) => file), ...search.workflows]);
   const all = order.filter(
-    (file) => quoted.has(file) || (inTrace[file] === 1 && search.index.files[file]!.facts.kind === 'source'),
+    (file) => named.has(file) || (inTrace[file] === 1 && search.index.files[file]!.facts.kind === 'source'),
   );
   // A trace that reaches the product from an example or a script says nothing against those.
-  const inProduct = all.filter((file) => search.isProduct[file]);
+  const inProduct = all.filter((file) => search.isProduct[file] || search.workflows.has(file));
   return new Set((inProduct.length > 0 ? inProduct : all).slice(0, MAX_WITNESSES));
 }
 
@@ -88,7 +93,8 @@ export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<R
 
   const witnesses = findWitnesses(search, roughOrder, quotes, fromIndex.inTrace);
   const notCode = roughOrder.filter((file) => fromIndex.notCode[file] === 1).slice(0, SHORTLISTED_NOT_CODE);
-  const listed = new Set([...roughOrder.slice(0, SHORTLIST_LENGTH), ...witnesses, ...notCode]);
+  const rareNames = new Map([...soleHolders(search)].slice(0, MAX_RARE_NAMES));
+  const listed = new Set([...roughOrder.slice(0, SHORTLIST_LENGTH), ...witnesses, ...rareNames.keys(), ...notCode]);
   const shortlist = [...listed];
 
   const { readFiles, bestPassage } = await readPassages(search, shortlist);
@@ -101,6 +107,9 @@ export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<R
   };
   const scores = weightedSum(search, signals, (name) => WEIGHTS[name]);
   for (const file of witnesses) scores[file]! += WITNESS_LEAD;
+  // One name adds little to a sum over all of a long report's words, yet a reader would search for it first.
+  const floor = shortlist.map((file) => scores[file]!).sort((a, b) => b - a)[PLACES_BEFORE_RARE_NAME];
+  for (const file of rareNames.keys()) scores[file] = Math.max(scores[file]!, (floor ?? -Infinity) + 0.001);
   const best = shortlist.toSorted((a, b) => scores[b]! - scores[a]!);
   const rest = roughOrder.filter((file) => !listed.has(file));
   // The weights were fitted to files that were read. The others keep their rough order, below those.
@@ -113,6 +122,7 @@ export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<R
     readFiles,
     quotes,
     witnesses,
+    rareNames,
     wordMatch,
     scores,
     order: [...best, ...rest],

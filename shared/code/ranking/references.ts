@@ -44,7 +44,8 @@ function pathsIn(line: string): PathReference[] {
   const references: PathReference[] = [];
   for (const match of line.matchAll(PATH_TOKEN)) {
     if (match[0].length > MAX_TOKEN_CHARACTERS) continue;
-    const token = match[0].replace(/\.{1,3}$/, '');
+    // A log names a workflow with its ref: release.yml@refs/heads/main
+    const token = match[0].replace(/\.{1,3}$|(?<=\.ya?ml)@.*/, '');
     if (!FILE_NAME.test(token)) continue;
     const end = match.index + token.length;
     const after = line.slice(end, end + 100);

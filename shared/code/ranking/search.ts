@@ -3,6 +3,7 @@ import { indexCheckout, type CodeIndex, type IndexedFile } from '../indexing/cod
 import { findPostings, rarity, type Postings } from '../indexing/postings.ts';
 import { parseQuery, type IssueText, type Query } from './query.ts';
 import { resolveReferences, type ResolvedReference } from './resolve-references.ts';
+import { namedWorkflows } from './workflows.ts';
 
 /** Term keys and how much each counts. */
 export type WeightedTerms = ReadonlyMap<number, number>;
@@ -13,6 +14,8 @@ export interface Search {
   index: CodeIndex;
   query: Query;
   references: ResolvedReference[];
+  /** The workflow files that the issue names. */
+  workflows: ReadonlySet<number>;
   /** The files whose text has each of the issue's terms. */
   textPostings: Postings;
   /** The earlier commits whose message has each of them. */
@@ -63,12 +66,14 @@ export async function startSearch(checkout: Checkout, issue: IssueText): Promise
     emphasis.set(key, Math.sqrt(rarityOf(key) * commitRarity) * productShare ** 0.3 * prominence);
   }
 
+  const references = await resolveReferences(checkout, index, query.references);
   const terms = [...query.terms];
   return {
     checkout,
     index,
     query,
-    references: await resolveReferences(checkout, index, query.references),
+    references,
+    workflows: await namedWorkflows(checkout, index, issue, references),
     textPostings,
     commitPostings,
     issueTerms: new Map(terms.map(([key, { count }]) => [key, saturated(count)])),

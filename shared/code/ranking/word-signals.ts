@@ -1,8 +1,7 @@
-import { bm25, findPostings, rarity, type Postings } from '../indexing/postings.ts';
+import { bm25, findPostings, rarity, SHORT_TEXT_BM25, type Postings } from '../indexing/postings.ts';
 import { noScores, relative, type Search } from './search.ts';
 
 const TEXT_BM25 = { saturation: 3, lengthPenalty: 0.75 };
-export const SHORT_TEXT_BM25 = { saturation: 1.2, lengthPenalty: 0.5 };
 const MIN_FRAGMENT_LENGTH = 3;
 const MAX_TITLE_FRAGMENTS = 40;
 

@@ -1,0 +1,71 @@
+/** Finds and describes the commits behind a checkout. It reads no file contents, which a fetched history lacks. */
+import type { Checkout } from './checkout.ts';
+import { shortenLine } from './excerpts.ts';
+import { runGit } from './git.ts';
+import { indexCheckout, type CodeIndex } from './indexing/code-index.ts';
+import { bm25, findPostings, SHORT_TEXT_BM25 } from './indexing/postings.ts';
+import { wordsOf } from './indexing/words.ts';
+import { isStopKey } from './ranking/stop-words.ts';
+
+export interface Commit {
+  id: string;
+  /** The day it was committed, as YYYY-MM-DD. */
+  date: string;
+  subject: string;
+  /** The files it changed that still exist. */
+  paths: string[];
+}
+
+type Change = CodeIndex['history'][number];
+
+const SHORT_ID = 10;
+const MAX_SUBJECT_CHARACTERS = 120;
+const SHOWN_PATHS = 2;
+// A commit this far back counts half as much as the newest: what is reported today was seldom fixed long ago.
+const HALF_WORTH_AGE = 2000;
+
+/** The commits whose message is most like the text, or with no text the newest, among those that `accept` passes. */
+export function commitsLike({ history }: CodeIndex, text: string, accept: (change: Change) => boolean): Change[] {
+  if (text.trim() === '') return history.filter(accept);
+  const keys = wordsOf(text).flatMap(({ terms }) => terms.map(({ key }) => key));
+  const query = new Map(keys.filter((key) => !isStopKey(key)).map((key) => [key, 1]));
+  const messages = history.map(({ terms }) => terms);
+  const lengths = messages.map(({ length }) => length);
+  const likeness = bm25(findPostings(messages, query.keys()), query, lengths, SHORT_TEXT_BM25);
+  return history
+    .map((change, age) => ({ change, score: likeness[age]! / (1 + age / HALF_WORTH_AGE) }))
+    .filter(({ change, score }) => score > 0 && accept(change))
+    .sort((a, b) => b.score - a.score)
+    .map(({ change }) => change);
+}
+
+export async function describeCommits(checkout: Checkout, index: CodeIndex, changes: Change[]): Promise<Commit[]> {
+  const directory = await checkout.historyDirectory();
+  if (!directory || changes.length === 0) return [];
+  const args = ['log', '--no-walk=unsorted', '-z', '--format=%cs%s', ...changes.map(({ id }) => id), '--'];
+  const entries = (await runGit(directory, args, { signal: checkout.signal })).split('\0');
+  return changes.map(({ id, files }, at) => ({
+    id,
+    date: entries[at]!.slice(0, 10),
+    subject: entries[at]!.slice(10),
+    paths: files
+      .map((file) => index.files[file]!)
+      .sort((a, b) => Number(b.facts.kind === 'source') - Number(a.facts.kind === 'source'))
+      .map(({ path }) => path),
+  }));
+}
+
+export function commitLine({ id, date, subject, paths }: Commit): string {
+  const more = paths.length > SHOWN_PATHS ? [`${paths.length - SHOWN_PATHS} more`] : [];
+  const files = [...paths.slice(0, SHOWN_PATHS), ...more].join(', ');
+  return `${id.slice(0, SHORT_ID)} ${date} ${shortenLine(subject, MAX_SUBJECT_CHARACTERS)}${files && ` (${files})`}`;
+}
+
+/** The commit that a model cites by a full or short id, if the checkout's history has it. */
+export async function findCommit(checkout: Checkout, cited: string): Promise<Commit | undefined> {
+  const prefix = cited.trim().toLowerCase();
+  if (!/^[0-9a-f]{7,64}$/.test(prefix)) return undefined;
+  const index = await indexCheckout(checkout);
+  const matching = index.history.filter(({ id }) => id.startsWith(prefix));
+  return matching.length === 1 ? (await describeCommits(checkout, index, matching))[0] : undefined;
+}
