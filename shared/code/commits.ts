@@ -1,4 +1,5 @@
 /** Finds and describes the commits behind a checkout. It reads no file contents, which a fetched history lacks. */
+import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
 import { shortenLine } from './excerpts.ts';
 import { runGit } from './git.ts';
@@ -25,7 +26,11 @@ const SHOWN_PATHS = 2;
 const HALF_WORTH_AGE = 2000;
 
 /** The commits whose message is most like the text, or with no text the newest, among those that `accept` passes. */
-export function commitsLike({ history }: CodeIndex, text: string, accept: (change: Change) => boolean): Change[] {
+export function commitsLike(
+  { history }: CodeIndex,
+  text: string,
+  accept: (change: Change) => boolean,
+): Change[] {
   if (text.trim() === '') return history.filter(accept);
   const keys = wordsOf(text).flatMap(({ terms }) => terms.map(({ key }) => key));
   const query = new Map(keys.filter((key) => !isStopKey(key)).map((key) => [key, 1]));
@@ -39,7 +44,11 @@ export function commitsLike({ history }: CodeIndex, text: string, accept: (chang
     .map(({ change }) => change);
 }
 
-export async function describeCommits(checkout: Checkout, index: CodeIndex, changes: Change[]): Promise<Commit[]> {
+export async function describeCommits(
+  checkout: Checkout,
+  index: CodeIndex,
+  changes: Change[],
+): Promise<Commit[]> {
   const directory = await checkout.historyDirectory();
   if (!directory || changes.length === 0) return [];
   const args = ['log', '--no-walk=unsorted', '-z', '--format=%cs%s', ...changes.map(({ id }) => id), '--'];
@@ -47,7 +56,7 @@ export async function describeCommits(checkout: Checkout, index: CodeIndex, chan
   return changes.map(({ id, files }, at) => ({
     id,
     date: entries[at]!.slice(0, 10),
-    subject: entries[at]!.slice(10),
+    subject: maskSecrets(entries[at]!.slice(10)),
     paths: files
       .map((file) => index.files[file]!)
       .sort((a, b) => Number(b.facts.kind === 'source') - Number(a.facts.kind === 'source'))

@@ -26,8 +26,6 @@ export interface EvidenceOptions {
   top?: number;
   /** The model's limit for a whole prompt, of which the pack takes a part. */
   maxPromptTokens?: number | undefined;
-  /** Quotes the docs that match before any code, as a question needs. */
-  docsFirst?: boolean;
 }
 
 // The pack is sent again at each turn of the exploration.
@@ -37,7 +35,6 @@ const PROMPT_SHARE = 0.3;
 const LISTED_FILES = 40;
 const EXPLAINED_FILES = 6;
 const QUOTED_FILES = 4;
-const QUOTED_DOCS = 2;
 const FILES_WITH_TESTS = 3;
 const OTHER_FILES = 3;
 const COMMITS = 3;
@@ -47,13 +44,16 @@ const NOTE_SHARE = 0.06;
 const textOf = ({ readFiles }: Ranking, file: number) =>
   new TextDecoder().decode(readFiles.get(file)?.content);
 const numberOf = ({ search }: Ranking, path: string) => search.index.fileNumbers.get(path)!;
-const kindOf = (ranking: Ranking, path: string) => ranking.search.index.files[numberOf(ranking, path)]!.facts.kind;
+const kindOf = (ranking: Ranking, path: string) =>
+  ranking.search.index.files[numberOf(ranking, path)]!.facts.kind;
 
 async function gatherTests(ranking: Ranking, paths: readonly string[]) {
   const { search, wordMatch } = ranking;
   const tests = paths.slice(0, FILES_WITH_TESTS).map((path) => {
     const file = numberOf(ranking, path);
-    return findTests(search, file, wordMatch)[0] ?? (holdsOwnTests(path, textOf(ranking, file)) ? path : undefined);
+    return (
+      findTests(search, file, wordMatch)[0] ?? (holdsOwnTests(path, textOf(ranking, file)) ? path : undefined)
+    );
   });
   const sample = tests[0] ?? paths[0] ?? '';
   const framework = await findTestFramework(search.checkout, sample);
@@ -102,7 +102,7 @@ function section(heading: string, lines: readonly string[], maxTokens: number): 
 /** The evidence for a ranking, with the paths that its text lists and those whose code it quotes. */
 export async function packEvidence(
   ranking: Ranking,
-  { top = DEFAULT_TOP, maxPromptTokens = Infinity, docsFirst = false }: EvidenceOptions = {},
+  { top = DEFAULT_TOP, maxPromptTokens = Infinity }: EvidenceOptions = {},
 ): Promise<Evidence & { listed: string[]; quoted: string[] }> {
   const maxTokens = Math.min(EVIDENCE_TOKENS, Math.floor(PROMPT_SHARE * maxPromptTokens));
   // Where the failure showed itself is not always where the fix goes, but it is where to start reading.
@@ -116,8 +116,9 @@ export async function packEvidence(
   const entries = files.slice(0, LISTED_FILES).map(listEntry);
   const list = section('Likely files, best first [symbol:line]', entries, LIST_SHARE * maxTokens);
   const listed = paths.slice(0, Math.max(0, list.length - 1));
-  const others = otherFiles(ranking);
-  const unlisted = others.filter((path) => !listed.includes(path)).slice(0, OTHER_FILES);
+  const unlisted = otherFiles(ranking)
+    .filter((path) => !listed.includes(path))
+    .slice(0, OTHER_FILES);
   const commits = await relatedCommits(ranking, paths.slice(0, EXPLAINED_FILES));
   const lines = [
     ...list,
@@ -126,9 +127,8 @@ export async function packEvidence(
     ...section('Earlier commits like the title', commits, NOTE_SHARE * maxTokens),
   ];
 
-  const docs = others.filter((path) => docsFirst && kindOf(ranking, path) === 'docs').slice(0, QUOTED_DOCS);
   const rare = paths.filter((path) => ranking.rareNames.has(numberOf(ranking, path)));
-  const best = [...new Set([...docs, ...paths.slice(0, QUOTED_FILES - docs.length), ...rare])];
+  const best = [...new Set([...paths.slice(0, QUOTED_FILES), ...rare])];
   // Each file gets a smaller share than the one before, and what it leaves goes to those after it.
   const shares = best.map((_, place) => 1 / (place + 1.5));
   const quoted: string[] = [];
@@ -144,7 +144,14 @@ export async function packEvidence(
   }
 
   const text = lines.join('\n').trimStart();
-  return { commit: ranking.search.checkout.commit, files: files.slice(0, top), ...tests, text, listed, quoted };
+  return {
+    commit: ranking.search.checkout.commit,
+    files: files.slice(0, top),
+    ...tests,
+    text,
+    listed,
+    quoted,
+  };
 }
 
 /** What code_explorer starts from: the likely files, the best functions of the first few, their tests and commits. */

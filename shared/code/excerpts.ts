@@ -12,8 +12,15 @@ export function shortenLine(line: string, length: number): string {
 }
 
 /** Lines `first` to `last`, counted from 1, each behind its number. */
-export function numberedLines(lines: readonly string[], first: number, last: number, width = MAX_LINE_CHARACTERS): string[] {
-  return lines.slice(first - 1, last).map((line, offset) => `${first + offset}: ${shortenLine(line, width)}`.trimEnd());
+export function numberedLines(
+  lines: readonly string[],
+  first: number,
+  last: number,
+  width = MAX_LINE_CHARACTERS,
+): string[] {
+  return lines
+    .slice(first - 1, last)
+    .map((line, offset) => `${first + offset}: ${shortenLine(line, width)}`.trimEnd());
 }
 
 /** Never ends between the halves of a surrogate pair. */

@@ -1,4 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
+import { maskSecrets } from '../text/secrets.ts';
 import { streamGit } from './git.ts';
 
 export interface GrepQuery {
@@ -41,16 +42,22 @@ const MAX_LINE_BYTES = 240;
 const BYTES_BEFORE_MATCH = 80;
 const MAX_RECORD_CHARACTERS = 1024 * 1024;
 
-/** Git counts the column in bytes. */
+/** Git counts the column in bytes. A long line is masked first, so that cutting cannot leave half a credential. */
 function aroundMatch(line: string, column: number): string {
-  const bytes = Buffer.from(line.trimEnd());
-  const start = Math.max(0, Math.min(column - BYTES_BEFORE_MATCH, bytes.length - MAX_LINE_BYTES));
+  const whole = Buffer.from(line);
+  if (whole.length <= MAX_LINE_BYTES) return whole.toString();
+  const bytes = Buffer.from(maskSecrets(line));
+  const at = Buffer.byteLength(maskSecrets(whole.toString('utf8', 0, column)));
+  const start = Math.max(0, Math.min(at - BYTES_BEFORE_MATCH, bytes.length - MAX_LINE_BYTES));
   const end = start + MAX_LINE_BYTES;
   return `${start > 0 ? '…' : ''}${bytes.toString('utf8', start, end)}${end < bytes.length ? '…' : ''}`;
 }
 
 /** Splits `commit:path NUL line NUL column NUL text LF` records, keeping only the start of a very long one. */
-async function* parseMatches(chunks: AsyncIterable<Buffer>, commit: string): AsyncGenerator<GrepMatch> {
+async function* parseMatches(
+  chunks: AsyncIterable<Buffer>,
+  commit: string,
+): AsyncGenerator<GrepMatch & { column: number }> {
   const decoder = new StringDecoder();
   let pending = '';
   for await (const chunk of chunks) {
@@ -59,7 +66,7 @@ async function* parseMatches(chunks: AsyncIterable<Buffer>, commit: string): Asy
     for (const record of records) {
       const [name = '', line, column, text = ''] = record.split('\0', 4);
       if (line === undefined || !name.startsWith(commit)) continue;
-      yield { path: name.slice(commit.length + 1), line: Number(line), text: aroundMatch(text, Number(column)) };
+      yield { path: name.slice(commit.length + 1), line: Number(line), column: Number(column), text };
     }
   }
 }
@@ -115,7 +122,11 @@ export async function grepCommit(
       }
       if (matches.length >= (query.maxMatches ?? DEFAULT_MAX_MATCHES))
         return { matches, cutShortBy: 'match-limit' };
-      matches.push(match);
+      matches.push({
+        path: match.path,
+        line: match.line,
+        text: aroundMatch(match.text.trimEnd(), match.column),
+      });
     }
   } catch (error) {
     if (!deadline.aborted || signal?.aborted) throw error;

@@ -64,9 +64,12 @@ export async function findTestCommand(checkout: Checkout, path: string): Promise
   for (const [marker, frameworks, command] of RUNNERS) {
     if (!frameworks.test(framework)) continue;
     const folders = marker ? foldersAbove(path).filter((each) => present.has(each + marker)) : [''];
-    const folder = marker === 'package.json' ? await withTestScript(checkout, folders, framework) : folders[0];
+    const folder =
+      marker === 'package.json' ? await withTestScript(checkout, folders, framework) : folders[0];
     if (folder === undefined) continue;
-    const target = isTestPath(path) ? { file: path.slice(folder.length), name: stemOf(path) } : { file: '', name: '' };
+    const target = isTestPath(path)
+      ? { file: path.slice(folder.length), name: stemOf(path) }
+      : { file: '', name: '' };
     return `${folder && `cd ${quoted(folder.slice(0, -1))} && `}${command(target)}`.trimEnd();
   }
   return undefined;

@@ -142,7 +142,10 @@ const ecosystemOf = (path: string) => {
 async function nearestTests(checkout: Checkout, path: string): Promise<string[]> {
   const own = ecosystemOf(path);
   const tests = [...(await checkout.blobIds()).keys()].filter(
-    (other) => (own ? ecosystemOf(other) === own : ecosystemOf(other)) && /test|spec/i.test(baseName(other)) && isTestPath(other),
+    (other) =>
+      (own ? ecosystemOf(other) === own : ecosystemOf(other)) &&
+      /test|spec/i.test(baseName(other)) &&
+      isTestPath(other),
   );
   const folder = foldersAbove(path).find((each) => tests.some((test) => test.startsWith(each))) ?? '';
   const near = tests.filter((test) => test.startsWith(folder));
@@ -156,7 +159,8 @@ async function nearestTests(checkout: Checkout, path: string): Promise<string[]>
  */
 export async function findTestFramework(checkout: Checkout, path: string): Promise<string | undefined> {
   let framework = await frameworkAt(checkout, path);
-  for (const test of framework ? [] : await nearestTests(checkout, path)) framework ??= await frameworkAt(checkout, test);
+  for (const test of framework ? [] : await nearestTests(checkout, path))
+    framework ??= await frameworkAt(checkout, test);
   return framework;
 }
 

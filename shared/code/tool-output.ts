@@ -1,4 +1,5 @@
 /** Fits what a tool found into one short answer, which always says what it left out. */
+import { maskSecrets } from '../text/secrets.ts';
 import { shortenLine } from './excerpts.ts';
 import { fileKindOf, languageOf, type FileKind } from './file-kinds.ts';
 import type { GrepMatch, GrepResult } from './grep.ts';
@@ -38,7 +39,10 @@ export function bounded(lines: readonly string[], maxLines: number, note: (shown
 /** How many lines each file may show, so that files with these counts share `room` evenly. */
 function fairShare(counts: readonly number[], room: number): number {
   let share = room;
-  while (share > MIN_MATCHES_PER_FILE && counts.reduce((sum, count) => sum + Math.min(count, share), 0) > room)
+  while (
+    share > MIN_MATCHES_PER_FILE &&
+    counts.reduce((sum, count) => sum + Math.min(count, share), 0) > room
+  )
     share--;
   return share;
 }
@@ -46,10 +50,19 @@ function fairShare(counts: readonly number[], room: number): number {
 const totalOf = (matches: readonly GrepMatch[]) => matches.reduce((sum, { more = 0 }) => sum + 1 + more, 0);
 
 /** Matches by file, below `heading`. Source files share the room first, and other kinds get what is left. */
-export function describeMatches({ matches, cutShortBy }: GrepResult, heading = '', maxLines = MAX_SHOWN_MATCHES): string {
+export function describeMatches(
+  { matches, cutShortBy }: GrepResult,
+  heading = '',
+  maxLines = MAX_SHOWN_MATCHES,
+): string {
   const byFile = new Map<string, GrepMatch[]>();
-  for (const match of matches) (byFile.get(match.path) ?? byFile.set(match.path, []).get(match.path)!).push(match);
-  const files = sourceFirst(byFile.keys()).map((path) => ({ path, order: orderOf(path), found: byFile.get(path)! }));
+  for (const match of matches)
+    (byFile.get(match.path) ?? byFile.set(match.path, []).get(match.path)!).push(match);
+  const files = sourceFirst(byFile.keys()).map((path) => ({
+    path,
+    order: orderOf(path),
+    found: byFile.get(path)!,
+  }));
 
   const output = heading ? [heading] : [];
   const shares = new Map<number, number>();
@@ -66,7 +79,7 @@ export function describeMatches({ matches, cutShortBy }: GrepResult, heading = '
     let size = path.length + note(0).length + 2;
     const shown = found
       .slice(0, Math.min(room, shares.get(order)!))
-      .map(({ line, text }) => `${line}: ${shortenLine(text.trim(), MAX_MATCH_CHARACTERS)}`)
+      .map(({ line, text }) => `${line}: ${shortenLine(maskSecrets(text.trim()), MAX_MATCH_CHARACTERS)}`)
       .filter((line) => (size += line.length + 1) <= characters);
     if (shown.length === 0) {
       leftOut.push(`${path} (${total})`);

@@ -99,7 +99,11 @@ async function findFile(checkout: Checkout, pattern: string): Promise<string> {
 }
 
 /** Vendored and generated code is left out unless `everywhere`; `note` then says how much of it matches. */
-async function search(checkout: Checkout, query: GrepQuery, everywhere = false): Promise<GrepResult & { note: string }> {
+async function search(
+  checkout: Checkout,
+  query: GrepQuery,
+  everywhere = false,
+): Promise<GrepResult & { note: string }> {
   if (/^$|[\0\n]/.test(query.pattern)) throw new InputError('Give one line of text to search for.');
   let skipped = 0;
   const accept = (path: string) => {
@@ -107,7 +111,12 @@ async function search(checkout: Checkout, query: GrepQuery, everywhere = false):
     skipped++;
     return false;
   };
-  const result = await checkout.grep({ maxMatches: 20_000, maxMatchesPerFile: MAX_SHOWN_MATCHES, accept, ...query });
+  const result = await checkout.grep({
+    maxMatches: 20_000,
+    maxMatchesPerFile: MAX_SHOWN_MATCHES,
+    accept,
+    ...query,
+  });
   const note = `\n[${skipped} vendored, generated or lock files also match. Give their path to search them.]`;
   return { ...result, note: skipped > 0 ? note : '' };
 }
@@ -123,7 +132,9 @@ async function searchDirectory(checkout: Checkout, pattern: string, under: strin
     return describeMatches(asRegex) + asRegex.note;
   // Models often paste code, such as `items[0].load(`, without escaping it.
   const asText = await search(checkout, query, everywhere);
-  const heading = asRegex ? '' : '[That is invalid or too costly as a regular expression; searched as plain text.]';
+  const heading = asRegex
+    ? ''
+    : '[That is invalid or too costly as a regular expression; searched as plain text.]';
   return describeMatches(asText, heading) + asText.note;
 }
 
@@ -160,14 +171,25 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
   const heading = meant.slice(0, MAX_DEFINITIONS).flatMap((each, place) => {
     const title = `${each.path}:${each.startLine}-${each.endLine} ${each.kind} ${qualifiedName(each)}`;
     // The first one's code saves the turn that would fetch it.
-    const body = place === 0 ? numberedLines(splitLines(texts.get(each.path)!), each.startLine, each.endLine) : [];
-    return place === 0 && body.join('\n').length <= MAX_BODY_CHARACTERS ? [title, ...body] : `${title}: ${each.signature}`;
+    const body =
+      place === 0
+        ? numberedLines(splitLines(maskSecrets(texts.get(each.path)!)), each.startLine, each.endLine)
+        : [];
+    return place === 0 && body.join('\n').length <= MAX_BODY_CHARACTERS
+      ? [title, ...body]
+      : `${title}: ${each.signature}`;
   });
   if (meant.length === 0) heading.push('No definition found.');
-  if (meant.length > MAX_DEFINITIONS) heading.push(`[More definitions are not shown. Ask for Class.${name}.]`);
-  const declarations = new Set(meant.slice(0, MAX_DEFINITIONS).map(({ path, startLine }) => `${path}:${startLine}`));
+  if (meant.length > MAX_DEFINITIONS)
+    heading.push(`[More definitions are not shown. Ask for Class.${name}.]`);
+  const declarations = new Set(
+    meant.slice(0, MAX_DEFINITIONS).map(({ path, startLine }) => `${path}:${startLine}`),
+  );
   const matches = result.matches.filter(({ path, line }) => !declarations.has(`${path}:${line}`));
-  return describeMatches({ ...result, matches }, [...heading, 'References:'].join('\n'), MAX_REFERENCES) + result.note;
+  return (
+    describeMatches({ ...result, matches }, [...heading, 'References:'].join('\n'), MAX_REFERENCES) +
+    result.note
+  );
 }
 
 async function searchHistory(checkout: Checkout, words: string, under: string): Promise<string> {
@@ -180,12 +202,16 @@ async function searchHistory(checkout: Checkout, words: string, under: string): 
   return [...lines, note].join('\n');
 }
 
-/** Apart from `codeTools`, since a review masks what it shows of files and could not mask commit messages. */
+/** Apart from `codeTools`, since only triage asks what was fixed before. */
 export function historyTool(checkout: Checkout): ModelTool {
   return tool({
     name: 'search_history',
-    description: 'Find earlier commits, such as a fix: by words of their message, or the newest that changed a path.',
-    parameters: v.object({ words: v.optional(Text('Words or an issue number')), path: v.optional(Text('Directory or file')) }),
+    description:
+      'Find earlier commits, such as a fix: by words of their message, or the newest that changed a path.',
+    parameters: v.object({
+      words: v.optional(Text('Words or an issue number')),
+      path: v.optional(Text('Directory or file')),
+    }),
     run: async ({ words = '', path = '' }) => searchHistory(checkout, words, cleanPath(path)),
   });
 }

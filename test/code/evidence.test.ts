@@ -44,7 +44,7 @@ test('gives the likely files with reasons, the best function without the imports
     testFramework: 'Vitest',
     testCommand: 'npx vitest run test/totals.test.ts',
   });
-  expect(evidence.text).toMatch(/^src\/money\.ts.* - called from a likely file/m);
+  expect(evidence.text).toMatch(/^src\/money\.ts.* - .*called from a likely file/m);
   expect(evidence.text).toContain('7: export function applyDiscount(total, coupon) {');
   expect(evidence.text).not.toContain('import {');
 });
@@ -59,11 +59,13 @@ test.for([
 
   expect(estimateTokens(text)).toBeLessThanOrEqual(limit);
   expect(text).toContain('src/tax.ts');
-  if (limit > 1000) expect(text).toContain('-- method Tax.levyCustoms, lines 1202-1204\n1202:   levyCustoms(parcel) {');
+  if (limit > 1000)
+    expect(text).toContain('-- method Tax.levyCustoms, lines 1202-1204\n1202:   levyCustoms(parcel) {');
 });
 
 test('quotes a long function whole, says when it cannot, and leaves out the licence', async () => {
-  const licence = '/**\n * Copyright: freight surcharge licence\n */\nimport {\n  freight,\n  surcharge,\n} from "x";\n';
+  const licence =
+    '/**\n * Copyright: freight surcharge licence\n */\nimport {\n  freight,\n  surcharge,\n} from "x";\n';
   const checkout = await checkoutWith({
     'a.ts': `${licence}function freightSurcharge() {\n${'  step();\n'.repeat(150)}  return last;\n}\n`,
   });
@@ -73,13 +75,9 @@ test('quotes a long function whole, says when it cannot, and leaves out the lice
   expect(text).toContain('-- function freightSurcharge, lines 8-160');
   expect(text).toContain('159:   return last;');
   expect(text).not.toMatch(/Copyright|import/);
-  expect((await gatherEvidence(checkout, issue, { maxPromptTokens: 1000 })).text).toContain('-- part of function');
-});
-
-test('quotes the docs first for a question', async () => {
-  const issue = { title: 'How do I open the storefront?', body: '' };
-
-  expect((await gatherEvidence(shop, issue, { docsFirst: true })).text).toMatch(/# README.md\n1: # Shop[^]*# src\//);
+  expect((await gatherEvidence(checkout, issue, { maxPromptTokens: 1000 })).text).toContain(
+    '-- part of function',
+  );
 });
 
 test.for([
@@ -122,7 +120,9 @@ test.for([
   '\tat java.base/java.io.Reader.read(Reader.java:250)',
   'I think a sealed box that has lost its ledger has no entry.',
 ])("does not take another project's file, or chance words, for ours: %s", async (line) => {
-  expect((await gatherEvidence(shop, inLog(line), { maxPromptTokens: 1000 })).files[0]?.path).toBe('src/queue.ts');
+  expect((await gatherEvidence(shop, inLog(line), { maxPromptTokens: 1000 })).files[0]?.path).toBe(
+    'src/queue.ts',
+  );
 });
 
 test('names no test for a change to the docs, and a Rust module as its own test', async () => {
@@ -130,7 +130,10 @@ test('names no test for a change to the docs, and a Rust module as its own test'
   const rust = await gatherEvidence(shop, { title: 'prime() in pump.rs hangs', body: '' });
 
   expect(docs).toMatchObject({ testFile: undefined, testFramework: undefined });
-  expect(rust).toMatchObject({ testFile: 'crates/engine/src/pump.rs', testCommand: 'cd crates/engine && cargo test' });
+  expect(rust).toMatchObject({
+    testFile: 'crates/engine/src/pump.rs',
+    testCommand: 'cd crates/engine && cargo test',
+  });
 });
 
 test('pairs a test with the file it is named for or keeps changing with, never by a shared word', async () => {
@@ -146,7 +149,10 @@ test('pairs a test with the file it is named for or keeps changing with, never b
       'esbuild.config.js': `function bundleAll() {} // ${round}`,
       'cli/src/config.test.ts': `// esbuild config bundleAll ${round}`,
     });
-    project.commit({ 'ship.js': `function shipAll() {} // ${round}`, 'tests/release.test.js': `// ${round}` });
+    project.commit({
+      'ship.js': `function shipAll() {} // ${round}`,
+      'tests/release.test.js': `// ${round}`,
+    });
   }
   const checkout = await openCheckout({ directory: project.directory });
   const testFor = async (title: string) => (await gatherEvidence(checkout, { title, body: '' })).testFile;
@@ -161,7 +167,10 @@ test('pairs a test with the file it is named for or keeps changing with, never b
 test.for(['ship.sh lacks a checksum', 'The release workflow cannot publish'])(
   "gives the project's framework when the first file is in no language of its tests: %s",
   async (title) => {
-    expect(await gatherEvidence(shop, { title, body: '' })).toMatchObject({ testFramework: 'Vitest', testCommand: 'npx vitest run' });
+    expect(await gatherEvidence(shop, { title, body: '' })).toMatchObject({
+      testFramework: 'Vitest',
+      testCommand: 'npx vitest run',
+    });
   },
 );
 

@@ -67,8 +67,17 @@ test("leaves out lines that the repository's issue template put there", async ()
 });
 
 test("is not led to the project's bug-report command by the text that it wrote", async () => {
-  const fields = ['CLI Version:** 1.2.3', 'Session ID:** abc', 'Sandbox Environment:** none', 'Auth Type:** oauth'];
-  const body = [...fields.map((field) => `* **${field}`), '', 'Please attach the exported chat history.'].join('\n');
+  const fields = [
+    'CLI Version:** 1.2.3',
+    'Session ID:** abc',
+    'Sandbox Environment:** none',
+    'Auth Type:** oauth',
+  ];
+  const body = [
+    ...fields.map((field) => `* **${field}`),
+    '',
+    'Please attach the exported chat history.',
+  ].join('\n');
   const checkout = await checkoutWith({
     ...SHOP,
     'src/bug.ts': `const info = \`${body}\`;\nopen('https://github.com/acme/shop/issues/new?body=' + info);
@@ -80,10 +89,20 @@ test("is not led to the project's bug-report command by the text that it wrote",
 });
 
 test('lifts the only file with a name from the log above the many that share its words', async () => {
-  const queues = Array.from({ length: 60 }, (_, at) => [`src/queue${at}.ts`, `${SHOP['src/queue.ts'] as string}//${at}`]);
-  const checkout = await checkoutWith({ ...Object.fromEntries(queues), 'src/z.ts': 'const a = 1;\nexit(E_LEASE_GONE);' });
+  const queues = Array.from({ length: 60 }, (_, at) => [
+    `src/queue${at}.ts`,
+    `${SHOP['src/queue.ts'] as string}//${at}`,
+  ]);
+  const checkout = await checkoutWith({
+    ...Object.fromEntries(queues),
+    'src/z.ts': 'const a = 1;\nexit(E_LEASE_GONE);',
+  });
   const body = `\`\`\`\n${workerLog(20)}\nfailed with E_LEASE_GONE\n\`\`\``;
-  const { files } = await locate(checkout, { title: 'The worker queue stops its heartbeat', body }, { top: 6 });
+  const { files } = await locate(
+    checkout,
+    { title: 'The worker queue stops its heartbeat', body },
+    { top: 6 },
+  );
 
   expect(files.find(({ path }) => path === 'src/z.ts')?.reasons[0]).toBe('the only file with E_LEASE_GONE');
 });

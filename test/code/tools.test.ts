@@ -78,8 +78,12 @@ test('search_directory takes a regular expression or pasted code, and skips vend
   expect(await call('search_directory', { pattern: 'function\\s+round\\w+' })).toBe(
     'src/money.ts\n1: export function roundCents(amount) {',
   );
-  expect(await call('search_directory', { pattern: 'roundCents(total' })).toContain('9: return roundCents(total');
-  expect(await call('search_directory', { pattern: 'roundcents' })).toMatch(/^(?![^]*vendor\/)[^]*\[1 vendored/);
+  expect(await call('search_directory', { pattern: 'roundCents(total' })).toContain(
+    '9: return roundCents(total',
+  );
+  expect(await call('search_directory', { pattern: 'roundcents' })).toMatch(
+    /^(?![^]*vendor\/)[^]*\[1 vendored/,
+  );
   expect(await call('search_directory', { pattern: 'roundcents', path: 'vendor' })).toBe(
     'vendor/money.ts\n1: roundCents();',
   );
@@ -106,7 +110,10 @@ test('the commit that fixed something is found by its words or its file, and a c
   const fix = project.git('rev-parse', 'HEAD');
   project.commit({ 'src/queue.ts': '' }, 'Empty the queue');
   const checkout = await openCheckout({ directory: project.directory });
-  const line = new RegExp(`^${fix.slice(0, 10)} [\\d-]{10} Fix rounding of half cents \\(#41\\) \\(src/money.ts\\)`, 'm');
+  const line = new RegExp(
+    `^${fix.slice(0, 10)} [\\d-]{10} Fix rounding of half cents \\(#41\\) \\(src/money.ts\\)`,
+    'm',
+  );
 
   for (const input of [{ words: 'cent is rounded' }, { words: '#41' }, { path: 'src/money.ts' }]) {
     const output = await historyTool(checkout).run(input);

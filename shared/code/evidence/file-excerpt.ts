@@ -1,3 +1,4 @@
+import { maskSecrets } from '../../text/secrets.ts';
 import { numberedLines, splitLines } from '../excerpts.ts';
 import { fileKindOf } from '../file-kinds.ts';
 import { enclosingDefinition, enclosingFunction, findDefinitions, qualifiedName } from '../symbols.ts';
@@ -9,7 +10,8 @@ const MAX_EXCERPTS = 3;
 const SMALL_FILE_LINES = 40;
 
 const COMMENT = /\/\*[^]*?\*\/|"""[^]*?"""|(\/\/|--|#(?!\[|define)|<\?php).*/;
-const IMPORT = /(import|from|(pub )?use|using|package|require|extern crate) ([^\n({]*(\([^)]*\)|\{[^}]*\}))?.*/;
+const IMPORT =
+  /(import|from|(pub )?use|using|package|require|extern crate) ([^\n({]*(\([^)]*\)|\{[^}]*\}))?.*/;
 const REQUIRE = /['"]use \w+['"];?|(const|let|var) (\{[^}]*\}|\w+) = require\(.*/;
 const PREAMBLE = new RegExp(`\\s+|${COMMENT.source}|${IMPORT.source}|${REQUIRE.source}`, 'gy');
 
@@ -50,7 +52,7 @@ export async function fileExcerpt(
   tellingLines: readonly number[],
   maxBytes: number,
 ): Promise<string[]> {
-  const lines = splitLines(text);
+  const lines = splitLines(maskSecrets(text));
   const top = fileKindOf(path) === 'docs' ? 1 : firstLineOfCode(text);
   if (lines.length - top < SMALL_FILE_LINES) {
     const whole = numberedLines(lines, top, lines.length);
@@ -64,7 +66,8 @@ export async function fileExcerpt(
   for (const spot of spots.length > 0 ? spots : [top]) {
     const within = enclosingFunction(definitions, spot);
     const named = within ?? enclosingDefinition(definitions, spot);
-    const first = within?.startLine ?? Math.max(top, named?.startLine ?? 1, spot - Math.floor(LOOSE_LINES / 3));
+    const first =
+      within?.startLine ?? Math.max(top, named?.startLine ?? 1, spot - Math.floor(LOOSE_LINES / 3));
     const last = within?.endLine ?? Math.min(named?.endLine ?? lines.length, first + LOOSE_LINES - 1);
     if (excerpts.some(({ start, end }) => start <= last && first <= end)) continue;
     const heading = (start: number, end: number) => {

@@ -19,7 +19,11 @@ function familyOf(path: string): string | undefined {
 
 const keysOf = (packed: Int32Array) => packed.filter((_, at) => at % 2 === 0);
 const nameKey = (parts: readonly Term[]) => parts.map(({ text }) => text).join('');
-const parentOf = ({ path }: IndexedFile) => path.split('/').slice(0, -1).findLast((folder) => !LAYOUT_FOLDER.test(folder));
+const parentOf = ({ path }: IndexedFile) =>
+  path
+    .split('/')
+    .slice(0, -1)
+    .findLast((folder) => !LAYOUT_FOLDER.test(folder));
 
 /** The share of their paths' words that two files have in common. */
 function pathLikeness(one: IndexedFile, other: IndexedFile): number {
@@ -65,7 +69,8 @@ export function findTests({ index }: Search, file: number, issueMatch: Float64Ar
   for (const commit of commits) for (const other of commit.files) together[other]!++;
 
   const scored = files.flatMap((test, number) => {
-    if (test.facts.kind !== 'test' || familyOf(test.path) !== family || SUPPORT_PATH.test(test.path)) return [];
+    if (test.facts.kind !== 'test' || familyOf(test.path) !== family || SUPPORT_PATH.test(test.path))
+      return [];
     const changesWith = together[number]! >= MIN_SHARED_COMMITS;
     if (!changesWith && test.facts.name.parts[0]?.key !== source.facts.name.parts[0]?.key) return [];
     const subjects = subjectsOf(test, sourcesByName);

@@ -51,6 +51,9 @@ export function templateTest({ files }: CodeIndex): (line: string) => boolean {
     const words = wordsOf(line);
     const isIn = (phrases?: Set<number>) => phraseKeys(words).every((key) => phrases?.has(key));
     // Code that offers to report an error often raises it too, and that error is evidence.
-    return words.length >= MIN_TEMPLATE_WORDS && (isIn(inTemplates) || (isIn(inReporters) && !ERROR_LINE.test(line)));
+    return (
+      words.length >= MIN_TEMPLATE_WORDS &&
+      (isIn(inTemplates) || (isIn(inReporters) && !ERROR_LINE.test(line)))
+    );
   };
 }

@@ -120,6 +120,8 @@ export function createExplainer(ranking: Ranking): (file: number) => string[] {
         const shown = examples(name, file).slice(0, MAX_EXAMPLES).join(', ');
         return shown ? `${reason} (${shown})` : reason;
       });
-    return rareName ? explained.toSpliced(Number(ranking.witnesses.has(file)), 0, `the only file with ${rareName}`) : explained;
+    return rareName
+      ? explained.toSpliced(Number(ranking.witnesses.has(file)), 0, `the only file with ${rareName}`)
+      : explained;
   };
 }

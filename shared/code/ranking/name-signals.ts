@@ -22,7 +22,9 @@ const isCompound = (spelling: string) => wordOf(spelling).parts.length > 1;
 function tellingNames({ lines, identifiers }: Query): Identifier[] {
   const failures = lines.filter(({ text }) => ERROR_LINE.test(text) || FRAME.test(text));
   const inFailure = new Set(failures.flatMap(({ words }) => words.map(({ whole }) => whole.key)));
-  return identifiers.filter(({ spelling, key, place }) => place !== 'code' || (inFailure.has(key) && isCompound(spelling)));
+  return identifiers.filter(
+    ({ spelling, key, place }) => place !== 'code' || (inFailure.has(key) && isCompound(spelling)),
+  );
 }
 
 /** Which files declare or use the names that the issue writes as code. */

@@ -94,7 +94,12 @@ export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<R
   const witnesses = findWitnesses(search, roughOrder, quotes, fromIndex.inTrace);
   const notCode = roughOrder.filter((file) => fromIndex.notCode[file] === 1).slice(0, SHORTLISTED_NOT_CODE);
   const rareNames = new Map([...soleHolders(search)].slice(0, MAX_RARE_NAMES));
-  const listed = new Set([...roughOrder.slice(0, SHORTLIST_LENGTH), ...witnesses, ...rareNames.keys(), ...notCode]);
+  const listed = new Set([
+    ...roughOrder.slice(0, SHORTLIST_LENGTH),
+    ...witnesses,
+    ...rareNames.keys(),
+    ...notCode,
+  ]);
   const shortlist = [...listed];
 
   const { readFiles, bestPassage } = await readPassages(search, shortlist);

@@ -7,7 +7,11 @@ import type { ResolvedReference } from './resolve-references.ts';
 const MAX_WORKFLOWS = 200;
 const RUN_LINK = '/actions/runs/';
 
-const plainWords = (text: string) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ').trim()} `;
+const plainWords = (text: string) =>
+  ` ${text
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, ' ')
+    .trim()} `;
 
 /** The workflows that an issue names: by path, or as a log and a person do, by their `name:` or their file's. */
 export async function namedWorkflows(
@@ -17,7 +21,9 @@ export async function namedWorkflows(
   references: readonly ResolvedReference[],
 ): Promise<Set<number>> {
   const isWorkflow = (file: number) => files[file]!.facts.kind === 'workflow';
-  const named = new Set(references.flatMap((each) => (each.files.length === 1 ? each.files.filter(isWorkflow) : [])));
+  const named = new Set(
+    references.flatMap((each) => (each.files.length === 1 ? each.files.filter(isWorkflow) : [])),
+  );
   const text = `${title}\n${body}`;
   const linksRun = text.includes(RUN_LINK);
   if (!linksRun && !/workflow/i.test(text)) return named;
