@@ -1,5 +1,5 @@
 import { cut, splitLongLine } from './excerpts.ts';
-import { ERROR_LINE } from './ranking/quotes.ts';
+import { ERROR_LINE } from './ranking/error-line.ts';
 import { referencesIn } from './ranking/references.ts';
 
 const MAX_LINE_CHARACTERS = 2000;

@@ -2,7 +2,7 @@
 import type { CodeIndex } from '../indexing/code-index.ts';
 import { findPostings } from '../indexing/postings.ts';
 import { phraseKeys, wordsOf } from '../indexing/words.ts';
-import { ERROR_LINE } from './quotes.ts';
+import { ERROR_LINE } from './error-line.ts';
 
 const TEMPLATE_PATH = /(^|\/)issue_template/i;
 // The parameters with which a link to `issues/new` fills in a report.

@@ -2,7 +2,7 @@ import { stemOf } from '../indexing/path-facts.ts';
 import { findPostings } from '../indexing/postings.ts';
 import { hashText, wordOf } from '../indexing/words.ts';
 import type { Identifier, Query } from './query.ts';
-import { ERROR_LINE } from './quotes.ts';
+import { ERROR_LINE } from './error-line.ts';
 import { noScores, type Search } from './search.ts';
 
 // In a title, a word that is not written as code may still be a name.

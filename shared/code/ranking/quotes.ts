@@ -2,6 +2,7 @@ import { extensionOf } from '../file-kinds.ts';
 import { GAP, placeOfMessage } from '../indexing/messages.ts';
 import { findPostings } from '../indexing/postings.ts';
 import { phraseKeys, wordsOf } from '../indexing/words.ts';
+import { ERROR_LINE } from './error-line.ts';
 import type { QueryLine } from './query.ts';
 import { noScores, type Search } from './search.ts';
 import { isStopKey } from './stop-words.ts';
@@ -22,9 +23,6 @@ export interface Quote {
   /** The keys of the quoted words. */
   keys: number[];
 }
-
-export const ERROR_LINE =
-  /error|exception|warn|panic|fatal|fail|cannot|can't|could ?n[o']t|unable|invalid|unexpected|unknown|not (found|allowed|supported)|denied|refused|\berr\b|throw|crash/i;
 
 // `TypeError: …`, `[WARN] …`, `panicked at …`
 const ERROR_OUTPUT =

@@ -273,7 +273,7 @@ describe('the filter', () => {
     });
 
     const read = JSON.stringify(model.requests.at(-1));
-    expect(read).toContain('src/help.js\n1: export const helperOf');
+    expect(read).toContain('src/help.js\\n1: export const helperOf');
     expect(read).not.toMatch(new RegExp(`hiddenValue|${token.slice(0, 12)}`));
     expect(dropped).toMatchObject([{ reason: 'refuted: It returns a number.' }]);
     expect(review_comments).toMatchObject([
