@@ -2,7 +2,7 @@
 import { listDocuments, readDocument } from './core/documents.ts';
 import { InputError } from './core/errors.ts';
 import { DUE_TAG, itemId, ITEMS, jobsOf, type ItemRecord } from './core/item-record.ts';
-import { NEEDS_HUMAN } from './core/plan.ts';
+import { NEEDS_HUMAN, REFERRED } from './core/plan.ts';
 import type { Store } from './core/ports.ts';
 import { RUNS } from './core/run-record.ts';
 import { sameName } from './core/subject.ts';
@@ -53,7 +53,7 @@ const longestFirst = (first: ListedItem, second: ListedItem) => (first.sinceMs ?
 export function needingPerson(records: ItemRecord[]): ListedItem[] {
   const parked = records.flatMap((record) =>
     jobsOf(record)
-      .filter(([job]) => isParked(record, job))
+      .filter(([job, { state }]) => state === REFERRED || isParked(record, job))
       .map(([job, { summary = '', finished }]) => {
         const { repository, number, title } = record;
         return { repository, number, title, job, reason: summary, sinceMs: finished?.atMs };

@@ -17,6 +17,9 @@ const DOC_PASSAGES = 4;
 const PASSAGES = 7;
 const PASSAGES_PER_FILE = 2;
 const PASSAGE_CHARACTERS = 1200;
+/** A changelog mentions everything, and explains little. */
+const CHANGELOG = /(^|\/)(change(log|s)|history|news|release)/i;
+const CHANGELOG_WEIGHT = 0.5;
 
 /** Grows from the best line, faster downwards: what explains a heading or a name comes after it. */
 function passageAround(path: string, lines: string[], bestLine: number): Passage {
@@ -55,8 +58,11 @@ export async function findPassages(checkout: Checkout, question: IssueText): Pro
   const docFiles = topFiles(wordMatch, READ_DOCS, (file) => isDocs(file) && wordMatch[file]! > 0);
   const readDocs = (await readPassages(search, docFiles)).readFiles;
   const docs = docFiles
-    .flatMap((file) => passagesOf(file, readDocs).map((one) => ({ ...one, file })))
-    .sort((a, b) => b.score * Math.sqrt(wordMatch[b.file]!) - a.score * Math.sqrt(wordMatch[a.file]!))
+    .flatMap((file) => {
+      const weight = Math.sqrt(wordMatch[file]!) * (CHANGELOG.test(files[file]!.path) ? CHANGELOG_WEIGHT : 1);
+      return passagesOf(file, readDocs).map(({ passage, score }) => ({ passage, score: score * weight }));
+    })
+    .sort((a, b) => b.score - a.score)
     .slice(0, DOC_PASSAGES);
   const code = order
     .filter((file) => !isDocs(file))

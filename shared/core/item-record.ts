@@ -2,7 +2,7 @@ import type { Collection } from './documents.ts';
 import type { Change } from './effect.ts';
 import type { DeferralReason } from './errors.ts';
 import { digest } from './hash.ts';
-import { NEEDS_HUMAN, type ItemFlags, type Plan } from './plan.ts';
+import { NEEDS_HUMAN, REFERRED, type ItemFlags, type Plan } from './plan.ts';
 import type { Item } from './subject.ts';
 import type { JobKind } from './task.ts';
 
@@ -87,7 +87,9 @@ export const ITEMS: Collection<ItemRecord> = {
     const all = Object.values(jobs);
     const dueAtMs = Math.min(...all.map((job) => job.dueAtMs ?? Infinity));
     if (dueAtMs < Infinity) return { repositoryId, tag: DUE_TAG, atMs: dueAtMs };
-    const tag = all.some((job) => job.state === NEEDS_HUMAN) ? NEEDS_HUMAN : 'settled';
+    const tag = all.some(({ state }) => state === NEEDS_HUMAN || state === REFERRED)
+      ? NEEDS_HUMAN
+      : 'settled';
     return { repositoryId, tag, atMs: updatedAtMs };
   },
 };

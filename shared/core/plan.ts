@@ -13,6 +13,8 @@ export interface ItemFlags {
 
 /** The state that parks a job until a person frees it. */
 export const NEEDS_HUMAN = 'NEEDS_HUMAN';
+/** The job did its part, and a maintainer must take the next step. It is listed like a parked job, but runs on. */
+export const REFERRED = 'REFERRED';
 
 /** What a job decided, as plain JSON. A dry run is a plan left unapplied. */
 export interface Plan<Result = unknown, Memory = unknown> {

@@ -236,7 +236,28 @@ test('eval duplicates ranks every case, scores those with an answer, and goes on
     .map((line) => JSON.parse(line));
   expect([rows[0].ranked[0], rows[0].ranked.length]).toEqual([1, 25]);
   expect(rows.slice(1)).toEqual([
-    { repo: 'acme/widgets', number: 26, ranked: [2, 3] },
+    { repo: 'acme/widgets', number: 26, ranked: [2, 3], notice: [] },
     { repo: 'acme/widgets', number: 99, error: 'items.jsonl has no acme/widgets#99.' },
   ]);
+});
+
+test('eval duplicates scores the notices that a model would lead to, also where there is no duplicate', async () => {
+  const server = await startGeminiServer({ duplicates: verdicts([1]) });
+  onTestFinished(() => server.close());
+  const lines = (rows: object[]) =>
+    rows.map((row) => JSON.stringify({ repo: 'acme/widgets', ...row })).join('\n');
+  const texts = [CRASH, SAME_CRASH, SAME_CRASH, { title: 'Tooltips are grey' }];
+  const cwd = scratchFolder({
+    'items.jsonl': lines(
+      texts.map((text, at) => ({ number: at + 1, created_at: '2020-01-01T00:00:00Z', ...text })),
+    ),
+    'cases.jsonl': lines([{ number: 2, duplicate_of: [1] }, { number: 3 }, { number: 4 }]),
+  });
+  const { stdout } = await runCli(['eval', 'duplicates', '.', '--json'], { cwd, env: server.env });
+
+  expect(JSON.parse(stdout).scores).toMatchObject({
+    notice_recall: { value: 1, cases: 1 },
+    notice_precision: { value: 0.5, cases: 2 },
+    notice_without_a_duplicate: { value: 0.5, cases: 2 },
+  });
 });

@@ -31,10 +31,10 @@ function withMore(outcome: Outcome, labels: string[], effects: Effect[] = []): O
   return { ...outcome, labels: [...labels, ...outcome.labels], effects: [...outcome.effects, ...effects] };
 }
 
-/** Routed like any accepted issue, and listed among those that wait for a person. */
+/** Routed like any accepted issue, and listed for maintainers. A reply or an edit is still judged. */
 function referToMaintainer(findings: Findings, situation: Situation, note: string): Outcome {
-  const { labels, effects } = accept(findings, situation, note);
-  return withMore(needsHuman(situation, note), labels, effects);
+  const outcome = withMore(accept(findings, situation, note), [situation.config.labels.needsHuman]);
+  return { ...outcome, state: 'REFERRED' };
 }
 
 /** Our one comment on an accepted issue. If a person deleted it, it stays deleted until someone asks again. */

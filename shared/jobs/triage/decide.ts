@@ -12,6 +12,7 @@ import { outcomeOf } from './accept.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import {
   exchangeOf,
+  hasMaintainerActed,
   isClosingNoticeKey,
   lastPostedDecision,
   objectorOf,
@@ -59,14 +60,21 @@ function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
   );
 }
 
-/** Whether judging again could only say the same. Replies to an accepted issue matter only if it was held as a duplicate. */
-function stillHolds(decision: Decision, { version }: Situation, past: Past, hasModel: boolean): boolean {
+/** Whether judging again could only say the same. */
+function stillHolds(
+  decision: Decision,
+  { version, conversation }: Situation,
+  past: Past,
+  hasModel: boolean,
+): boolean {
   if (hasModel && decision.engine === 'evidence') return false;
   const last = past.previous?.result;
-  const wasHeld = last && isDuplicate(last) && !last.exploration && last.answer === undefined;
-  return decision.state === 'TRIAGED' && !wasHeld
-    ? decision.issueId === version.issueId
-    : decision.reportId === version.reportId;
+  const wasHeldAsDuplicate = last && isDuplicate(last) && !last.exploration && last.answer === undefined;
+  // Once an issue is accepted, or a maintainer has taken it up, only an edit changes anything.
+  const ignoresReplies =
+    (decision.state === 'TRIAGED' && !wasHeldAsDuplicate) ||
+    (decision.state === 'REFERRED' && hasMaintainerActed(conversation));
+  return ignoresReplies ? decision.issueId === version.issueId : decision.reportId === version.reportId;
 }
 
 /** Takes back what we said earlier and no longer mean. An edit notifies nobody. */
@@ -138,7 +146,10 @@ function planWithoutJudging(
 
   // The timeline speaks only for a store that knows nothing: after our own comment, a plan may be unfinished.
   const isNewToUs = !past.previous?.state && Object.keys(past.record?.posted ?? {}).length === 0;
-  if (isNewToUs && isOurLabel(conversation, config.labels.needsHuman)) {
+  const wasReferred =
+    lastPostedDecision(conversation)?.state === 'REFERRED' ||
+    isOurLabel(conversation, config.labels.question);
+  if (isNewToUs && !wasReferred && isOurLabel(conversation, config.labels.needsHuman)) {
     return { summary: 'It already waits for a maintainer.', state: NEEDS_HUMAN, effects: [] };
   }
   const decision = memory?.decision ?? (isNewToUs ? lastPostedDecision(conversation) : undefined);
@@ -164,7 +175,20 @@ function planWithoutJudging(
   }
   if ((memory?.modelRuns ?? 0) < config.triage.maxRuns) return undefined;
   const note = `It has been judged ${config.triage.maxRuns} times, which is the limit.`;
-  return decision.state === 'TRIAGED' ? { summary: note, effects: [] } : planFor(needsHuman(situation, note));
+  const keepsResult = decision.state === 'TRIAGED' || decision.state === 'REFERRED';
+  return keepsResult ? { summary: note, effects: [] } : planFor(needsHuman(situation, note));
+}
+
+/** It has no title, and no address that a chat would unfold into a preview. */
+function vulnerabilityAlert({ repository, conversation: { item } }: TriageSubject): Effect {
+  const { number } = item;
+  const text = `${repository}#${number} may report a vulnerability, and needs a maintainer now.`;
+  return {
+    type: 'dispatch',
+    channel: 'chat',
+    id: `vulnerability-${item.id}`,
+    payload: { text, repository, number },
+  };
 }
 
 function hasAnsweredNotice(conversation: Conversation): boolean {
@@ -219,12 +243,16 @@ export async function decideTriage(
   const outcome = outcomeOf(findings, situation);
   const { state } = outcome;
   const effects = effectsOf(outcome, situation, tools, vulnerability);
-  const hasPassed = state === 'TRIAGED' || result.exploration !== undefined || result.answer === null;
+  const hasPassed = state === 'TRIAGED' || state === 'REFERRED' || result.exploration !== undefined;
   const same = result.similar && hasPassed && !wasTold ? sameThingsIn(result.similar) : [];
   if (same.length > 0)
     effects.push(planNotice(conversation, same, { config, nowMs, mayClose: true }).comment);
   // That job reuses our search, and keeps the date if the notice names one.
   if (hasPassed) effects.push({ ...LOOK_FOR_DUPLICATES, number: item.number });
+  // With no record, having nothing left to change shows that an earlier run has sent it.
+  const isNewlyConfidential =
+    !record?.confidential && (previous?.finished !== undefined || effects.length > 0);
+  if (vulnerability && isNewlyConfidential) effects.push(vulnerabilityAlert(subject));
   const verdict = vulnerability ? 'VULNERABILITY' : result.triage_metadata.quality;
   return {
     summary: `${verdict}: ${outcome.note}.`,

@@ -12,7 +12,14 @@ import {
 } from '../../core/subject.ts';
 import type { Message } from './report.ts';
 
-export const STATES = ['UNTRIAGED', 'TRIAGED', 'NEEDS_INFO', 'AUTO_CLOSE', 'NEEDS_HUMAN'] as const;
+export const STATES = [
+  'UNTRIAGED',
+  'TRIAGED',
+  'NEEDS_INFO',
+  'AUTO_CLOSE',
+  'REFERRED',
+  'NEEDS_HUMAN',
+] as const;
 export type TriageState = (typeof STATES)[number];
 
 /** A question that starts no clock: the stale job does not know this kind. */

@@ -57,9 +57,9 @@ test('every case gets a row, a failed one too, and rules alone close nothing', a
     .split('\n')
     .map((line) => JSON.parse(line));
   expect(output).toMatchObject({ cases: 5, failed: 1, engine: 'evidence' });
-  expect(rows).toEqual([
+  expect(rows).toMatchObject([
     { id: 'fixed', quality: 'OK', effort: '', files: expect.arrayContaining([SOURCE_FILE]), closes: false },
-    { id: 'terse', quality: 'OK', effort: '', files: [], closes: false },
+    { id: 'terse', quality: 'OK', kind: 'bug', spec_files: [], effort: '', files: [], closes: false },
     { id: 'blank', quality: 'EMPTY', effort: '', files: [], closes: false },
     { id: 'unanswered', quality: 'OK', effort: '', files: [], closes: false },
     { id: 'elsewhere', error: expect.stringContaining('no clone of acme/absent') },
@@ -76,10 +76,13 @@ test('with a model it scores verdicts, effort, files and cost, and a recording g
   const replayed = await evaluate(cwd, {}, '--replay', 'turns.jsonl');
 
   expect(live).toMatchObject({
+    accepted_bug: { cases: 1, median_serial_turns: 3 },
     confusion: { bug: { OK: 1, SPAM: 1 }, invalid: { EMPTY: 1 } },
     scores: {
       verdict_agreement: { value: 0.5, cases: 2 },
       real_marked_for_closing: { value: 0.5 },
+      kind_agreement: { value: 0.5, cases: 2 },
+      spec_names_a_fixed_file: { value: 1 },
       effort_agreement: { value: 1 },
       spec_file_precision: { value: 1 },
       spec_file_recall: { value: 0.5 },

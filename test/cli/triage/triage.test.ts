@@ -98,6 +98,17 @@ test("the spec names the clone's GitHub remote, and the repository's framework w
   });
 });
 
+test("a file that is the clone's own template, unfilled, is blank as it would be on GitHub", async () => {
+  const body = 'Tell us the story of what broke.\n';
+  const template = `---\nname: Bug\ntitle: 'Widget fault:'\n---\n${body}`;
+  const clone = createGitRepository({ ...TRIAGE_FILES, '.github/ISSUE_TEMPLATE/bug.md': template });
+  onTestFinished(() => clone.remove());
+
+  expect((await triage(`Widget fault:\n\n${body}`, {}, clone.directory)).triage_metadata.quality).toBe(
+    'EMPTY',
+  );
+});
+
 test('it prints the verdict, the files, the spec and what it would write', async () => {
   const cwd = scratchFolder({ 'issue.md': ISSUE });
   const { env } = await gemini();

@@ -50,6 +50,23 @@ test('a security label counts although our own account set it, and on a blank is
   expect([issues.flatMap(app.ourComments), app.model.turns]).toEqual([[], 0]);
 });
 
+test('the chat hears of a vulnerability once, without its title, whether the model or a person found it', async () => {
+  const app = await startTriage();
+  const labelled = await app.open();
+  app.github.addLabel(labelled, 'security');
+  app.answer({ quality: qualityAnswer('OK', { vulnerability: true }) });
+  const found = await app.open();
+  for (const issue of [labelled, found]) await app.edit(issue, 'More on the price.');
+
+  const effects = (await app.runs()).flatMap(({ plan }) => plan?.effects ?? []);
+  const messages = effects.flatMap((one) =>
+    one.type === 'dispatch' && one.channel === 'chat' ? [one.payload] : [],
+  );
+  expect(messages.map(({ number }) => number)).toEqual(expect.arrayContaining([1, 2]));
+  expect(messages).toHaveLength(2);
+  expect(JSON.stringify(messages)).not.toMatch(/price|https?:/i);
+});
+
 test('once a mistaken security label is off, a command brings the analysis back', async () => {
   const app = await startTriage({}, { only: ['triage', 'commands'] });
   const issue = await app.open({ labels: ['security'] });

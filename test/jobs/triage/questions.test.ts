@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseNoticeKey, markersIn } from '../../../shared/core/marker.ts';
+import { needingPerson } from '../../../shared/listings.ts';
 import { reply } from '../../support/model/index.ts';
 import { qualityAnswer, SOURCE_FILE } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
@@ -52,7 +53,21 @@ test.each([
   const issue = await app.open(QUESTION);
 
   expect([app.ourComments(issue), app.labels(issue)]).toEqual([[], ['needs-human', 'question']]);
-  expect(await app.state(issue)).toBe('NEEDS_HUMAN');
+  expect(await app.state(issue)).toBe('REFERRED');
+});
+
+test('an unanswered question is listed for maintainers, and the reply that shows a bug is still triaged', async () => {
+  const app = await start(answer({ known: false }));
+  const issue = await app.open(QUESTION);
+  expect(needingPerson([(await app.record(issue))!])).toMatchObject([
+    { reason: expect.stringContaining('no answer') },
+  ]);
+  expect(await app.runs()).toMatchObject([{ outcome: 'done' }]);
+
+  app.answer({ quality: qualityAnswer('OK') });
+  await app.say(issue, 'It throws when I set it.');
+
+  expect(app.labels(issue)).toEqual(['effort/small', 'ready-for-code']);
 });
 
 test("a maintainer's earlier answer is a source, and a stranger's is not shown", async () => {

@@ -52,8 +52,9 @@ export async function startTriage(script: Script = {}, options: AppOptions = {})
         .map(({ body }) => body),
     labels: (item: Item) => github.labelsOn(item).sort(),
     handOffs: async () =>
-      (await app.runs()).flatMap(({ plan }) => plan?.effects ?? []).filter(({ type }) => type === 'dispatch')
-        .length,
+      (await app.runs())
+        .flatMap(({ plan }) => plan?.effects ?? [])
+        .filter((effect) => effect.type === 'dispatch' && effect.channel === 'event').length,
     state: async (item: Item) => (await app.record(item))?.jobs.triage?.state,
   };
 }

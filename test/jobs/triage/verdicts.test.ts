@@ -156,7 +156,7 @@ test('a vulnerability waits for a person, and not even a command gets an analysi
     jobs: { triage: { state: 'NEEDS_HUMAN' } },
   });
   expect(app.model.turns).toBe(1);
-  expect(JSON.stringify(await app.runs())).not.toMatch(/token check|"dispatch"|"job":"duplicates"/);
+  expect(JSON.stringify(await app.runs())).not.toMatch(/token check|"channel":"event"|"job":"duplicates"/);
 });
 
 test('an issue edited into a vulnerability loses the analysis that was posted', async () => {
