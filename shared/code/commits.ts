@@ -3,7 +3,7 @@ import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
 import { shortenLine } from './excerpts.ts';
 import { runGit } from './git.ts';
-import { indexCheckout, type CodeIndex } from './indexing/code-index.ts';
+import type { CodeIndex } from './indexing/code-index.ts';
 import { bm25, findPostings, SHORT_TEXT_BM25 } from './indexing/postings.ts';
 import { wordsOf } from './indexing/words.ts';
 import { isStopKey } from './ranking/stop-words.ts';
@@ -68,13 +68,4 @@ export function commitLine({ id, date, subject, paths }: Commit): string {
   const more = paths.length > SHOWN_PATHS ? [`${paths.length - SHOWN_PATHS} more`] : [];
   const files = [...paths.slice(0, SHOWN_PATHS), ...more].join(', ');
   return `${id.slice(0, SHORT_ID)} ${date} ${shortenLine(subject, MAX_SUBJECT_CHARACTERS)}${files && ` (${files})`}`;
-}
-
-/** The commit that a model cites by a full or short id, if the checkout's history has it. */
-export async function findCommit(checkout: Checkout, cited: string): Promise<Commit | undefined> {
-  const prefix = cited.trim().toLowerCase();
-  if (!/^[0-9a-f]{7,64}$/.test(prefix)) return undefined;
-  const index = await indexCheckout(checkout);
-  const matching = index.history.filter(({ id }) => id.startsWith(prefix));
-  return matching.length === 1 ? (await describeCommits(checkout, index, matching))[0] : undefined;
 }

@@ -65,7 +65,7 @@ async function gatherTests(ranking: Ranking, paths: readonly string[]) {
     testCommand: isCode ? command : undefined,
     lines: [
       ...(framework ? [`Framework: ${framework}`] : []),
-      ...tests.flatMap((test, place) => (test ? `${paths[place]}: ${test}` : [])),
+      ...tests.flatMap((test, place) => (test && test !== paths[place] ? `${paths[place]}: ${test}` : [])),
     ],
   };
 }
@@ -73,7 +73,9 @@ async function gatherTests(ranking: Ranking, paths: readonly string[]) {
 function listEntry({ path, reasons, symbols }: LocatedFile, place: number): string {
   const isExplained = place < EXPLAINED_FILES;
   const names = symbols.slice(0, isExplained ? 3 : 1).map(({ name, line }) => `${name}:${line}`);
-  return `${path}${names.length > 0 ? ` [${names.join(', ')}]` : ''} - ${reasons.slice(0, isExplained ? 2 : 1).join('; ')}`;
+  // Further down, the words that a reason gives as examples are the same for every file.
+  const why = isExplained ? reasons.slice(0, 2).join('; ') : reasons[0]!.split(' (')[0];
+  return `${path}${names.length > 0 ? ` [${names.join(', ')}]` : ''} - ${why}`;
 }
 
 /** The docs, workflows and configuration that match best, which code usually outranks. */

@@ -169,7 +169,8 @@ async function frameworkAt(checkout: Checkout, path: string): Promise<string | u
   if (!ecosystem || ecosystem.builtIn) return ecosystem?.builtIn;
   const manifests = foldersAbove(path).flatMap((folder) => ecosystem.manifests.map((name) => folder + name));
   const texts = await checkout.readTexts([path, ...manifests]);
-  const byTest = (signs: Sign[]) => signs.find(([, inTest]) => inTest?.test(texts.get(path) ?? ''))?.[0];
+  const testText = isTestPath(path) ? (texts.get(path) ?? '') : '';
+  const byTest = (signs: Sign[]) => signs.find(([, inTest]) => inTest?.test(testText))?.[0];
   const byManifest = (text: string) =>
     ecosystem.signs.find(([, , inManifest]) => inManifest?.test(text))?.[0];
   // A package may depend on several frameworks; its test script says which one it runs.

@@ -80,6 +80,16 @@ test('quotes a long function whole, says when it cannot, and leaves out the lice
   );
 });
 
+test('quotes the function below a comment that matches', async () => {
+  const code = `${filler('a')}/**\n * Adds the freight surcharge.\n */\nfunction add() {\n}\n${filler('b')}`;
+  const { text } = await gatherEvidence(await checkoutWith({ 'a.ts': code }), {
+    title: 'Freight surcharge',
+    body: '',
+  });
+
+  expect(text).toContain('-- function add, lines 1204-1205');
+});
+
 test.for([
   ['Error: Sealed box 7f has no ledger entry', 'src/vault/seal.ts'],
   ['It prints "Sealed box north gate has no ledger entry" and exits.', 'src/vault/seal.ts'],

@@ -4,7 +4,6 @@ import fc from 'fast-check';
 import * as v from 'valibot';
 import { afterAll, expect, test } from 'vitest';
 import { openCheckout } from '../../shared/code/checkout.ts';
-import { findCommit } from '../../shared/code/commits.ts';
 import { gatherEvidence } from '../../shared/code/evidence.ts';
 import { MAX_TOOL_OUTPUT_CHARACTERS } from '../../shared/code/tool-output.ts';
 import { codeTools, historyTool } from '../../shared/code/tools.ts';
@@ -104,7 +103,7 @@ test('view_file marks a line that it cuts, and shows more of it when asked for t
   expect(await call('view_file', { path, start_line: 15, end_line: 15 })).toContain('decisive');
 });
 
-test('the commit that fixed something is found by its words or its file, and a citation is checked', async () => {
+test('the commit that fixed something is found by its words or its file', async () => {
   const project = repositoryWith(SHOP);
   project.commit({ 'src/money.ts': 'export function roundCents() {}' }, 'Fix rounding of half cents (#41)');
   const fix = project.git('rev-parse', 'HEAD');
@@ -121,8 +120,6 @@ test('the commit that fixed something is found by its words or its file, and a c
     expect(output).toContain('[1 of 1 matches in the last 2 commits.');
   }
   expect((await gatherEvidence(checkout, { title: 'Rounding loses a cent', body: '' })).text).toMatch(line);
-  expect(await findCommit(checkout, fix.slice(0, 8))).toMatchObject({ id: fix });
-  expect(await findCommit(checkout, '0123456789')).toBeUndefined();
 });
 
 test('a pattern that backtracks without end gets an answer', async () => {

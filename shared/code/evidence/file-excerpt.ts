@@ -10,6 +10,7 @@ const MAX_EXCERPTS = 3;
 const SMALL_FILE_LINES = 40;
 
 const COMMENT = /\/\*[^]*?\*\/|"""[^]*?"""|(\/\/|--|#(?!\[|define)|<\?php).*/;
+const COMMENT_LINE = /^\s*(\/[/*]|\*)/;
 const IMPORT =
   /(import|from|(pub )?use|using|package|require|extern crate) ([^\n({]*(\([^)]*\)|\{[^}]*\}))?.*/;
 const REQUIRE = /['"]use \w+['"];?|(const|let|var) (\{[^}]*\}|\w+) = require\(.*/;
@@ -26,6 +27,13 @@ const sizeOf = (lines: readonly string[]) => Buffer.byteLength(lines.join('\n'))
 /** The first line after the licence header and the imports. */
 function firstLineOfCode(text: string): number {
   return (text.match(PREAMBLE) ?? []).join('').split('\n').length;
+}
+
+/** A comment outside any function describes what follows it. */
+function pastComment(lines: readonly string[], line: number): number {
+  let past = line;
+  while (past < lines.length && COMMENT_LINE.test(lines[past - 1]!)) past++;
+  return past;
 }
 
 /** The most lines around `spot`, within `first` to `last`, that fit in `maxBytes`. */
@@ -60,7 +68,9 @@ export async function fileExcerpt(
   }
 
   const definitions = await findDefinitions(path, text);
-  const spots = tellingLines.filter((line) => line >= top && line <= lines.length);
+  const spots = tellingLines
+    .filter((line) => line >= top && line <= lines.length)
+    .map((line) => (enclosingFunction(definitions, line) ? line : pastComment(lines, line)));
   const excerpts: Excerpt[] = [];
   let remaining = maxBytes;
   for (const spot of spots.length > 0 ? spots : [top]) {

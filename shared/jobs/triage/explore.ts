@@ -5,7 +5,7 @@ import { gatherEvidence, type Evidence } from '../../code/evidence.ts';
 import { cut, numberedLines, splitLines } from '../../code/excerpts.ts';
 import { isTestPath } from '../../code/file-kinds.ts';
 import { findTestFramework } from '../../code/test-framework.ts';
-import { codeTools } from '../../code/tools.ts';
+import { codeTools, historyTool } from '../../code/tools.ts';
 import { both } from '../../core/concurrency.ts';
 import type { Model } from '../../core/ports.ts';
 import { maskSecrets } from '../../text/secrets.ts';
@@ -39,10 +39,11 @@ const LINES_AROUND_CITATION = 3;
 
 async function readCode(report: Report, tools: Tools): Promise<Code> {
   const issue = { title: report.title, body: ownTexts(report).join('\n\n') };
+  const options = { maxPromptTokens: tools.model?.maxPromptTokens };
   let fresh: { checkout: Checkout; text: string } | undefined;
   const ranking = await tools.stage('evidence', async (): Promise<Ranking> => {
     const head = await tools.checkout();
-    const { text, ...rest } = await gatherEvidence(head, issue);
+    const { text, ...rest } = await gatherEvidence(head, issue, options);
     fresh = { checkout: head, text };
     return rest;
   });
@@ -51,7 +52,7 @@ async function readCode(report: Report, tools: Tools): Promise<Code> {
   return {
     checkout,
     ranking,
-    evidenceText: async () => fresh?.text ?? (await gatherEvidence(checkout, issue)).text,
+    evidenceText: async () => fresh?.text ?? (await gatherEvidence(checkout, issue, options)).text,
   };
 }
 
@@ -88,7 +89,7 @@ async function explore(report: Report, code: Code, { config }: Tools, model: Mod
   const answer = await model.run(CODE_EXPLORER, {
     untrusted: { ...reportSections(report), evidence: await code.evidenceText() },
     guidance: config.triage.guidance.codeExplorer,
-    tools: codeTools(code.checkout),
+    tools: [...codeTools(code.checkout), historyTool(code.checkout)],
     check: (candidate) => checkExploration(candidate, files),
   });
   return verifyExploration(answer, code.checkout);
