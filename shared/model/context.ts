@@ -6,8 +6,8 @@ import { textOfMessages, textOfRequest, withNote, type ModelRequest } from './pr
 export const ESTIMATE_MARGIN = 4 / 3;
 /** No server has a smaller context, so a smaller count is not that of a full one. */
 const SMALLEST_CONTEXT = 2048;
-/** The most that a prompt loses when its tools are withdrawn. */
-const TOOL_TOKENS = 1500;
+/** A chat template wraps tools in instructions and layout of its own. */
+const TOOL_OVERHEAD = { factor: 1.5, tokens: 200 };
 
 export function contextTooSmall(request: ModelRequest, evidence: string, countedTokens = 0): string {
   const prompt = Math.max(countedTokens, estimateTokens(textOfRequest(request)) * ESTIMATE_MARGIN);
@@ -25,18 +25,34 @@ function fewestTokens(text: string): number {
   return 0.7 * Math.min(pieces, text.length / BYTES_PER_TOKEN);
 }
 
-/** True when the server counted fewer tokens than the prompt, or its growth since the last turn, must have. */
-export function isTooFewTokens(request: ModelRequest, counted: number): boolean {
-  const fewest = fewestTokens(textOfRequest(request));
-  if (counted >= SMALLEST_CONTEXT && counted < fewest) return true;
+/** A request, and the tokens that the server says it held. */
+export interface CountedRequest {
+  request: ModelRequest;
+  counted: number;
+}
 
+/** The most that the prompt shrinks by when the tools give way to the answer's schema. */
+function withdrawnTokens({ request, counted }: CountedRequest, next: ModelRequest): number {
+  if (request.tools.length === next.tools.length) return 0;
+  const characters =
+    JSON.stringify(request.tools).length * TOOL_OVERHEAD.factor - JSON.stringify(next.answerSchema).length;
+  return (characters * counted) / textOfRequest(request).length + TOOL_OVERHEAD.tokens;
+}
+
+/** True when the server counted fewer tokens than the prompt, or its growth since the last turn, must have. */
+export function isTooFewTokens({ request, counted }: CountedRequest, previous?: CountedRequest): boolean {
+  if (counted >= SMALLEST_CONTEXT && counted < fewestTokens(textOfRequest(request))) return true;
+  // A server that makes its counts up gives nothing to compare.
+  if (
+    !previous ||
+    previous.counted === counted ||
+    previous.counted < fewestTokens(textOfRequest(previous.request))
+  )
+    return false;
   // In a conversation Ollama drops whole messages, the issue first, and the count may be anything.
-  const index = request.messages.findLastIndex(({ role }) => role === 'model');
-  const previous = request.messages[index];
-  const before = previous?.role === 'model' ? (previous.reply.tokens?.inputTokens ?? 0) : 0;
-  const added = fewestTokens(textOfMessages(request.messages.slice(index + 1)));
-  const wasWhole = before >= fewest - added && before !== counted;
-  return wasWhole && counted < before + added - (request.tools.length === 0 ? TOOL_TOKENS : 0);
+  // The model's own message is left out, since templates remove its thinking.
+  const added = textOfMessages(request.messages.slice(previous.request.messages.length + 1));
+  return counted < previous.counted + fewestTokens(added) - withdrawnTokens(previous, request);
 }
 
 /** A count that is exactly a context's size is either a cut or chance. A longer prompt tells which. */

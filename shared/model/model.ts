@@ -4,7 +4,13 @@ import type { Model, ModelRun, ModelSource } from '../core/ports.ts';
 import { dayOf, MINUTE_MS, SECOND_MS, systemClock } from '../core/time.ts';
 import { addUsage, estimateTokens, NO_USAGE, type Usage } from '../core/usage.ts';
 import { createBudget, UNLIMITED, type Allowance } from './budget.ts';
-import { contextTooSmall, ESTIMATE_MARGIN, isTooFewTokens, longerProbe } from './context.ts';
+import {
+  contextTooSmall,
+  ESTIMATE_MARGIN,
+  isTooFewTokens,
+  longerProbe,
+  type CountedRequest,
+} from './context.ts';
 import { NOTHING_PAUSED, openPausedWork, type Turns } from './paused.ts';
 import { dollarsFor } from './prices.ts';
 import { setupFault } from './provider-errors.ts';
@@ -105,13 +111,18 @@ function openModel(
     }
   }
 
-  async function wholeTurn(request: ModelRequest, timed: Timed): Promise<ModelReply> {
+  /** Fails unless the server read the whole prompt. */
+  async function wholeTurn(
+    request: ModelRequest,
+    timed: Timed,
+    previous?: CountedRequest,
+  ): Promise<ModelReply> {
     const reply = await retriedTurn(request, timed);
     const counted = reply.tokens?.inputTokens;
     if (!counted || !settings.mayCutPrompts) return reply;
     const probe = longerProbe(request, counted, settings.contextTokens);
     const wasCut =
-      isTooFewTokens(request, counted) ||
+      isTooFewTokens({ request, counted }, previous) ||
       (probe && ((await retriedTurn(probe, timed)).tokens?.inputTokens ?? 0) <= counted);
     if (!wasCut) return reply;
     throw setupFault(contextTooSmall(request, `The server cut the prompt to ${counted} tokens.`, counted));
@@ -129,11 +140,14 @@ function openModel(
     async run(stage, input) {
       const { runStage } = await import('./run-stage.ts');
       const turns: Turns = {};
+      let previous: CountedRequest | undefined;
       let skill = '';
       async function takeTurn(request: ModelRequest, timed: Timed): Promise<ModelReply> {
         skill = request.skill;
         const key = requestKey(request);
-        return (turns[key] = (await paused.savedReply(key)) ?? (await wholeTurn(request, timed)));
+        const reply = (await paused.savedReply(key)) ?? (await wholeTurn(request, timed, previous));
+        if (reply.tokens) previous = { request, counted: reply.tokens.inputTokens };
+        return (turns[key] = reply);
       }
 
       let release: (() => void) | undefined;

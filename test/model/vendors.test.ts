@@ -131,6 +131,13 @@ describe('a prompt that does not fit', () => {
     await expect(model.run(EXPLORE, input)).rejects.toMatchObject(tooSmall);
   });
 
+  test('is an error when that happens on the last turn, where the tools go too', async () => {
+    const explore = [counted(1500, VIEW), counted(1900, VIEW), counted(1100, FOUND)];
+    const { model } = await connect(startOpenAiServer({ explore }));
+    const input = { ...reading(words(300)), untrusted: { issue: words(1000) } };
+    await expect(model.run(EXPLORE, input)).rejects.toMatchObject(tooSmall);
+  });
+
   test('is not suspected of one that has 4,096 tokens by chance', async () => {
     const { model } = await connect(
       startOpenAiServer({ classify: [counted(4096, BUG), counted(4120, 'x')] }),
