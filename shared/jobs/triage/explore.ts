@@ -109,8 +109,9 @@ async function citedCode(checkout: Checkout, citations: Citation[]): Promise<str
   return excerpts.join('\n\n');
 }
 
-/** All that the spec stage needs, so that it reads nothing itself. */
-async function specSections(report: Report, { checkout, ranking }: Code, exploration: Exploration) {
+/** All that the spec stage needs, so that it reads nothing itself. With no citation, the evidence stands in. */
+async function specSections(report: Report, code: Code, exploration: Exploration) {
+  const { checkout, ranking } = code;
   const { test_file: testFile, related_files: related, citations } = exploration;
   const sampleTest = testFile === NOT_APPLICABLE ? ranking.testFile : testFile;
   const framework = sampleTest ? await findTestFramework(checkout, sampleTest) : ranking.testFramework;
@@ -123,7 +124,7 @@ async function specSections(report: Report, { checkout, ranking }: Code, explora
   return {
     ...reportSections(report, SPEC_REPORT_SHARE),
     exploration: facts.filter(Boolean).join('\n'),
-    ...(citations.length > 0 && { cited_code: await citedCode(checkout, citations) }),
+    code: citations.length > 0 ? await citedCode(checkout, citations) : await code.evidenceText(),
   };
 }
 

@@ -47,6 +47,14 @@ test('the spec is written from the cited code and the framework, with nothing to
   expect(spec?.prompt).toMatch(/Test framework: Vitest[^]*2: {3}const amount = Number\(text\);/);
 });
 
+test('the explorer can search the history, and a spec with no citation to go on gets the evidence', async () => {
+  const app = await startTriage({ code_explorer: explorerAnswer({ citations: [] }) });
+  await app.open();
+
+  expect(app.model.requestsFor('code_explorer')[0]?.tools).toContain('search_history');
+  expect(app.model.requestsFor('spec_generator')[0]?.prompt).toContain('const amount = Number(text);');
+});
+
 test('the reporter reads the finding and the next step; effort and plan are folded', async () => {
   const app = await startTriage({ code_explorer: explorerAnswer({ comment: 'La coma no se quita.' }) });
   const [shown, folded] = app.ourComments(await app.open())[0]!.split('<details>');
