@@ -54,7 +54,9 @@ export interface PausedWork {
 export const NOTHING_PAUSED: PausedWork = { savedReply: async () => undefined, endStage: async () => {} };
 
 export function openPausedWork({ store, clock, repositoryId, number }: Account, log: Log): PausedWork {
-  const warn = (error: unknown) => void log.warn({ err: error }, 'Saved model turns are unavailable');
+  const warn = (error: unknown): undefined => {
+    log.warn({ err: error }, 'Saved model turns are unavailable');
+  };
   let loading: Promise<Paused | undefined> | undefined;
   const load = () => (loading ??= readDocument(store, PAUSED, PAUSED_ID).catch(warn));
 

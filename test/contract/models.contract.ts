@@ -48,7 +48,7 @@ async function startProxy(serverUrl: string, script: Script) {
     );
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close().closeAllConnections());
+  onTestFinished(() => proxy.close().closeAllConnections());
   const env = { OPENAI_BASE_URL: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/v1` };
 
   function expectServerTookEveryRequest(): void {
