@@ -8,7 +8,7 @@ import type { JobKind } from './core/task.ts';
 import { canTriage, readRole } from './github/reads.ts';
 import type { RepositoryClient } from './github/repository.ts';
 import type { Applicability, Candidate, JobTable, ReadContext, Refusal, Skip } from './job.ts';
-import { parseCommands } from './jobs/commands/parse.ts';
+import { parseCommands } from './text/commands.ts';
 
 export interface Admission {
   /** `withdraw`: the job may only take back what it posted. */

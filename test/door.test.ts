@@ -26,17 +26,22 @@ interface Options {
   /** Whether the store has seen the maintainer's `ignore`. */
   hasRecords: boolean;
   kind?: 'pulls';
+  withoutModel?: boolean;
 }
 
 /** One item for each case, 120 days old and waiting on its author, so that every job has something to post. */
-async function startScene({ mode, hasRecords, kind }: Options) {
+async function startScene({ mode, hasRecords, kind, withoutModel }: Options) {
   let agoMs = 120 * DAY_MS;
   const github = await new FakeGitHub({ now: () => Date.now() - agoMs }).listen();
   const model = await startOpenAiServer(triageAnswers());
   onTestFinished(() => Promise.all([github.close(), model.close()]).then(() => {}));
   const config = { mode, ignore: { authors: ['ignored-author'] }, duplicates: { issues: false } };
   github.createRepository({ files: { ...TRIAGE_FILES, [CONFIG_PATH]: stringify(config) } });
-  const env = { ...github.environment, ...(!kind && model.env), REPOKEEPER_DATA_DIR: scratchFolder() };
+  const env = {
+    ...github.environment,
+    ...(!kind && !withoutModel && model.env),
+    REPOKEEPER_DATA_DIR: scratchFolder(),
+  };
   const cli = (...args: string[]) => runCli(args, { env });
   function runEvent({ name, payload }: WebhookEvent, ...flags: string[]) {
     const folder = scratchFolder({ 'event.json': JSON.stringify(payload) });
@@ -89,6 +94,7 @@ async function startScene({ mode, hasRecords, kind }: Options) {
 type Scene = Awaited<ReturnType<typeof startScene>>;
 
 interface Door {
+  withoutModel?: boolean;
   kind?: 'pulls';
   /** The cases on which a dry run says that it would post. */
   dry?(scene: Scene): Promise<Case[]>;
@@ -135,6 +141,7 @@ const DOORS: Record<string, Door> = {
     apply: ({ cli }) => cli('sweep', 'acme/widgets', '--since', '2020-01-01', '--apply'),
   },
   stale: {
+    withoutModel: true,
     async dry({ cli, namesOf }) {
       const { stdout, stderr } = await cli('stale', 'acme/widgets', '--json');
       const rows = JSON.parse(stdout) as { number: number; action: string }[];
@@ -172,7 +179,7 @@ describe.each(SETTINGS)('%s', { timeout: 120_000 }, (_, options) => {
   test.each(Object.entries(DOORS))(
     '%s posts where its dry run says, and on no item that is off limits',
     async (_name, door) => {
-      const scene = await startScene({ ...options, kind: door.kind });
+      const scene = await startScene({ ...options, ...door });
       const writesBefore = scene.github.writes.length;
       if (door.dry) expect(await door.dry(scene)).toEqual(expectedFor(options, door));
       expect(scene.github.writes).toHaveLength(writesBefore);

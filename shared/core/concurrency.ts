@@ -25,7 +25,7 @@ export async function mapConcurrently<Input, Output>(
 
 export type InTurn = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
-/** Runs each piece of work once the one before has ended, well or badly. */
+/** Runs each piece of work after the one before has succeeded or failed. */
 export function oneAtATime(): InTurn {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {

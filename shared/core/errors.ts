@@ -8,7 +8,7 @@ export class InputError extends Error {
 export const DEFERRAL_REASONS = ['busy', 'rate-limit', 'outage', 'budget', 'configuration'] as const;
 export type DeferralReason = (typeof DEFERRAL_REASONS)[number];
 
-/** Not this job's fault and likely to pass: the work is put off and the attempt refunded. */
+/** A transient failure: the work is retried later, and the attempt is not counted. */
 export class DeferredError extends Error {
   override name = 'DeferredError';
   readonly reason: DeferralReason;

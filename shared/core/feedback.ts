@@ -21,14 +21,14 @@ export function thumbsDownOnReview(reviewId: number): Reversal {
   return { reason: 'a finding got a thumbs-down', isOf, madeAtMs: Infinity };
 }
 
-/** The labels that say whose turn it is. Once that turn has been taken, removing one is tidying up. */
+/** Labels that wait for someone to act. Removing one after they have acted is no disagreement. */
 export interface TurnLabels {
   needsInfo: string;
   stale: string;
   readyForCode: string;
 }
 
-/** People take a label off and then assign or close as often as the other way round. */
+/** People often remove the label first and act just afterwards, so an action this much later still counts. */
 const SAME_VISIT_MS = 5 * MINUTE_MS;
 
 function endsTurn({ item }: Conversation, labels: TurnLabels, label: string) {
@@ -85,7 +85,7 @@ export function isAction({ plan, isUndo, outcome, changes }: RunRecord): boolean
   );
 }
 
-/** The reasons that each run does not hold yet. `runs` are one item's, oldest first. */
+/** Matches each reversal to the run that it reverses, and gives the new reasons by run id. `runs` are one item's, oldest first. */
 export function attribute(reversals: Reversal[], runs: RunRecord[]): Map<string, string[]> {
   const news = new Map<string, string[]>();
   for (const { reason, madeAtMs, ...reversal } of reversals) {
@@ -125,7 +125,7 @@ export async function readRunsOf(store: Store, repositoryId: number, number: num
   return runs;
 }
 
-/** Asks nothing of the store for an item on which nobody has disagreed. Safe to repeat. */
+/** Makes no store call when there are no reversals. Safe to repeat. */
 export async function recordReversals(
   store: Store,
   { repositoryId, number }: { repositoryId: number; number: number },

@@ -10,14 +10,14 @@ export const LEASE_SECONDS = DISPATCH_DEADLINE_SECONDS + 40;
 /** One request to GitHub. No write starts with less of the lease left than this. */
 export const GITHUB_REQUEST_SECONDS = 30;
 
-/** GitHub can be slow to list a write. When we missed its answer, nobody may look for it sooner than this. */
+/** GitHub can be slow to list a write. After a write whose response was lost, the item stays locked this long. */
 export const LISTING_LAG_MS = 15 * SECOND_MS;
 
 /** Counted attempts on one fingerprint before a person is asked. */
 export const MAX_ATTEMPTS = 3;
-/** Times a queue delivers one task. More than the attempts, so that a delivery is left to park the item. */
+/** Times a queue delivers one task. More than the attempts, so that one is left in which to hand the item to a person. */
 export const MAX_DELIVERIES = 8;
-/** An older task stops copying itself. Its record stays due, so the sweep still finds the work. */
+/** An older task is no longer enqueued again. Its record stays due, so the sweep still finds the work. */
 export const MAX_TASK_AGE_MS = DAY_MS;
 export const RUN_LOG_DAYS = 90;
 /** GitHub refuses a longer comment or review body. */

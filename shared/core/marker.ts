@@ -13,7 +13,7 @@ export function markersIn(body: string): string[] {
 
 const NOTICE_KINDS = ['auto-close', 'needs-info', 'stale'] as const;
 
-/** A comment that starts a clock. Triage posts the first two kinds; the stale job counts from all three. */
+/** A comment that starts the countdown to a close. Triage posts the first two kinds; the stale job counts from all three. */
 export interface Notice {
   kind: (typeof NOTICE_KINDS)[number];
   /** Tells one round from the next. */

@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 /** Names this process in leases and taken tasks. The start time tells it from an earlier one with its id. */
 export const THIS_PROCESS = `${hostname()}:${process.pid}:${Math.round(performance.timeOrigin)}`;
 
-/** True only when that is certain. A process on another machine may be alive. */
+/** True only when the process is certainly dead. A process on another machine may be alive. */
 export function hasDied(name: string): boolean {
   const [host, id] = name.split(':');
   if (name === THIS_PROCESS || host !== hostname()) return false;

@@ -50,7 +50,7 @@ export interface WriteState {
   inDoubt: boolean;
 }
 
-/** Applies the saved plan from where the last try stopped, noting each step under the lease. */
+/** Applies the saved plan from where the last attempt stopped, and records each step under the lease. */
 export async function applyWrites(
   work: RunContext,
   lease: Lease,
@@ -96,7 +96,7 @@ export async function applyWrites(
   }
 }
 
-/** Split by whether they concern the task's own item, whose lease would turn them away until it is released. */
+/** Follow-ups on the task's own item must wait until its lease is released. The others need not. */
 export function followUpsOf(task: JobTask, effects: Effect[]) {
   const all = effects.filter((effect) => effect.type === 'enqueue');
   return {

@@ -20,7 +20,7 @@ const MAX_REASON_CHARACTERS = 1000;
 export interface Attempt {
   work: RunContext;
   lease: Lease;
-  seen: ItemReading;
+  reading: ItemReading;
   model: Model | undefined;
   stages: Stages;
   writes: WriteState;
@@ -28,12 +28,12 @@ export interface Attempt {
   gaveUp?: Error;
 }
 
-/** An error's message, fit to be stored and shown. */
+/** An error's message, with secrets masked and cut to length. */
 export function reasonOf(error: unknown): string {
   return maskSecrets(messageOf(error)).slice(0, MAX_REASON_CHARACTERS);
 }
 
-/** Gives up on work that ignores the signal. The lease keeps it from writing afterwards. */
+/** Stops waiting for work that ignores the signal. The lease keeps it from writing afterwards. */
 function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
@@ -56,18 +56,18 @@ function withdrawalsOf({ summary, effects, flags }: Plan, { state }: JobRecord):
   return { summary, state, flags, effects: kept };
 }
 
-async function decide({ work, lease, seen, model, stages }: Attempt): Promise<Plan> {
-  if (!seen.subject) throw seen.failure;
-  const { github, config } = seen.context;
+async function decide({ work, lease, reading, model, stages }: Attempt): Promise<Plan> {
+  if (!reading.subject) throw reading.failure;
+  const { github, config } = reading.context;
   const { job, signal, log } = work;
-  const context = { ...seen.context, record: lease.record };
+  const context = { ...reading.context, record: lease.record };
   const tools = { ...context, signal, log, model, stage: stages.stage, checkout: checkoutsFor(work, github) };
-  const plan = await untilAborted(job.decide(seen.subject, tools), signal);
-  if (seen.scope === 'withdraw') return withdrawalsOf(plan, context.previous);
+  const plan = await untilAborted(job.decide(reading.subject, tools), signal);
+  if (reading.scope === 'withdraw') return withdrawalsOf(plan, context.previous);
 
-  const parked = Object.entries(lease.record.jobs).filter(([, { state }]) => state === NEEDS_HUMAN);
-  const wasTheLastParked = parked.length === 1 && parked[0]?.[0] === work.task.job;
-  if (!wasTheLastParked || plan.state === NEEDS_HUMAN || work.task.number === WHOLE_REPOSITORY) return plan;
+  const waiting = Object.entries(lease.record.jobs).filter(([, { state }]) => state === NEEDS_HUMAN);
+  const wasTheLastWaiting = waiting.length === 1 && waiting[0]?.[0] === work.task.job;
+  if (!wasTheLastWaiting || plan.state === NEEDS_HUMAN || work.task.number === WHOLE_REPOSITORY) return plan;
   const isUnlabelled = plan.effects.some(
     (effect) => effect.type === 'labels' && effect.remove.includes(config.labels.needsHuman),
   );
@@ -79,20 +79,20 @@ async function decide({ work, lease, seen, model, stages }: Attempt): Promise<Pl
       };
 }
 
-/** Reads the item again, and throws if the plan was made for something that is no longer there. */
-async function readAgain({ work, lease, seen }: Attempt) {
-  const context = readContext(work, seen.context.github, seen.context.config, lease.record);
-  if (!seen.subject) return context;
+/** Reads the item again, and throws if it has changed since the plan was made. */
+async function readAgain({ work, lease, reading }: Attempt) {
+  const context = readContext(work, reading.context.github, reading.context.config, lease.record);
+  if (!reading.subject) return context;
   const latest = await readItem(work.job, context);
   if (!isSkip(latest) && !latest.subject) throw latest.failure;
-  if (isSkip(latest) || latest.fingerprint !== seen.fingerprint)
+  if (isSkip(latest) || latest.fingerprint !== reading.fingerprint)
     throw new SupersededError('The item changed while we decided.');
   return context;
 }
 
-async function carryOut(attempt: Attempt, plan: Plan): Promise<Plan> {
-  const { work, lease, seen } = attempt;
-  if (mayWrite(seen.context.config) && !work.services.isDry && writesOf(plan.effects).length > 0) {
+async function applyPlan(attempt: Attempt, plan: Plan): Promise<Plan> {
+  const { work, lease, reading } = attempt;
+  if (mayWrite(reading.context.config) && !work.services.isDry && writesOf(plan.effects).length > 0) {
     const resumed = lease.attempt.plan === plan;
     if (!resumed)
       await lease.updateAttempt(() => ({
@@ -107,16 +107,16 @@ async function carryOut(attempt: Attempt, plan: Plan): Promise<Plan> {
   return plan;
 }
 
-async function park(attempt: Attempt, reason: string): Promise<Plan> {
-  const { work, seen } = attempt;
+async function giveUp(attempt: Attempt, reason: string): Promise<Plan> {
+  const { work, reading } = attempt;
   attempt.gaveUp = new PermanentError(reason);
   const plan: Plan = { summary: reason, state: NEEDS_HUMAN, effects: [] };
-  if (work.task.number !== WHOLE_REPOSITORY && seen.scope === 'full') {
-    plan.effects.push({ type: 'labels', add: [seen.context.config.labels.needsHuman], remove: [] });
-    if (seen.subject) plan.effects.push(...(work.job.onGiveUp?.(seen.subject, reason) ?? []));
+  if (work.task.number !== WHOLE_REPOSITORY && reading.scope === 'full') {
+    plan.effects.push({ type: 'labels', add: [reading.context.config.labels.needsHuman], remove: [] });
+    if (reading.subject) plan.effects.push(...(work.job.onGiveUp?.(reading.subject, reason) ?? []));
   }
   try {
-    return await carryOut(attempt, plan);
+    return await applyPlan(attempt, plan);
   } catch (error) {
     if (!isOurFailure(error)) throw error;
     // Whatever stopped the job may stop the label too. The record and the alert still tell a person.
@@ -129,21 +129,21 @@ function isOurFailure(error: unknown): boolean {
   return !(error instanceof DeferredError || error instanceof GoneError || error instanceof SupersededError);
 }
 
-/** Gives the plan that was carried out: the job's, or the one that parks it. */
+/** Gives the plan that was carried out: the job's, or the one that hands the item to a person. */
 export async function makeAttempt(attempt: Attempt, exhausted: boolean): Promise<Plan> {
   const { lease, work } = attempt;
   if (exhausted)
-    return park(
+    return giveUp(
       attempt,
       `Gave up after ${MAX_ATTEMPTS} attempts: ${lease.attempt.error ?? 'the worker died'}`,
     );
   try {
-    return await carryOut(attempt, lease.attempt.plan ?? (await decide(attempt)));
+    return await applyPlan(attempt, lease.attempt.plan ?? (await decide(attempt)));
   } catch (error) {
-    // After a time-out there is no time left to park it; the next claim will.
+    // After a time-out nothing more can be written. The next attempt gives up, if it is the last.
     if (!isOurFailure(error) || work.signal.aborted) throw error;
-    if (error instanceof PermanentError) return park(attempt, reasonOf(error));
+    if (error instanceof PermanentError) return giveUp(attempt, reasonOf(error));
     if (lease.attempt.count < MAX_ATTEMPTS) throw error;
-    return park(attempt, `Gave up after ${MAX_ATTEMPTS} attempts: ${reasonOf(error)}`);
+    return giveUp(attempt, `Gave up after ${MAX_ATTEMPTS} attempts: ${reasonOf(error)}`);
   }
 }

@@ -12,7 +12,7 @@ import { codeBlock } from '../github/safe-markdown.ts';
 import { ensureComment } from '../github/write-comment.ts';
 import type { RunContext } from './context.ts';
 
-/** Which problem was reported on which item. Whoever writes it first does the reporting. */
+/** Which problem was reported on which item. It is also the lock: the worker that writes it posts the report. */
 interface ConfigReport {
   repositoryId: number;
   problem: string;
@@ -77,7 +77,7 @@ export async function reportBrokenConfig(
     });
     await updateDocument(services.store, CONFIG_REPORTS, id, () => ({ ...report, isPosted: true }));
   } catch (failure) {
-    // That item takes no comment, so the next one gets the report.
+    // This item cannot be commented on, so the next one gets the report.
     if (failure instanceof GoneError || isRefusal(failure))
       await services.store.delete(CONFIG_REPORTS.name, id);
     else if (!(failure instanceof DeferredError)) throw failure;

@@ -87,7 +87,7 @@ export function readContext(
   const reader = itemReader(github, work.task.number);
   async function conversation() {
     const read = await reader.conversation();
-    // Only while the item is fresh: GitHub also counts comments that it hides for good.
+    // Wait only if the item has just changed: GitHub's count also includes comments that it will never list.
     const mayCatchUp = base.nowMs - read.item.updatedAtMs < LISTING_LAG_MS;
     if (mayCatchUp && unlistedComments(read, record?.posted ?? {}) > 0) {
       throw new DeferredError('busy', 'GitHub does not list the newest comment yet.');

@@ -7,7 +7,7 @@ import { SECOND_MS } from '../core/time.ts';
 
 const TIMEOUT_MS = 10 * SECOND_MS;
 
-/** Posts to the operator's address for a channel. No error names the address: a chat's is its secret. */
+/** Posts to the operator's address for a channel. No error names the address, because a chat webhook's URL is a secret. */
 export async function dispatch(
   settings: Settings,
   { channel, id, payload }: EffectOf<'dispatch'>,
@@ -35,9 +35,9 @@ export async function dispatch(
   await response?.body?.cancel();
   if (response?.ok) return [{ type: 'dispatched', channel }];
 
-  const mayPass = !response || response.status >= 500 || response.status === 429;
-  // A coding agent waits for its event. A chat message is a courtesy, and not worth holding the item for.
-  if (mayPass && channel === 'event')
+  const isTransient = !response || response.status >= 500 || response.status === 429;
+  // An event is retried, since a coding agent depends on it. A chat message is not.
+  if (isTransient && channel === 'event')
     throw new DeferredError('outage', `The event receiver answered ${response?.status ?? 'nothing'}.`);
   log.error({ channel, status: response?.status }, 'outgoing message refused');
   return [];

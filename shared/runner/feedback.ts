@@ -4,7 +4,7 @@ import type { Log } from '../core/ports.ts';
 import type { Conversation } from '../core/subject.ts';
 import type { ReadContext } from '../job.ts';
 
-/** Notes reversals in a timeline that the job reads anyway. A failure here is not the job's. */
+/** Records reversals from a timeline that the job reads anyway. A failure to do so does not fail the job. */
 export function recordingFeedback(context: ReadContext, log: Log): ReadContext {
   async function readAndNote(): Promise<Conversation> {
     const conversation = await context.conversation();

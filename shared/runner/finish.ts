@@ -1,4 +1,4 @@
-/** Ends an attempt: sorts its result into an outcome, logs the run and releases the lease. */
+/** Ends an attempt: turns its result into an outcome, logs the run and releases the lease. */
 import { randomBytes } from 'node:crypto';
 import { mayWrite } from '../admit.ts';
 import { encode } from '../core/documents.ts';
@@ -46,19 +46,19 @@ interface Ending extends Pick<RunReport, 'outcome' | 'summary' | 'plan' | 'defer
   release: (record: ItemRecord) => ItemRecord;
 }
 
-function endingOf({ work, seen, lease }: Attempt, result: AttemptResult, nowMs: number): Ending {
+function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, nowMs: number): Ending {
   const { task } = work;
   if ('plan' in result) {
     const { plan } = result;
-    const { config, record, hasModel } = seen.context;
+    const { config, record, hasModel } = reading.context;
     const request = record?.requests?.[task.job];
     const finished = {
-      fingerprint: seen.fingerprint,
+      fingerprint: reading.fingerprint,
       request,
       atMs: nowMs,
       shadow: !mayWrite(config),
       hadModel: hasModel,
-      text: seen.text,
+      text: reading.text,
     };
     const outcome = plan.state === NEEDS_HUMAN ? 'needs-human' : 'done';
     return { outcome, summary: plan.summary, plan, release: (held) => afterPlan(held, task, plan, finished) };
@@ -90,7 +90,7 @@ function isWorthLogging({ number, outcome, plan, changes, usage }: RunRecord): b
 }
 
 function runRecord(
-  { work, lease, seen, model, stages }: Attempt,
+  { work, lease, reading, model, stages }: Attempt,
   { outcome, summary, plan }: Ending,
   finishedAtMs: number,
 ): RunRecord {
@@ -106,11 +106,11 @@ function runRecord(
     cause,
     attempt: lease.attempt.count,
     firstSeenAtMs: Date.parse(firstSeenAt),
-    startedAtMs: seen.context.nowMs,
+    startedAtMs: reading.context.nowMs,
     finishedAtMs,
     outcome,
     summary,
-    shadow: !mayWrite(seen.context.config),
+    shadow: !mayWrite(reading.context.config),
     plan: plan && ({ ...plan, memory: undefined } as Plan),
     changes: lease.record.unlogged ?? [],
     usage: model?.usage() ?? NO_USAGE,
@@ -122,7 +122,7 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
   const { work, lease, writes } = attempt;
   const { store, clock, queue } = work.services;
   const nowMs = clock.now();
-  const { release, ...ending } = endingOf(attempt, result, nowMs);
+  const { release, ...ending } = outcomeOf(attempt, result, nowMs);
   const run = runRecord(attempt, { ...ending, release }, nowMs);
   if (isWorthLogging(run)) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
   if ('error' in result && result.error instanceof LeaseLostError) throw result.error;

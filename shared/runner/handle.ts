@@ -5,7 +5,7 @@ import { reasonOf } from './attempt.ts';
 import { runJob } from './run.ts';
 import type { Services } from './services.ts';
 
-/** A job that starts this soon still ends before the function's timeout, so it needs no task of its own. */
+/** The event's next job runs in the same request if it starts this soon. Later, it could pass the function's timeout. */
 const SAME_REQUEST_MS = 10 * SECOND_MS;
 
 async function runInTurn(services: Services, task: JobTask, startedAtMs: number): Promise<boolean> {

@@ -86,7 +86,7 @@ export async function updateJobRecord(
   );
 }
 
-/** Clears what a job seemed to owe, so the sweep stops enqueueing it. A record that moved meanwhile is left alone. */
+/** Clears a job's pending work, so that the sweep stops enqueueing it. Does nothing if the record has changed. */
 export async function clearPendingWork(
   services: StoreAndClock,
   snapshot: Snapshot,
@@ -101,13 +101,13 @@ export async function clearPendingWork(
   });
 }
 
-/** One attempt's hold on an item. Every write carries its token, so a worker that outlived it can change nothing. */
+/** One attempt's lock on an item. Every write carries its token, so a worker that outlived it can change nothing. */
 export class Lease {
   readonly #services: StoreAndClock;
   readonly #task: JobTask;
   readonly #token: string;
   #snapshot: Snapshot;
-  /** Stages finish side by side; their writes take turns. */
+  /** Parallel stages finish at the same time, so their writes are serialised. */
   readonly #inTurn = oneAtATime();
 
   constructor(services: StoreAndClock, task: JobTask, token: string, snapshot: Snapshot) {
@@ -208,7 +208,7 @@ export async function claim(
         title: title || claimed.title,
         lease,
       })) ?? (await readSnapshot(services.store, task));
-    // The token decides, not the write's answer: a client that retried may have lost to its own first try.
+    // Checks the token and not the write's result: a retried write can conflict with its own first try.
     if (snapshot.record.lease?.token === token)
       return { outcome, lease: new Lease(services, task, token, snapshot) };
   }

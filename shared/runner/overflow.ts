@@ -1,7 +1,7 @@
 /** Tells a repository's ordinary deliveries from a flood. In memory, so that the webhook makes no call for it. */
 import { MINUTE_MS } from '../core/time.ts';
 
-/** So many deliveries at once, and one more each minute, count as ordinary. */
+/** A token bucket: this many deliveries at once, and one more each minute. */
 const BURST = 20;
 const SPACING_MS = MINUTE_MS;
 
@@ -10,7 +10,7 @@ export function overflowMeter(): (repositoryId: number, nowMs: number) => boolea
   const bookedUntilMs = new Map<number, number>();
   return (repositoryId, nowMs) => {
     const untilMs = Math.max(bookedUntilMs.get(repositoryId) ?? 0, nowMs) + SPACING_MS;
-    // The excess is not booked, so a repository is ordinary again soon after its flood.
+    // Excess deliveries take no token, so a repository is back on the main queue soon after its flood.
     if (untilMs - nowMs > BURST * SPACING_MS) return true;
     bookedUntilMs.set(repositoryId, untilMs);
     return false;

@@ -1,5 +1,5 @@
 /**
- * GitHub's hourly limits are an installation's, so one repository could use them up for all the others.
+ * GitHub's rate limits are per installation, so one repository could use them up for all the others.
  * Floods and scheduled work therefore stop short, and leave the last fifth to ordinary events.
  */
 import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
@@ -45,7 +45,7 @@ function reserved(what: string, waitMs: number): DeferredError {
 export async function deferIfQuotaLow(work: Work): Promise<void> {
   const { store, clock, github } = work.services;
   const quota = github.quota(work.task.installationId);
-  // A server that states no quota has its limits turned off.
+  // No rate-limit headers means that the server has rate limiting turned off.
   if (queueOf(work.task) === 'events' || !quota) return;
   const nowMs = clock.now();
   if (quota.resetAtMs > nowMs && quota.remaining < quota.limit * RESERVED_SHARE)
@@ -53,6 +53,6 @@ export async function deferIfQuotaLow(work: Work): Promise<void> {
 
   const { timesMs = [] } = (await readDocument(store, POSTS, postsId(work))) ?? {};
   if ((timesMs.at(-UNRESERVED_POSTS) ?? -Infinity) <= nowMs - HOUR_MS) return;
-  // Until half are free again. Waking for each single one would put off every waiting task once a post.
+  // Waits until half are free. Otherwise every waiting task would wake, and be deferred again, for each freed post.
   throw reserved('comments and reviews', (timesMs.at(-UNRESERVED_POSTS / 2) ?? nowMs) + HOUR_MS - nowMs);
 }

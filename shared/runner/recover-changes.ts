@@ -3,7 +3,7 @@ import { hasName, type Conversation } from '../core/subject.ts';
 import { SECOND_MS } from '../core/time.ts';
 
 /**
- * What an interrupted try did for an effect without living to note it, read back from the timeline.
+ * Reads from the timeline the changes that an interrupted attempt made but did not record.
  * Without this, `undo` would miss exactly the writes whose answers were lost.
  */
 export function changesAlreadyMade(

@@ -1,4 +1,4 @@
-/** The record as each kind of ending leaves it. Pure. */
+/** How each outcome changes the item's record. Pure. */
 import type { DeferralReason } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
@@ -8,7 +8,7 @@ import { followUpsOf } from './apply.ts';
 import { withJob } from './lease.ts';
 import { withoutPendingWork } from './rules.ts';
 
-/** The queue gets this long to deliver a task before the sweep takes it for lost. */
+/** The queue gets this long to deliver a task before the sweep assumes that it is lost. */
 export const SWEEP_GRACE_MS = 10 * MINUTE_MS;
 
 export function afterPlan(
@@ -35,7 +35,7 @@ export function afterPlan(
       nowMs,
     );
   });
-  // Marked as owed before they are enqueued, so that a crash in between loses nothing.
+  // Follow-ups are marked as due before they are enqueued, so that a crash in between loses nothing.
   for (const { job: kind, delaySeconds = 0 } of followUpsOf(task, plan.effects).own) {
     const dueAtMs = nowMs + delaySeconds * SECOND_MS + SWEEP_GRACE_MS;
     next = withJob(next, kind, (job) => ({ ...job, dueAtMs: Math.min(job.dueAtMs ?? Infinity, dueAtMs) }));

@@ -7,7 +7,7 @@ import type { JobKind, JobTask } from '../core/task.ts';
 import { withJob } from './lease.ts';
 import { isLeased } from './rules.ts';
 
-function parkedJobs(record: ItemRecord): JobKind[] {
+function jobsNeedingPerson(record: ItemRecord): JobKind[] {
   return jobsOf(record).flatMap(([job, { state }]) => (state === NEEDS_HUMAN ? job : []));
 }
 
@@ -15,14 +15,14 @@ function parkedJobs(record: ItemRecord): JobKind[] {
  * As if a maintainer had commented the command: the jobs run forced, with fresh attempts. They keep their state
  * until then, which is how the run knows to take the label off.
  */
-function freed(record: ItemRecord, nowMs: number): ItemRecord {
+function withRetryRequested(record: ItemRecord, nowMs: number): ItemRecord {
   if (isLeased(record, nowMs))
     throw new DeferredError(
       'busy',
       `A job is working on ${record.repository}#${record.number}. Try again shortly.`,
     );
   let next = { ...record, updatedAtMs: nowMs };
-  for (const job of parkedJobs(record)) {
+  for (const job of jobsNeedingPerson(record)) {
     next = withJob(next, job, (kept) => ({
       ...kept,
       attempt: undefined,
@@ -38,13 +38,13 @@ function freed(record: ItemRecord, nowMs: number): ItemRecord {
 /** Marks the item's jobs that wait for a person as due again, and gives the tasks that start them. */
 export async function requestRetry(store: Store, record: ItemRecord, nowMs: number): Promise<JobTask[]> {
   const { installationId, repositoryId, repository, number } = record;
-  const jobs = parkedJobs(record);
+  const jobs = jobsNeedingPerson(record);
   if (jobs.length > 0)
     await updateDocument(
       store,
       ITEMS,
       itemId(repositoryId, number),
-      (latest) => latest && freed(latest, nowMs),
+      (latest) => latest && withRetryRequested(latest, nowMs),
     );
   const firstSeenAt = new Date(nowMs).toISOString();
   return jobs.map((job) => ({

@@ -1,4 +1,4 @@
-/** When a job may run and when it is tried again. Pure: time is an argument. */
+/** When a lease may be taken, and when work is retried. Pure: time is an argument. */
 import type { DeferredError } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { MAX_ATTEMPTS } from '../core/limits.ts';
@@ -55,7 +55,7 @@ export function ageOf(task: JobTask, nowMs: number): number {
   return nowMs - Date.parse(task.firstSeenAt);
 }
 
-/** What we were told to wait, or else half the task's age: a back-off that needs no counter. */
+/** The server's Retry-After, or else half the task's age: an exponential back-off that needs no counter. */
 export function deferralDelayMs(error: DeferredError, task: JobTask, nowMs: number): number {
   const kind = error.reason === 'busy' ? 'busy' : 'other';
   const backOffMs = Math.min(

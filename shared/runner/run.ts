@@ -51,24 +51,30 @@ async function configOrPause(work: RunContext, github: Repository): Promise<Conf
 async function runUnderLease(
   parent: RunContext,
   lease: Lease,
-  seen: ItemReading,
+  reading: ItemReading,
   exhausted: boolean,
 ): Promise<RunReport> {
   const work = { ...parent, log: parent.log.child({ attempt: lease.attempt.count }) };
   const { services, task, signal, log } = work;
   const { store, clock } = services;
-  const account = { store, clock, repositoryId: task.repositoryId, number: task.number, author: seen.author };
+  const account = {
+    store,
+    clock,
+    repositoryId: task.repositoryId,
+    number: task.number,
+    author: reading.author,
+  };
   const model = services.model?.open({
     signal,
     log,
     clock,
-    nowMs: seen.context.asOf?.timeMs,
+    nowMs: reading.context.asOf?.timeMs,
     account: services.isDry ? undefined : account,
   });
   const attempt: Attempt = {
     work,
     lease,
-    seen,
+    reading,
     model,
     stages: createStages(clock, log, lease),
     writes: { inDoubt: false },
@@ -104,18 +110,18 @@ async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunRepo
     return skip('It has moved to an owner that is not allowed.');
   const current = { ...work, task: { ...work.task, repository: github.fullName } };
   const context = readContext(current, github, await configOrPause(current, github), record);
-  const seen = await readItem(job, recordingFeedback(context, work.log));
-  if (isSkip(seen)) return skip(seen.skip);
+  const reading = await readItem(job, recordingFeedback(context, work.log));
+  if (isSkip(reading)) return skip(reading.skip);
 
   const request = {
     job: work.task.job,
-    fingerprint: seen.fingerprint,
+    fingerprint: reading.fingerprint,
     forced: known.forced || work.asOf !== undefined,
     finishedAtRead: known.previous.finished?.fingerprint,
   };
-  const claimed = await claim(services, current.task, snapshot, request, seen.title);
+  const claimed = await claim(services, current.task, snapshot, request, reading.title);
   if (claimed.outcome === 'unchanged') return report('unchanged', 'Nothing has changed since the last run.');
-  return runUnderLease(current, claimed.lease, seen, claimed.outcome === 'exhausted');
+  return runUnderLease(current, claimed.lease, reading, claimed.outcome === 'exhausted');
 }
 
 /** Handles an error from before the lease was taken. It is noted in the record, for the sweep and `status`. */
@@ -126,12 +132,12 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
     await updateJobRecord(services, task, (job) => afterGone(job, summary, nowMs));
     return report('gone', summary);
   }
-  // What fails before the item is even read, such as a missing permission, is wrong for the whole repository.
+  // An error this early, such as a missing permission, is a setup problem and not this item's.
   const isSetup = error instanceof InputError || error instanceof PermanentError || isRefusal(error);
   const deferral = isSetup ? new DeferredError('configuration', summary) : error;
   if (!(deferral instanceof DeferredError)) throw error;
-  if (deferral.reason !== 'busy' || !willCopy(deferral, task, nowMs)) {
-    const retryAtMs = willCopy(deferral, task, nowMs)
+  if (deferral.reason !== 'busy' || !willRequeue(deferral, task, nowMs)) {
+    const retryAtMs = willRequeue(deferral, task, nowMs)
       ? nowMs + deferralDelayMs(deferral, task, nowMs)
       : nowMs;
     await updateJobRecord(services, task, (job) => afterDeferral(job, deferral.reason, retryAtMs));
@@ -140,7 +146,7 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
 }
 
 /** Whether a delayed copy of the task is enqueued. If not, the work stays due in the record, for the sweep. */
-function willCopy({ reason }: DeferredError, task: JobTask, nowMs: number): boolean {
+function willRequeue({ reason }: DeferredError, task: JobTask, nowMs: number): boolean {
   return reason !== 'configuration' && ageOf(task, nowMs) < MAX_TASK_AGE_MS;
 }
 
@@ -179,21 +185,21 @@ export async function runJob(
     const snapshot = await readSnapshot(services.store, task);
     const ended = await readAndRun(work, snapshot).catch((error: unknown) => endWithoutLease(work, error));
     const nowMs = services.clock.now();
-    if (ended.deferral && willCopy(ended.deferral, task, nowMs)) {
+    if (ended.deferral && willRequeue(ended.deferral, task, nowMs)) {
       await services.queue.enqueue(
         { ...task, next: undefined },
         { delayMs: deferralDelayMs(ended.deferral, task, nowMs) },
       );
     }
     logOutcome(work, ended);
-    // The work is done, and a count that is one short is no reason to report it as failed.
+    // The job has succeeded, so a failure to count its posts is only logged.
     await countPosts(work, ended.changes).catch((error: unknown) =>
       log.warn({ reason: reasonOf(error) }, 'could not count the posts'),
     );
     return ended;
   } finally {
     clearTimeout(timer);
-    // Whatever the job left running, such as a stage beside the one that failed, stops here.
+    // Aborts whatever the job left running, such as a parallel stage.
     timeLimit.abort(new Error('The job has ended.'));
   }
 }

@@ -7,6 +7,7 @@ import { WHOLE_REPOSITORY, type ScheduleTask } from '../core/task.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { nextLink } from '../github/lists.ts';
 import type { GitHubApi } from '../github/repository.ts';
+import { definitionsIn } from '../job.ts';
 import { servesRepository, type Services } from './services.ts';
 
 const PAGE_SIZE = 100;
@@ -14,8 +15,8 @@ const ENQUEUES_AT_ONCE = 10;
 
 /** At these gaps, 1,500 repositories fit between two sweeps and 8,000 into a day's stale runs. */
 const SCHEDULES = {
-  sweep: { jobs: ['sweep'], gapMs: SECOND_MS / 2, givesUpAfterMs: 15 * MINUTE_MS },
-  stale: { jobs: ['stale-scan', 'feedback'], gapMs: 5 * SECOND_MS, givesUpAfterMs: 23 * HOUR_MS },
+  sweep: { gapMs: SECOND_MS / 2, givesUpAfterMs: 15 * MINUTE_MS },
+  stale: { gapMs: 5 * SECOND_MS, givesUpAfterMs: 23 * HOUR_MS },
 } as const;
 
 type Cursor = { page: number; startedAtMs: number };
@@ -109,8 +110,9 @@ async function toRepositories(
     cursor,
   );
 
+  const due = definitionsIn(services.jobs).filter(([, { schedule }]) => schedule === task.schedule);
   const tasks = repositories.flatMap(({ id, full_name }) =>
-    SCHEDULES[task.schedule].jobs.map((job) => ({
+    due.map(([job]) => ({
       job,
       installationId,
       repositoryId: Number(id),

@@ -40,7 +40,7 @@ export interface Services {
 export interface Wiring extends Pick<Services, 'store' | 'queue' | 'jobs' | 'log'> {
   env: Environment;
   cacheDirectory: string;
-  /** With both an App and a token set, a person at a terminal means the token. */
+  /** Which to use when both an App and a token are set. Commands prefer the token. */
   prefer: 'app' | 'token';
   clock?: Clock;
   fetch?: typeof fetch;

@@ -4,7 +4,7 @@ import type { Clock } from '../core/time.ts';
 import type { Tools } from '../job.ts';
 import type { Lease } from './lease.ts';
 
-/** Past this, answers are no longer kept: paying again for one is better than outgrowing the record. */
+/** Answers past this size are not cached, so that the record stays under the store's limit. */
 const MAX_KEPT_BYTES = MAX_BODY_BYTES / 3;
 
 export interface Stages {
@@ -12,7 +12,7 @@ export interface Stages {
   stageMs: Record<string, number>;
 }
 
-/** Times each stage. Under a lease it also keeps each answer, and gives back those of earlier tries. */
+/** Times each stage. Under a lease it also caches each answer for the next attempt. */
 export function createStages(clock: Clock, log: Log, lease?: Lease): Stages {
   const stageMs: Record<string, number> = {};
   async function stage<Answer>(name: string, compute: () => Promise<Answer>): Promise<Answer> {

@@ -1,4 +1,4 @@
-/** What Cloud Tasks does for the deployed functions, for the SQLite queue. */
+/** Runs and retries tasks from the SQLite queue, as Cloud Tasks does for the deployed functions. */
 import { updateDocument } from '../core/documents.ts';
 import { itemId, ITEMS } from '../core/item-record.ts';
 import { LISTING_LAG_MS, MAX_DELIVERIES } from '../core/limits.ts';

@@ -53,7 +53,7 @@ async function openOldFirestore() {
 /** This release, on the old store and on GitHub as the old release left it. */
 async function upgrade(open: typeof openOldFirestore) {
   const { store, tasks } = await open();
-  const model = scriptedModel({ ...triageAnswers() });
+  const model = scriptedModel({ ...triageAnswers(), whose_turn: { waiting_on: 'author' } });
   const app = await startApp({
     model,
     store,

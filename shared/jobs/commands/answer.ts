@@ -7,7 +7,7 @@ import type { ItemFlags } from '../../core/plan.ts';
 import type { Item } from '../../core/subject.ts';
 import type { JobKind } from '../../core/task.ts';
 import { isSkip, type JobTable } from '../../job.ts';
-import { COMMAND_NAMES, type Command } from './parse.ts';
+import { COMMAND_NAMES, type Command } from '../../text/commands.ts';
 import { EXPLAIN_KEY } from './explanation.ts';
 import type { Request } from './requests.ts';
 

@@ -9,7 +9,7 @@ import { canTriage, readRole } from '../../github/reads.ts';
 import type { Job } from '../../job.ts';
 import { answer, type Answer } from './answer.ts';
 import { explainForComment } from './explanation.ts';
-import type { Command } from './parse.ts';
+import type { Command } from '../../text/commands.ts';
 import { requestsIn, type Request } from './requests.ts';
 
 interface CommandsSubject {

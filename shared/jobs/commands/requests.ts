@@ -1,6 +1,6 @@
 import { commentsIn, isPerson, sameName, type Conversation, type ItemEvent } from '../../core/subject.ts';
 import { MINUTE_MS } from '../../core/time.ts';
-import { parseCommands, type Command } from './parse.ts';
+import { parseCommands, type Command } from '../../text/commands.ts';
 
 /** A comment that asks something of us. */
 export interface Request {

@@ -59,6 +59,7 @@ const ScanResultSchema = v.object({
 
 export const staleScan: JobDefinition<v.InferOutput<typeof ScanResultSchema>> = {
   ...REPOSITORY_JOB,
+  schedule: 'stale',
   load: async () => (await import('./scan-job.ts')).staleScanJob,
   resultSchema: ScanResultSchema,
   waiting: ({ waitingCount, waiting }) => ({ count: waitingCount, items: waiting }),

@@ -62,7 +62,7 @@ async function openRunRepository(
   run: RunRecord,
 ): Promise<{ connected: Connected; config: Config }> {
   const named = await connect(services, run.repository);
-  // The name may since have passed to another repository.
+  // Another repository may have taken the name since.
   const connected =
     named.github.id === run.repositoryId
       ? named

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { expect, test } from 'vitest';
-import { COMMAND_NAMES, parseCommands } from '../../../shared/jobs/commands/parse.ts';
+import { COMMAND_NAMES, parseCommands } from '../../../shared/text/commands.ts';
 
 const SEEDED = { seed: 6, numRuns: 300 };
 const command = fc.constantFrom(...COMMAND_NAMES);

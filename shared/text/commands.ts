@@ -1,4 +1,4 @@
-import { ownWords } from '../../text/markdown.ts';
+import { ownWords } from './markdown.ts';
 
 export const COMMAND_NAMES = ['triage', 'review', 'duplicates', 'explain', 'reopen', 'ignore'] as const;
 export type Command = (typeof COMMAND_NAMES)[number] | 'ignore off' | 'unknown';
