@@ -1,8 +1,7 @@
 import type { Checkout } from '../code/checkout.ts';
 import type { Config } from '../config/schema.ts';
-import { JOB_ABORT_SECONDS } from '../core/limits.ts';
 import { silentLog, type ModelSource } from '../core/ports.ts';
-import { SECOND_MS, systemClock } from '../core/time.ts';
+import { HOUR_MS, systemClock } from '../core/time.ts';
 import type { Tools } from '../job.ts';
 import { createStages } from './stages.ts';
 
@@ -24,7 +23,8 @@ export async function offlineTools(
   open: OpenCheckout,
   readConfig: (checkout: Tools['checkout']) => Promise<Config>,
 ): Promise<Tools> {
-  const signal = AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS);
+  // No lease runs out here, and a local model takes its stages one at a time.
+  const signal = AbortSignal.timeout(HOUR_MS);
   const checkout = cachedCheckouts(open, signal);
   return {
     model: source?.open({ signal, log: silentLog }),
