@@ -3,7 +3,7 @@ import { table } from '../../cli/output.ts';
 import { estimateTokens } from '../../shared/core/usage.ts';
 import type { Quality } from '../../shared/jobs/triage/result.ts';
 import { createApp } from '../support/app.ts';
-import { scriptedModel } from '../support/model/index.ts';
+import { reply, scriptedModel } from '../support/model/index.ts';
 import { BUG_REPORT, qualityAnswer, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
 
 const ISSUES: [name: string, quality: Quality, issue: typeof BUG_REPORT][] = [
@@ -15,7 +15,11 @@ const ISSUES: [name: string, quality: Quality, issue: typeof BUG_REPORT][] = [
 
 const rows = [['issue', 'serial turns', 'fixed prompt tokens', 'by stage', 'GitHub reads', 'writes']];
 for (const [name, quality, issue] of ISSUES) {
-  const model = scriptedModel({ ...triageAnswers(), quality: qualityAnswer(quality) });
+  const answers = Object.entries({ ...triageAnswers(), quality: qualityAnswer(quality) });
+  // An instant answer would make stages that run side by side look serial.
+  const model = scriptedModel(
+    Object.fromEntries(answers.map(([skill, answer]) => [skill, reply.after(500, answer)])),
+  );
   const app = await createApp({ model, files: TRIAGE_FILES, only: ['triage'] });
   app.github.openIssue(issue);
   await app.settle();
