@@ -2,6 +2,7 @@ import type { ReviewConfig } from '../../config/review.ts';
 import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { maskSecrets } from '../../text/secrets.ts';
+import { MODEL_RULE } from './finding.ts';
 import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from './ledger.ts';
 import { checkSummary, inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
 import { eventOf, headline, openEntries } from './result.ts';
@@ -85,7 +86,16 @@ function chatEffect(
   { repository, repositoryUrl, number, title }: Destination,
 ): Effect[] {
   const { entries, head } = review.ledger;
-  const stateOf = (ledger: Ledger) => digest(ledger.entries.map(({ id, status }) => id + status).sort());
+  // Leftovers and folded remarks are listed too, but are no reason to call anyone.
+  const needsPerson = ({ severity, rule, isInline }: Entry) =>
+    rule === MODEL_RULE ? isInline : severity === 'critical';
+  const stateOf = (ledger: Ledger) =>
+    digest(
+      ledger.entries
+        .filter(needsPerson)
+        .map(({ id, status }) => id + status)
+        .sort(),
+    );
   if (stateOf(review.ledger) === stateOf(earlier)) return [];
   const url = `${repositoryUrl}/pull/${number}`;
   const rows = entries.map(

@@ -189,7 +189,7 @@ describe('a later push', () => {
     expect(app.model.requests.at(-1)?.prompt).toContain('value9 * 5');
   });
 
-  test('sends the chat its list, and again only when the list changes', async () => {
+  test('sends the chat its list, and again only when a fault comes or goes', async () => {
     const received: unknown[] = [];
     const server = createServer(
       (request, response) => void json(request).then((body) => received.push(body) && response.end()),
@@ -201,7 +201,7 @@ describe('a later push', () => {
     });
     const pull = await app.open({ 'src/steps.js': FAULTY }, { title: 'Hello <!channel>' });
     app.model.script = finds();
-    await app.push(pull, { 'README.md': text('Steps') });
+    await app.push(pull, { 'src/a.js': text('console.log(user);') });
     await app.push(pull, { 'src/steps.js': steps(12, { 2: 'value2 / 2' }) });
 
     expect(received).toMatchObject([
@@ -209,7 +209,7 @@ describe('a later push', () => {
         text: expect.stringMatching(/Hello &lt;!channel&gt;[^]*☐ Warning: src\/steps\.js:8/),
         findings: [{ status: 'open' }],
       },
-      { text: expect.stringContaining('☑'), findings: [{ status: 'fixed' }] },
+      { text: expect.stringContaining('☑'), findings: [{ status: 'open' }, { status: 'fixed' }] },
     ]);
   });
 
