@@ -24,6 +24,7 @@ export const registerLocate: Register = ({ program, evaluate, terminal }) => {
     .option('--repos <dir>', 'git repositories at <dir>/<owner>/<name>')
     .option('--out <file>', 'write one JSON line for each case')
     .option('--evidence', "also build and score the model's evidence pack")
+    .option('--titles', 'cut each issue to its title')
     .option('--json', 'print one JSON value')
     .action(async (cases: string, options: EvaluateLocateOptions) => {
       const { evaluateLocate } = await import('./evaluate.ts');

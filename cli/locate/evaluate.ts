@@ -12,6 +12,7 @@ import { CUTOFFS, depthOfFix, percentage, scoreDepths } from '../../shared/eval/
 
 export interface EvaluateLocateOptions extends EvalOptions {
   evidence?: boolean;
+  titles?: boolean;
 }
 
 interface Row {
@@ -28,7 +29,8 @@ async function runCase(
   options: EvaluateLocateOptions,
   testCase: LocateCase,
 ): Promise<Row> {
-  const { title, body } = testCase;
+  const { title } = testCase;
+  const body = options.titles ? '' : testCase.body;
   const ranking = await rankFiles(await openCase(terminal, options, testCase), { title, body });
   const files = ranking.order.slice(0, RANKED_FILES).map((file) => ranking.search.index.files[file]!.path);
   if (!options.evidence) return { files };

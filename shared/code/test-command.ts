@@ -12,6 +12,7 @@ interface Target {
 /** The file that marks the folder to run in, the frameworks that it serves, and the command. */
 type Runner = [marker: string, frameworks: RegExp, command: (target: Target) => string];
 
+const NEEDS_NO_SCRIPT = /Vitest|Playwright/;
 const JVM = /JUnit|TestNG|Kotest|ScalaTest/;
 const SCRIPT = /Vitest|Jest|node:test|Mocha|AVA|Jasmine|QUnit|^tape?$|Playwright|Cypress/;
 
@@ -21,18 +22,20 @@ function quoted(word: string): string {
   return /^[\w./@-]*$/.test(safe) ? safe : `'${safe.replaceAll("'", "'\\''")}'`;
 }
 
+const inFolder = (folder: string, command: string) =>
+  `${folder && `cd ${quoted(folder.slice(0, -1))} && `}${command}`.trimEnd();
 const withFile = (command: string) => (target: Target) => `${command} ${quoted(target.file)}`;
 const withName = (command: string, flag: string) => (target: Target) =>
   target.name ? `${command} ${flag}${quoted(target.name)}` : command;
 const withModule = (command: string) => (target: Target) =>
   `${command} ${quoted(target.file.replace(/\.py$/, '').replaceAll('/', '.'))}`;
 
-// The first that applies is used. '' is the root of the repository.
+// The first that applies is used. With no marker, the command runs at the root.
 const RUNNERS: Runner[] = [
   ['package.json', /Vitest/, withFile('npx vitest run')],
   ['package.json', /Playwright/, withFile('npx playwright test')],
   // The others take their set-up from the package's own script.
-  ['package.json', /Jest/, ({ file }) => (file ? `npm test -- ${quoted(file)}` : 'npm test')],
+  ['package.json', /Jest/, withFile('npm test --')],
   ['package.json', SCRIPT, () => 'npm test'],
   ['', /bun:test/, withFile('bun test')],
   ['', /Deno/, withFile('deno test')],
@@ -64,20 +67,20 @@ export async function findTestCommand(checkout: Checkout, path: string): Promise
   for (const [marker, frameworks, command] of RUNNERS) {
     if (!frameworks.test(framework)) continue;
     const folders = marker ? foldersAbove(path).filter((each) => present.has(each + marker)) : [''];
-    const folder =
-      marker === 'package.json' ? await withTestScript(checkout, folders, framework) : folders[0];
+    const scripted = marker === 'package.json' ? await withTestScript(checkout, folders) : folders[0];
+    const folder = scripted ?? (NEEDS_NO_SCRIPT.test(framework) ? folders.at(-1) : undefined);
     if (folder === undefined) continue;
+    if (marker === 'package.json' && !isTestPath(path) && scripted !== undefined) return inFolder(folder, 'npm test');
     const target = isTestPath(path)
       ? { file: path.slice(folder.length), name: stemOf(path) }
       : { file: '', name: '' };
-    return `${folder && `cd ${quoted(folder.slice(0, -1))} && `}${command(target)}`.trimEnd();
+    return inFolder(folder, command(target));
   }
   return undefined;
 }
 
-/** A workspace may be tested from the root. Vitest and Playwright are run directly, and need no script. */
-async function withTestScript(checkout: Checkout, folders: string[], framework: string) {
+/** The nearest package that has a test script: a workspace may be tested from the root. */
+async function withTestScript(checkout: Checkout, folders: string[]): Promise<string | undefined> {
   const texts = await checkout.readTexts(folders.map((folder) => `${folder}package.json`));
-  const found = folders.find((folder) => /"test": ?"/.test(texts.get(`${folder}package.json`) ?? ''));
-  return found ?? (/Vitest|Playwright/.test(framework) ? folders.at(-1) : undefined);
+  return folders.find((folder) => /"test": ?"/.test(texts.get(`${folder}package.json`) ?? ''));
 }

@@ -179,7 +179,7 @@ test.for(['ship.sh lacks a checksum', 'The release workflow cannot publish'])(
   async (title) => {
     expect(await gatherEvidence(shop, { title, body: '' })).toMatchObject({
       testFramework: 'Vitest',
-      testCommand: 'npx vitest run',
+      testCommand: 'npm test',
     });
   },
 );

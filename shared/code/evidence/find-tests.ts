@@ -8,8 +8,9 @@ const SUPPORT_PATH =
 const NAMED_AS_TEST = /test|spec|\.cy\.|e2e/i;
 const LAYOUT_FOLDER = /^(_*tests?_*|specs?|unit|src|lib)$/;
 const RUST_UNIT_TESTS = '#[cfg(test)]';
-// One commit in common is chance.
+// One commit in common is chance, and so are several that each change many files.
 const MIN_SHARED_COMMITS = 2;
+const MAX_FOCUSED_FILES = 6;
 
 function familyOf(path: string): string | undefined {
   const language = languageOf(path);
@@ -64,7 +65,7 @@ export function findTests({ index }: Search, file: number, issueMatch: Float64Ar
     const key = nameKey(other.facts.name.parts);
     (sourcesByName.get(key) ?? sourcesByName.set(key, []).get(key)!).push(other);
   }
-  const commits = history.filter((commit) => commit.files.includes(file));
+  const commits = history.filter((commit) => commit.files.length <= MAX_FOCUSED_FILES && commit.files.includes(file));
   const together = new Int32Array(files.length);
   for (const commit of commits) for (const other of commit.files) together[other]!++;
 
