@@ -70,7 +70,8 @@ export async function findTestCommand(checkout: Checkout, path: string): Promise
     const scripted = marker === 'package.json' ? await withTestScript(checkout, folders) : folders[0];
     const folder = scripted ?? (NEEDS_NO_SCRIPT.test(framework) ? folders.at(-1) : undefined);
     if (folder === undefined) continue;
-    if (marker === 'package.json' && !isTestPath(path) && scripted !== undefined) return inFolder(folder, 'npm test');
+    if (marker === 'package.json' && !isTestPath(path) && scripted !== undefined)
+      return inFolder(folder, 'npm test');
     const target = isTestPath(path)
       ? { file: path.slice(folder.length), name: stemOf(path) }
       : { file: '', name: '' };

@@ -65,7 +65,9 @@ export function findTests({ index }: Search, file: number, issueMatch: Float64Ar
     const key = nameKey(other.facts.name.parts);
     (sourcesByName.get(key) ?? sourcesByName.set(key, []).get(key)!).push(other);
   }
-  const commits = history.filter((commit) => commit.files.length <= MAX_FOCUSED_FILES && commit.files.includes(file));
+  const commits = history.filter(
+    (commit) => commit.files.length <= MAX_FOCUSED_FILES && commit.files.includes(file),
+  );
   const together = new Int32Array(files.length);
   for (const commit of commits) for (const other of commit.files) together[other]!++;
 
