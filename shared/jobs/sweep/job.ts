@@ -1,5 +1,6 @@
 /** GitHub never retries a failed delivery. The sweep finds what was lost, and what was put off. */
 import * as v from 'valibot';
+import { mayWrite } from '../../admit.ts';
 import type { Effect } from '../../core/effect.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { readServedSince } from '../../core/served-since.ts';
@@ -67,7 +68,7 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
     const { config, previous, task, nowMs } = context;
     const { memory } = previous;
     if (bookedUntil(memory, nowMs) > nowMs) return { skip: 'Work from the last sweep is still waiting.' };
-    if (config.mode === 'shadow' && memory?.wasLive === false && (await nothingHappened(context))) {
+    if (!mayWrite(config) && memory?.wasLive === false && (await nothingHappened(context))) {
       return { skip: 'Nothing has changed.' };
     }
     return { run: memory?.runs ?? 0, firstSeenAt: task.firstSeenAt };
@@ -77,7 +78,7 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
 
   async decide({ run }, { jobs, github, store, config, task, previous: { memory, state }, nowMs, hasModel }) {
     const servedSinceMs = (await readServedSince(store, task.repositoryId)) ?? nowMs;
-    const isLive = config.mode === 'live';
+    const isLive = mayWrite(config);
     // What was done in shadow mode or with no model is done again, so the walk starts over.
     const hasGained = memory !== undefined && ((isLive && !memory.wasLive) || (hasModel && !memory.hadModel));
 

@@ -1,5 +1,5 @@
 /** Asks each job whether an item may have lost one of its events. The job's fingerprint has the last word. */
-import { admitListed } from '../../admit.ts';
+import { admitListed, mayWrite } from '../../admit.ts';
 import type { Config } from '../../config/schema.ts';
 import { jobsOf, type ItemRecord } from '../../core/item-record.ts';
 import { JOB_ABORT_SECONDS } from '../../core/limits.ts';
@@ -73,7 +73,7 @@ function missedBy(
   const firstRun = isOrdinary && missed.firstRun?.(candidate);
   if (firstRun) {
     if (!last.finished) return { reason: item.createdAtMs >= reach.openedSinceMs && firstRun, isNew: true };
-    if (last.finished.shadow && config.mode === 'live')
+    if (last.finished.shadow && mayWrite(config))
       return { reason: 'its last run was in shadow mode', isNew: true };
     if (!last.finished.hadModel && reach.hasModel)
       return { reason: 'its last run had no model', isNew: true };

@@ -111,7 +111,11 @@ test('a thumbs-down on an inline finding counts against its review', async () =>
 
 test('a busy day is walked to its end, past a deleted issue, and a quiet one asks GitHub nothing', async () => {
   const model = scriptedModel({ quality: qualityAnswer('FEATURE') });
-  const app = await startApp({ model, only: ['triage', 'feedback'] });
+  const app = await startApp({
+    model,
+    only: ['triage', 'feedback'],
+    config: { duplicates: { issues: false } },
+  });
   const issues = Array.from({ length: 45 }, () => app.github.openIssue(BUG_REPORT));
   await app.settle();
   for (const issue of issues) app.github.removeLabel(issue, 'enhancement');

@@ -32,7 +32,7 @@ describe('with every webhook dropped', () => {
     github.requests.length = 0;
     await sweep(app);
     expect(github.requestsTo('timeline')).toEqual([]);
-    expect([github.writes, model.turns]).toEqual([[], 105]);
+    expect([github.writes, model.requestsFor('quality').length]).toEqual([[], 105]);
   });
 
   test('an answer, an edit and a command are each picked up', async () => {
@@ -44,7 +44,7 @@ describe('with every webhook dropped', () => {
     github.comment(commanded, { author: 'maintainer', body: '/repokeeper triage' });
     await sweep(app);
     await sweep(app);
-    expect(model.turns).toBe(4 + 3);
+    expect(model.requestsFor('quality')).toHaveLength(4 + 3);
   });
 
   test.each(['edit', 'answer'])(
