@@ -181,7 +181,9 @@ test('an interrupted replay goes on where it stopped, and a new configuration st
     stdout: '',
     stderr: expect.stringContaining('2 of 3 items are kept'),
   });
-  expect([resumed.issues, model.requests.filter((request) => !isLast(request)).length]).toEqual([3, 2]);
+  expect([resumed.issues, model.requestsFor('quality').filter((request) => !isLast(request)).length]).toEqual(
+    [3, 2],
+  );
   writeFileSync(
     join(cwd, 'trial.yml'),
     'triage:\n  featureRequests: close\nignore:\n  authors: [bystander]\n',

@@ -42,7 +42,9 @@ export function simulatedModel(workers: Workers, random: Random, onAnswer: (revi
       const fate = await workers.fateOf('model', request.skill, { isWrite: true });
       if (fate === 'error') return reply.status(random.pick([429, 503]));
       if (fate === 'lost') return random.pick([reply.blocked(), reply.cutOff('{"qual'), 'Not JSON.']);
-      if (request.skill in triageAnswers()) onAnswer(revisionIn(request.prompt));
+      // The other stages are not shown the body, or are shown other issues' too.
+      if (['quality', 'code_explorer', 'spec_generator'].includes(request.skill))
+        onAnswer(revisionIn(request.prompt));
       return answerTo(request);
     },
   });
