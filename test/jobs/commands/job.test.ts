@@ -69,7 +69,7 @@ describe('commands that run a job', () => {
   });
 
   test('one that arrives mid-run waits for the run, and then runs', async () => {
-    const { app, github, model } = await triagedIssue();
+    const { app, github, model } = await triagedIssue({ config: { duplicates: { issues: false } } });
     const issue = github.openIssue({ title: 'Add a light theme', body: 'It would help by day.' });
     let command: Comment | undefined;
     github.onRequest = async ({ operation }) => {
