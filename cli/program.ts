@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { readPackageJson } from '../infra/package-files.ts';
+import { registerAsk } from './arguments/ask.ts';
 import { registerDuplicates } from './duplicates/commands.ts';
 import { registerRecordCommands } from './arguments/records.ts';
 import { registerLocate } from './locate/commands.ts';
@@ -14,6 +15,7 @@ import { registerBacklogCommands } from './arguments/backlog.ts';
 const AREAS: Register[] = [
   registerTriage,
   registerLocate,
+  registerAsk,
   registerReview,
   registerDuplicates,
   registerBacklogCommands,

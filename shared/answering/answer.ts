@@ -1,4 +1,4 @@
-/** The one stage that answers a question. An answer counts only if code finds its sources. */
+/** The stage that answers a question. An answer counts only if code finds its sources. */
 import * as v from 'valibot';
 import type { Checkout } from '../code/checkout.ts';
 import {
@@ -12,7 +12,7 @@ import { shortenReport } from '../code/shorten-report.ts';
 import { codeTools } from '../code/tools.ts';
 import type { Model } from '../core/ports.ts';
 import type { EarlierAnswer } from './earlier-answers.ts';
-import { findPassages } from './passages.ts';
+import { findPassages, QUESTION_CHARACTERS } from './passages.ts';
 
 export interface Question {
   /** Its first line counts most in the search, like an issue's title. */
@@ -35,19 +35,35 @@ export interface Answer {
   issues: number[];
 }
 
-const QUESTION_CHARACTERS = 6000;
 const CONTEXT_CHARACTERS = 4000;
 const MAX_MESSAGES = 8;
 
-const ReplySchema = v.object({
+/** What every answering stage gives. */
+export const CLAIMED_ANSWER = {
   answer: v.optional(v.pipe(v.string(), v.maxLength(3000)), ''),
   sources: v.optional(v.pipe(v.array(ClaimedCitationSchema), v.maxLength(5)), []),
-  known: v.boolean(),
+};
+const ReplySchema = v.object({ ...CLAIMED_ANSWER, known: v.boolean() });
+const SKILL = new URL('SKILL.md', import.meta.url);
+
+const CommentReplySchema = v.object({
+  comment_is: v.pipe(
+    v.picklist(['question', 'objection', 'nothing']),
+    v.description(
+      '`objection`: it says that the cause in our_earlier_result is wrong. `nothing`: thanks, a status note, or words meant for another person. Answer only a `question`.',
+    ),
+  ),
+  ...CLAIMED_ANSWER,
+  known: v.optional(v.boolean(), false),
 });
-const STAGE = { skill: new URL('SKILL.md', import.meta.url), schema: ReplySchema };
+
+export interface AnswerTools {
+  model: Model;
+  checkout: Checkout;
+}
 
 /** One section for each message and each issue, so that nobody's text can pose as another's. */
-function contextSections({ thread = [], diff, earlierResult, earlierAnswers = [] }: Question) {
+export function contextSections({ thread = [], diff, earlierResult, earlierAnswers = [] }: Question) {
   const sections: Record<string, string> = {};
   for (const { number, title, text } of earlierAnswers) {
     sections[`earlier_issue_${number}`] = `#${number}: ${title}\nMaintainers answered:\n${text}`;
@@ -62,38 +78,50 @@ function contextSections({ thread = [], diff, earlierResult, earlierAnswers = []
   return sections;
 }
 
-async function checkSources(
-  claims: ClaimedCitation[],
+/** Null when there is no answer, or none of its sources holds what it quoted. */
+export async function checkAnswer(
+  { answer, sources: claims }: { answer: string; sources: ClaimedCitation[] },
   { earlierAnswers = [] }: Question,
   checkout: Checkout,
-) {
+): Promise<Answer | null> {
   const isQuoted = ({ number, text }: EarlierAnswer) =>
     claims.some(({ path, quote }) => path.trim() === `#${number}` && findQuote(text, quote));
-  return {
-    sources: await checkCitations(checkout, claims),
-    issues: earlierAnswers.filter(isQuoted).map(({ number }) => number),
-  };
+  const sources = await checkCitations(checkout, claims);
+  const issues = earlierAnswers.filter(isQuoted).map(({ number }) => number);
+  if (!answer.trim() || sources.length + issues.length === 0) return null;
+  return { text: answer.trim(), commit: checkout.commit, sources, issues };
 }
 
-/** Null when the model does not know, or none of its sources holds what it quoted. */
-export async function answerQuestion(
-  question: Question,
-  { model, checkout }: { model: Model; checkout: Checkout },
-): Promise<Answer | null> {
-  const text = shortenReport(question.text, QUESTION_CHARACTERS);
-  const [title = '', ...body] = text.split('\n');
-  const passages = await findPassages(checkout, { title, body: body.join('\n') });
-  const reply = await model.run(STAGE, {
+async function inputFor(question: Question, checkout: Checkout) {
+  const passages = await findPassages(checkout, question.text);
+  return {
     untrusted: {
       passages: passages.map((passage) => `# ${passage.path}\n${passage.text}`).join('\n\n') || 'None match.',
       ...contextSections(question),
-      question: text,
+      question: shortenReport(question.text, QUESTION_CHARACTERS),
     },
     guidance: question.guidance,
     tools: codeTools(checkout),
-  });
-  if (!reply.known || !reply.answer.trim()) return null;
-  const { sources, issues } = await checkSources(reply.sources, question, checkout);
-  if (sources.length + issues.length === 0) return null;
-  return { text: reply.answer.trim(), commit: checkout.commit, sources, issues };
+  };
+}
+
+/** Null when the model does not know. */
+export async function answerQuestion(
+  question: Question,
+  { model, checkout }: AnswerTools,
+): Promise<Answer | null> {
+  const reply = await model.run({ skill: SKILL, schema: ReplySchema }, await inputFor(question, checkout));
+  return reply.known ? checkAnswer(reply, question, checkout) : null;
+}
+
+/** For a comment addressed to us, which may be no question at all. */
+export async function answerComment(question: Question, { model, checkout }: AnswerTools) {
+  const reply = await model.run(
+    { skill: SKILL, schema: CommentReplySchema },
+    await inputFor(question, checkout),
+  );
+  return {
+    kind: reply.comment_is,
+    answer: reply.known ? await checkAnswer(reply, question, checkout) : null,
+  };
 }

@@ -3,6 +3,8 @@ import { linkTo } from '../github/permalinks.ts';
 import { safeMarkdown } from '../github/safe-markdown.ts';
 import type { Answer } from './answer.ts';
 
+export const DO_NOT_KNOW = "I don't know. I found nothing in this repository that settles it.";
+
 const ANSWER_CHARACTERS = 4000;
 
 /** Markdown that is safe to post. Its only live links are the sources that code has checked. */

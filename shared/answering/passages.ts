@@ -2,9 +2,9 @@
 import type { Checkout } from '../code/checkout.ts';
 import { cut, splitLines } from '../code/excerpts.ts';
 import { readPassages } from '../code/ranking/passages.ts';
-import type { IssueText } from '../code/ranking/query.ts';
 import { rankFiles } from '../code/ranking/rank.ts';
 import { topFiles } from '../code/ranking/search.ts';
+import { shortenReport } from '../code/shorten-report.ts';
 import type { Citation } from '../code/citations.ts';
 
 export interface Passage extends Citation {
@@ -12,6 +12,7 @@ export interface Passage extends Citation {
   text: string;
 }
 
+export const QUESTION_CHARACTERS = 6000;
 const READ_DOCS = 20;
 const DOC_PASSAGES = 4;
 const PASSAGES = 7;
@@ -38,8 +39,9 @@ function passageAround(path: string, lines: string[], bestLine: number): Passage
 }
 
 /** Docs first, then code: about 2,000 tokens in all. */
-export async function findPassages(checkout: Checkout, question: IssueText): Promise<Passage[]> {
-  const { search, wordMatch, order, readFiles } = await rankFiles(checkout, question);
+export async function findPassages(checkout: Checkout, question: string): Promise<Passage[]> {
+  const [title = '', ...body] = shortenReport(question, QUESTION_CHARACTERS).split('\n');
+  const { search, wordMatch, order, readFiles } = await rankFiles(checkout, { title, body: body.join('\n') });
   const { files } = search.index;
   const isDocs = (file: number) => files[file]!.facts.kind === 'docs';
 

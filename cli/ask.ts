@@ -1,0 +1,43 @@
+import { answerQuestion } from '../shared/answering/answer.ts';
+import { DO_NOT_KNOW } from '../shared/answering/messages.ts';
+import { findPassages } from '../shared/answering/passages.ts';
+import type { Citation } from '../shared/code/citations.ts';
+import { InputError } from '../shared/core/errors.ts';
+import { NO_USAGE } from '../shared/core/usage.ts';
+import type { Tools } from '../shared/job.ts';
+import { maskSecrets } from '../shared/text/secrets.ts';
+import type { RepoOptions } from './local-checkout.ts';
+import { localTools } from './local-tools.ts';
+import { print, printJson } from './output.ts';
+import type { Terminal } from './terminal.ts';
+
+export interface AskOptions extends RepoOptions {
+  json?: boolean;
+}
+
+async function ask(text: string, tools: Tools): Promise<{ answer: string; sources: Citation[] }> {
+  const { model } = tools;
+  const checkout = await tools.checkout();
+  if (model) {
+    const found = await answerQuestion({ text }, { model, checkout });
+    return { answer: found?.text ?? DO_NOT_KNOW, sources: found?.sources ?? [] };
+  }
+  const passages = await findPassages(checkout, text);
+  const heading = `No model is configured. ${passages.length > 0 ? 'These passages match best:' : 'No passage matches.'}`;
+  return {
+    answer: [heading, ...passages.map((passage) => `${passage.path}\n${passage.text}`)].join('\n\n'),
+    sources: passages.map(({ path, line, end_line }) => ({ path, line, end_line })),
+  };
+}
+
+export async function runAsk(terminal: Terminal, question: string, options: AskOptions): Promise<void> {
+  if (!question.trim()) throw new InputError('The question is empty.');
+  const tools = await localTools(terminal, options);
+  const { sources, ...found } = await ask(question.trim(), tools);
+  const answer = maskSecrets(found.answer);
+  const engine = tools.model ? 'model' : 'evidence';
+  if (options.json)
+    return printJson(terminal, { answer, sources, engine, usage: tools.model?.usage() ?? NO_USAGE });
+  const places = sources.map(({ path, line }) => `  ${path}:${line}`);
+  print(terminal.stdout, answer, ...(places.length > 0 ? ['', 'Sources:', ...places] : []));
+}
