@@ -21,6 +21,7 @@ const repository = createGitRepository({
   'server/store/disk.go': 'package store\n\nfunc Flush() {\n}\n',
   'crates/engine/Cargo.toml': '[package]\nname = "shop-engine"\n',
   'crates/engine/src/pump.rs': 'fn prime() {\n}\n#[cfg(test)]\nmod tests {}\n',
+  '.travis.yml': 'language: node_js\n',
   'scripts/ship.sh': 'echo "Tarball $name lacks its checksum"\n',
   'src/app/(shop)/[id]/page.tsx': 'export function Page() {\n}\n',
   'bin/stocktake': '#!/bin/sh\necho "Shelf $name was counted twice today"\n',
@@ -128,6 +129,7 @@ test.for([
   '    at r (/srv/app/node_modules/currency/lib/money.js:2:3)',
   '  File "/venv/lib/python3.11/site-packages/numpy/core/base.py", line 2, in run',
   '\tat java.base/java.io.Reader.read(Reader.java:250)',
+  'Our build is in .travis.yml',
   'I think a sealed box that has lost its ledger has no entry.',
 ])("does not take another project's file, or chance words, for ours: %s", async (line) => {
   expect((await gatherEvidence(shop, inLog(line), { maxPromptTokens: 1000 })).files[0]?.path).toBe(

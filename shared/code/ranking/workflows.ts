@@ -21,8 +21,10 @@ export async function namedWorkflows(
   references: readonly ResolvedReference[],
 ): Promise<Set<number>> {
   const isWorkflow = (file: number) => files[file]!.facts.kind === 'workflow';
+  // Every project's .travis.yml has that name, so a mention of one at the root may be of the reporter's own.
+  const isOurs = (file: number) => isWorkflow(file) && files[file]!.path.includes('/');
   const named = new Set(
-    references.flatMap((each) => (each.files.length === 1 ? each.files.filter(isWorkflow) : [])),
+    references.flatMap((each) => (each.files.length === 1 ? each.files.filter(isOurs) : [])),
   );
   const text = `${title}\n${body}`;
   const linksRun = text.includes(RUN_LINK);
