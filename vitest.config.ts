@@ -11,5 +11,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Loading the SDKs once per worker, not once per file, is most of the suite's speed.
     isolate: false,
+    coverage: { include: ['{cli,functions,infra,shared}/**/*.ts'], reporter: ['text-summary', 'html'] },
   },
 });
