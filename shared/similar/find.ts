@@ -1,4 +1,5 @@
 /** From an index to the matches of one item: certain evidence, then the model over the best of the rest. */
+import * as v from 'valibot';
 import { GoneError } from '../core/errors.ts';
 import type { Item } from '../core/subject.ts';
 import { readItem } from '../github/conversation.ts';
@@ -12,14 +13,15 @@ import type { ItemIndex } from './index/item-index.ts';
 import { topUp } from './index/sync.ts';
 import {
   certainFinding,
+  EngineSchema,
   isSameAuthor,
+  MatchSchema,
   isSameThing,
   judgedFinding,
   relationByState,
   toMatch,
   withoutSpentClaims,
   type Finding,
-  type Match,
 } from './matches.ts';
 import type { Ranked } from './ranking/ranker.ts';
 import { mentionsIn } from './ranking/terms.ts';
@@ -30,16 +32,17 @@ const SPARE_CANDIDATES = 3;
 const MAX_MATCHES = 5;
 const MAX_RELATED = 3;
 
-export interface DuplicatesResult {
-  kind: ItemKind;
+export const DuplicatesResultSchema = v.object({
+  kind: v.picklist(['pulls', 'issues']),
   /** Open items that are the same thing, oldest first. */
-  duplicates: Match[];
-  related: Match[];
-  engine: 'model' | 'evidence';
+  duplicates: v.array(MatchSchema),
+  related: v.array(MatchSchema),
+  engine: EngineSchema,
   /** How many earlier items were compared, and whether those were all. */
-  compared: number;
-  isComplete: boolean;
-}
+  compared: v.number(),
+  isComplete: v.boolean(),
+});
+export type DuplicatesResult = v.InferOutput<typeof DuplicatesResultSchema>;
 
 type FindTools = Pick<JobTools, 'github' | 'store' | 'model' | 'config' | 'stage' | 'nowMs'>;
 

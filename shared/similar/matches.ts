@@ -1,4 +1,5 @@
 /** What a likeness amounts to. These rules hold whatever the model says. */
+import * as v from 'valibot';
 import { sameName } from '../core/subject.ts';
 import type { Verdict } from './confirm.ts';
 import type { Entry, ItemKind } from './entry.ts';
@@ -7,20 +8,24 @@ import type { Entry, ItemKind } from './entry.ts';
  * `duplicate`: the same as an open item. `regression`: the same as an issue that was fixed. `refiled`: the same
  * as one closed without a fix. `series`: the same author's other pull request. `similar`: by score alone.
  */
-export type Relation = 'duplicate' | 'regression' | 'refiled' | 'related' | 'series' | 'similar';
+const RELATIONS = ['duplicate', 'regression', 'refiled', 'related', 'series', 'similar'] as const;
+export type Relation = (typeof RELATIONS)[number];
 
 /** One merge may have been a fix that did not hold. */
 const SPENT_AFTER_MERGES = 2;
 
-export interface Match {
-  number: number;
-  title: string;
-  url: string;
-  relation: Relation;
-  reason: string;
-  /** Who found it. */
-  engine: 'model' | 'evidence';
-}
+/** Who found it. */
+export const EngineSchema = v.picklist(['model', 'evidence']);
+
+export const MatchSchema = v.object({
+  number: v.number(),
+  title: v.string(),
+  url: v.string(),
+  relation: v.picklist(RELATIONS),
+  reason: v.string(),
+  engine: EngineSchema,
+});
+export type Match = v.InferOutput<typeof MatchSchema>;
 
 export interface Finding extends Pick<Match, 'relation' | 'reason' | 'engine'> {
   entry: Entry;

@@ -12,7 +12,7 @@ import type { Job, JobTools, ReadContext } from '../../job.ts';
 import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
 import { isStillOriginal, pendingClosing } from '../../similar/closing.ts';
 import { kindOf } from '../../similar/entry.ts';
-import { startSearch, type DuplicatesResult } from '../../similar/find.ts';
+import { DuplicatesResultSchema, startSearch, type DuplicatesResult } from '../../similar/find.ts';
 import { inquiryOf } from '../../similar/gather.ts';
 import { withIndex } from '../../similar/index/item-index.ts';
 import { closedText } from '../../similar/messages.ts';
@@ -27,6 +27,8 @@ interface Subject {
 }
 
 type DuplicatesPlan = Plan<DuplicatesResult>;
+
+const TriageSearchSchema = v.object({ similar: DuplicatesResultSchema });
 
 const ON_THE_TEAM = `Its author is listed in ${TEAM_PATH}.`;
 
@@ -82,7 +84,7 @@ function searchByTriage(
   { record, forced }: JobTools,
 ): DuplicatesResult | undefined {
   const { finished, result } = record?.jobs.triage ?? {};
-  const found = (result as { similar?: DuplicatesResult } | undefined)?.similar;
+  const found = v.is(TriageSearchSchema, result) ? result.similar : undefined;
   if (!found || forced || finished?.text !== textDigest(item)) return undefined;
   return sameThingsIn(found).every(({ number }) => told.includes(number)) ? found : undefined;
 }

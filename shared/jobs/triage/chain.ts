@@ -1,6 +1,7 @@
 /** The order of the stages: quality beside the search for duplicates, then an answer or the exploration. */
 import type { EarlierAnswer } from '../../answering/earlier-answers.ts';
 import { both } from '../../core/concurrency.ts';
+import { DeferredError } from '../../core/errors.ts';
 import type { Tools } from '../../job.ts';
 import type { Entry } from '../../similar/entry.ts';
 import type { DuplicatesResult } from '../../similar/find.ts';
@@ -59,7 +60,9 @@ async function runGate(report: Report, tools: Tools, { readEarlier }: ChainOptio
   const [verdict, found] = await both(
     judging,
     earlier?.findDuplicates().catch(async (error: unknown) => {
-      if (isAccepted(await judging)) throw error;
+      // An outage puts the work off. After any other failure the duplicates job tries again by itself.
+      if (error instanceof DeferredError && isAccepted(await judging)) throw error;
+      tools.signal.throwIfAborted();
       return undefined;
     }),
   );
@@ -86,11 +89,12 @@ async function answer(report: Report, earlier: EarlierIssues | undefined, tools:
 export async function runChain(report: Report, tools: Tools, options: ChainOptions = {}): Promise<Findings> {
   const { config, model } = tools;
   const { verdict, earlier, similar } = await runGate(report, tools, options);
-  const { quality, reasoning, comment, vulnerability } = verdict;
+  const { quality, reasoning, comment, vulnerability = false } = verdict;
   const gate: TriageResult = {
     triage_metadata: { quality, reasoning, comment, effort_estimate: '', effort_reasoning: '' },
     workable_spec: {},
-    engine: verdict.engine,
+    // A stage that 0.1.0 finished before the upgrade names no engine.
+    engine: verdict.engine ?? (model ? 'model' : 'evidence'),
     evidence: { commit: null, files: [] },
     vulnerability,
     ...(similar && { similar }),

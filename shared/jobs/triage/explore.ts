@@ -1,4 +1,5 @@
 /** The stages that read code: the exploration, then the effort and the spec side by side. */
+import * as v from 'valibot';
 import type { Checkout } from '../../code/checkout.ts';
 import type { Citation } from '../../code/citations.ts';
 import { gatherEvidence, type Evidence } from '../../code/evidence.ts';
@@ -84,15 +85,18 @@ function specFromEvidence(report: Report, { files, testFile, testFramework }: Ra
   };
 }
 
-async function explore(report: Report, code: Code, { config }: Tools, model: Model): Promise<Exploration> {
+async function explore(report: Report, code: Code, tools: Tools, model: Model): Promise<Exploration> {
   const files = await code.checkout.blobIds();
-  const answer = await model.run(CODE_EXPLORER, {
-    untrusted: { ...reportSections(report), evidence: await code.evidenceText() },
-    guidance: config.triage.guidance.codeExplorer,
-    tools: [...codeTools(code.checkout), historyTool(code.checkout)],
-    check: (candidate) => checkExploration(candidate, files),
-  });
-  return verifyExploration(answer, code.checkout);
+  const answer = await tools.stage('code_explorer', async () =>
+    model.run(CODE_EXPLORER, {
+      untrusted: { ...reportSections(report), evidence: await code.evidenceText() },
+      guidance: tools.config.triage.guidance.codeExplorer,
+      tools: [...codeTools(code.checkout), historyTool(code.checkout)],
+      check: (candidate) => checkExploration(candidate, files),
+    }),
+  );
+  // Parsed again, to fill in what an answer that was stored by 0.1.0 lacks.
+  return verifyExploration(v.parse(CODE_EXPLORER.schema, answer), code.checkout);
 }
 
 function describeCause({ exploration_notes: notes, primary_source_files: files }: Exploration): string {
@@ -191,7 +195,7 @@ export async function analyse(
     );
   }
 
-  const exploration = await tools.stage('code_explorer', () => explore(report, code, tools, model));
+  const exploration = await explore(report, code, tools, model);
   if (exploration.outcome !== 'cause_found') return finish({ exploration });
   const { effort, spec = {} } = await planFix(report, code, exploration, tools, model);
   const { effort_estimate, effort_reasoning } = effort;

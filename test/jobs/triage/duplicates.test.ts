@@ -65,11 +65,14 @@ test("a team member's issue is not held as a duplicate", async () => {
   expect(app.ourComments(await app.open())).toEqual([expect.stringContaining('Likely cause')]);
 });
 
-test('a failed comparison does not hold up a question to the reporter', async () => {
-  const app = await start();
-  app.answer({ quality: qualityAnswer('NEEDS_INFO'), duplicates: 'No JSON.' });
+test.each([
+  ['NEEDS_INFO', 'needs-info'],
+  ['OK', 'ready-for-code'],
+] as const)('the verdict %s survives a failed comparison', async (quality, label) => {
+  const app = await start({ only: ['triage'] });
+  app.answer({ quality: qualityAnswer(quality), duplicates: 'No JSON.' });
 
-  expect(app.labels(await app.open())).toEqual(['needs-info']);
+  expect(app.labels(await app.open())).toContain(label);
 });
 
 test("the closing that triage's notice announced takes place", async () => {

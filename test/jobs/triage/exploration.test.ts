@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
+import { updateDocument } from '../../../shared/core/documents.ts';
+import { itemId, ITEMS } from '../../../shared/core/item-record.ts';
 import { DAY_MS } from '../../../shared/core/time.ts';
-import { explorerAnswer, qualityAnswer, SOURCE_FILE, TEST_FILE } from '../../support/triage-answers.ts';
+import { reply } from '../../support/model/index.ts';
+import {
+  effortAnswer,
+  specAnswer,
+  explorerAnswer,
+  qualityAnswer,
+  SOURCE_FILE,
+  TEST_FILE,
+} from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
 
 const TEST_LINE = { path: TEST_FILE, line: 4, quote: "test('reads a price'" };
@@ -53,6 +63,31 @@ test('the explorer can search the history, and a spec with no citation to go on 
 
   expect(app.model.requestsFor('code_explorer')[0]?.tools).toContain('search_history');
   expect(app.model.requestsFor('spec_generator')[0]?.prompt).toContain('const amount = Number(text);');
+});
+
+test('stages that 0.1.0 finished before the upgrade are used, and not paid for again', async () => {
+  const app = await startTriage({ effort: reply.status(503) });
+  const issue = app.github.openIssue({ title: 'parsePrice refuses a comma' });
+  await app.settle({ withinMs: 0 });
+  const { exploration_notes, primary_source_files, related_files, test_file } = explorerAnswer();
+  await updateDocument(app.store, ITEMS, itemId(app.github.repository.id, issue.number), (record) => {
+    Object.assign(record!.jobs.triage!.attempt!.stages, {
+      quality: qualityAnswer('OK'),
+      code_explorer: { exploration_notes, primary_source_files, related_files, test_file },
+      spec_generator: {
+        issue_id: 'acme/widgets#1',
+        ...specAnswer().workable_spec,
+        testing_strategy: { ...specAnswer().workable_spec.testing_strategy, framework: 'Vitest' },
+      },
+    });
+    return record;
+  });
+  app.answer({ effort: effortAnswer() });
+  await app.settle();
+
+  expect(app.labels(issue)).toEqual(['effort/small', 'ready-for-code']);
+  expect(await app.record(issue)).toMatchObject({ jobs: { triage: { result: { engine: 'model' } } } });
+  expect(app.model.requestsFor('code_explorer')).toHaveLength(1);
 });
 
 test('the reporter reads the finding and the next step; effort and plan are folded', async () => {
