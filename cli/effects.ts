@@ -62,6 +62,8 @@ function describeEffect(effect: Effect): string[] {
       return [`  close as ${effect.reason.replace('_', ' ')}`];
     case 'reopen':
       return ['  reopen'];
+    case 'issue':
+      return [`  keep the issue "${effect.title}":`, ...quoted(effect.body)];
     // These two do not reach GitHub.
     case 'dispatch':
     case 'enqueue':

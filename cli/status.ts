@@ -10,6 +10,8 @@ import { heldBy, LEDGER_IDS, LEDGERS, ledgerAt, spentBy } from '../shared/model/
 import { readModelRefusal } from '../shared/model/paused.ts';
 import { dailyLimitsFrom } from '../shared/model/settings.ts';
 import { isLeased } from '../shared/runner/rules.ts';
+import { readInbox } from '../shared/inbox/inbox.ts';
+import { describeInbox, inboxJson } from './inbox.ts';
 import { print, printJson, table } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from '../shared/format.ts';
@@ -79,9 +81,10 @@ async function readSpend({ env }: Terminal, store: Store, records: ItemRecord[],
 
 async function readStatus(terminal: Terminal, installation: Installation, repository: string | undefined) {
   const nowMs = Date.now();
-  const [{ oldestCreatedAtMs, ...depth }, records] = await Promise.all([
+  const [{ oldestCreatedAtMs, ...depth }, records, inbox] = await Promise.all([
     installation.queueDepth(),
     readRecords(installation.store, nowMs - STATE_DAYS * DAY_MS, repository),
+    readInbox(installation.store, repository, nowMs),
   ]);
   const oldestAgeSeconds = oldestCreatedAtMs
     ? Math.max(0, Math.round((nowMs - oldestCreatedAtMs) / SECOND_MS))
@@ -94,22 +97,24 @@ async function readStatus(terminal: Terminal, installation: Installation, reposi
     modelRefusal: (await readModelRefusal(installation.store, nowMs))?.message ?? null,
     needsPerson: needingPerson(records),
     waitingOnMaintainers: waitingOnMaintainers(records),
+    inbox,
   };
 }
 
-function listing(heading: string, items: ListedItem[], count = items.length): string[] {
-  const lines = items.slice(0, MAX_LISTED).flatMap(({ job, sinceMs, reason, ...item }) => {
-    const about = [job, sinceMs && formatDuration(Date.now() - sinceMs)].filter(Boolean).join(', ');
-    return [`${formatItem(item)}  ${oneLine(item.title, 70)}`, `  ${oneLine(`${about}: ${reason}`, 160)}`];
-  });
-  const more = count > MAX_LISTED ? [`and ${formatCount(count - MAX_LISTED)} more`] : [];
-  return ['', `${heading}: ${count > 0 ? formatCount(count) : 'none'}`, ...indented([...lines, ...more])];
+function describePutOff(items: ListedItem[]): string[] {
+  const lines = items
+    .slice(0, MAX_LISTED)
+    .flatMap(({ job, reason, ...item }) => [
+      `${formatItem(item)}  ${oneLine(item.title, 70)}`,
+      `  ${job}: ${DEFERRALS[reason as DeferralReason]}`,
+    ]);
+  return ['', `Put off: ${items.length > 0 ? formatCount(items.length) : 'none'}`, ...indented(lines)];
 }
 
 const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
 
 function describeStatus(status: Awaited<ReturnType<typeof readStatus>>): string[] {
-  const { queue, states, spend, waitingOnMaintainers: waiting } = status;
+  const { queue, states, spend, inbox } = status;
   const age =
     queue.oldestAgeSeconds === null
       ? ''
@@ -135,12 +140,9 @@ function describeStatus(status: Awaited<ReturnType<typeof readStatus>>): string[
     '',
     `States, last ${STATE_DAYS} days:${stateRows.length === 0 ? ' none' : ''}`,
     ...indented(table(stateRows)),
-    ...listing(
-      'Put off',
-      status.putOff.map((item) => ({ ...item, reason: DEFERRALS[item.reason as DeferralReason] })),
-    ),
-    ...listing('Needs a person', status.needsPerson),
-    ...listing('Waiting on maintainers', waiting.items, waiting.count),
+    ...describePutOff(status.putOff),
+    '',
+    ...describeInbox(inbox, MAX_LISTED),
   ];
 }
 
@@ -152,6 +154,6 @@ export async function showStatus(
   const status = await withInstallation(terminal, options, (installation) =>
     readStatus(terminal, installation, repository),
   );
-  if (options.json) printJson(terminal, status);
+  if (options.json) printJson(terminal, { ...status, inbox: inboxJson(status.inbox) });
   else print(terminal.stdout, ...describeStatus(status));
 }

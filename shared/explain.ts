@@ -29,6 +29,7 @@ const CHANGE_PHRASES: Record<Change['type'], string | undefined> = {
   reopened: 'reopened it',
   'thread-noted': 'marked a thread',
   'check-run-set': 'set its check',
+  'issue-opened': 'opened an issue',
   reacted: undefined,
   dispatched: undefined,
 };

@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './core/time.ts';
+import { maskSecrets } from './text/secrets.ts';
 import { cleanText } from './text/visible.ts';
 
 const COUNT = new Intl.NumberFormat('en-US');
@@ -34,4 +35,10 @@ export function formatItem({ repository, number }: { repository: string; number:
 export function oneLine(text: string, maxCharacters = Infinity): string {
   const line = cleanText(text.replace(/\s+/g, ' ')).trim();
   return line.length > maxCharacters ? `${line.slice(0, maxCharacters - 1).replace(/\p{Cs}$/u, '')}…` : line;
+}
+
+/** Slack reads `<…>` as a link or a mention, and other chats act on a bare `@channel`. */
+export function forChat(text: string): string {
+  const escaped = maskSecrets(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return escaped.replace(/\s+/g, ' ').replaceAll('@', '@\u2060');
 }

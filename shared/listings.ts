@@ -1,7 +1,15 @@
 /** What the item records say about the present: who waits for whom. */
 import { listDocuments, readDocument } from './core/documents.ts';
 import { InputError } from './core/errors.ts';
-import { DUE_TAG, itemId, ITEMS, jobsOf, type ItemRecord } from './core/item-record.ts';
+import {
+  DUE_TAG,
+  hasEnded,
+  itemId,
+  ITEMS,
+  jobsOf,
+  REPOSITORY_TAG,
+  type ItemRecord,
+} from './core/item-record.ts';
 import { NEEDS_HUMAN, REFERRED } from './core/plan.ts';
 import type { Store } from './core/ports.ts';
 import { RUNS } from './core/run-record.ts';
@@ -24,7 +32,12 @@ export interface ListedItem {
 /** Every record that owes work or waits for a person, and the rest as far back as `sinceMs`. */
 export async function readRecords(store: Store, sinceMs: number, repository?: string): Promise<ItemRecord[]> {
   const records = new Map<string, ItemRecord>();
-  for (const query of [{ tag: 'settled', fromMs: sinceMs }, { tag: NEEDS_HUMAN }, { tag: DUE_TAG }]) {
+  for (const query of [
+    { tag: 'settled', fromMs: sinceMs },
+    { tag: REPOSITORY_TAG },
+    { tag: NEEDS_HUMAN },
+    { tag: DUE_TAG },
+  ]) {
     for await (const record of listDocuments(store, ITEMS, query)) {
       if (repository === undefined || sameName(record.repository, repository)) {
         records.set(itemId(record.repositoryId, record.number), withoutBulk(record));
@@ -51,14 +64,16 @@ export function isParked(record: ItemRecord, job: JobKind): boolean {
 const longestFirst = (first: ListedItem, second: ListedItem) => (first.sinceMs ?? 0) - (second.sinceMs ?? 0);
 
 export function needingPerson(records: ItemRecord[]): ListedItem[] {
-  const parked = records.flatMap((record) =>
-    jobsOf(record)
-      .filter(([job, { state }]) => state === REFERRED || isParked(record, job))
-      .map(([job, { summary = '', finished }]) => {
-        const { repository, number, title } = record;
-        return { repository, number, title, job, reason: summary, sinceMs: finished?.atMs };
-      }),
-  );
+  const parked = records
+    .filter((record) => !hasEnded(record))
+    .flatMap((record) =>
+      jobsOf(record)
+        .filter(([job, { state }]) => state === REFERRED || isParked(record, job))
+        .map(([job, { summary = '', finished }]) => {
+          const { repository, number, title } = record;
+          return { repository, number, title, job, reason: summary, sinceMs: finished?.atMs };
+        }),
+    );
   return parked.sort(longestFirst);
 }
 

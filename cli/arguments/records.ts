@@ -20,6 +20,13 @@ export const registerRecordCommands: Register = ({ program, terminal }) => {
       .option('--project <id>', 'use the deployment in this Google Cloud project, not the local store')
       .option('--json', 'print one JSON value');
 
+  command('inbox', 'list what needs a person, most urgent first')
+    .argument('[owner or owner/name]', 'only these repositories')
+    .option('--limit <lines>', 'the most items to print; --json has them all', positiveInteger, 30)
+    .action(async (scope: string | undefined, options: { limit: number }) =>
+      (await import('../inbox.ts')).showInbox(terminal, scope, options),
+    );
+
   command('status', "show the queue, states, today's spend and what waits on people")
     .argument('[owner/name]', 'only this repository', repositoryName)
     .action(async (repository: string | undefined, options: object) =>

@@ -3,13 +3,17 @@ import { mayWrite } from '../../shared/admit.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { sameName } from '../../shared/core/subject.ts';
+import { WHOLE_REPOSITORY } from '../../shared/core/task.ts';
 import { readLabelNames } from '../../shared/github/reads.ts';
 import type { Repository } from '../../shared/github/repository.ts';
 import { isDue, stepOf, type Finding } from '../../shared/jobs/stale/finding.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
+import { confirm, listing, readUnconfirmed, rechecksOf } from '../../shared/jobs/stale/listing.ts';
 import { surveyPage } from '../../shared/jobs/stale/survey.ts';
 import { loginOfToken } from '../../shared/github/client.ts';
 import { readConfig } from '../../shared/github/config.ts';
+import { updateJobRecord } from '../../shared/runner/lease.ts';
+import { runJob } from '../../shared/runner/run.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import { connect, requireCredentials } from '../../shared/runner/connect.ts';
@@ -55,9 +59,9 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
       store: services.store,
       config,
       nowMs: survey.now ?? services.clock.now(),
-      jobs: services.jobs,
       hasModel: services.model !== undefined,
     };
+    const unconfirmed = survey.apply ? await readUnconfirmed(services.store, github.id) : {};
     const found: Finding[] = [];
     let link: string | undefined;
     do {
@@ -69,6 +73,11 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
     const findings = await asOneRun(terminal, found, config, survey.apply ? undefined : services.model);
     if (!survey.apply) return findings;
 
+    const inbox = listing({ atMs: context.nowMs, count: 0, items: [] }, found);
+    await updateJobRecord(services, connected.task('stale-scan', WHOLE_REPOSITORY), (job) => ({
+      ...job,
+      result: { ...(job.result as object), inbox },
+    }));
     const steps = findings.filter(isDue);
     const advance = progressBar(terminal, 'Applying', steps.length);
     for (const step of steps) {
@@ -83,6 +92,14 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
         ? done.reason
         : `${config.mode === 'shadow' ? 'shadow mode: ' : ''}${report.summary}`;
       advance();
+    }
+    for (const number of rechecksOf(confirm(unconfirmed, found))) {
+      if (!steps.some((step) => step.number === number))
+        await runWithFollowUps(services, connected.task('stale', number), { only: 'stale' });
+    }
+    if (config.inbox.issue) {
+      const task = connected.task('inbox', WHOLE_REPOSITORY);
+      noteOutcome(terminal, { ...(await runJob(services, task)), task });
     }
     return findings;
   });

@@ -1,9 +1,9 @@
 import { loadConfig } from '../../shared/config/load.ts';
 import { filesInFolder } from '../../shared/config/local-files.ts';
+import { byUrgency } from '../../shared/core/attention.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
 import { findingOf, type Finding } from '../../shared/jobs/stale/finding.ts';
-import { JOBS } from '../../shared/jobs/table.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { readNamedConfig } from '../config/file.ts';
@@ -34,7 +34,7 @@ async function fromFile(terminal: Terminal, path: string, options: StaleOptions)
   const conversations = await readConversations(terminal, path);
   refuseMismatches(checkExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]));
   const model = modelFromEnvironment(terminal.env);
-  const rules = { jobs: JOBS, config, nowMs: options.now ?? Date.now(), hasModel: model !== undefined };
+  const rules = { config, nowMs: options.now ?? Date.now(), hasModel: model !== undefined };
   const findings = conversations.map((conversation) => findingOf(conversation, rules));
   return asOneRun(terminal, findings, config, model);
 }
@@ -52,24 +52,37 @@ async function fromGitHub(terminal: Terminal, repository: string, options: Stale
   });
 }
 
+const MAX_WAITING_SHOWN = 15;
+
+function mostUrgentFirst({ attention: first }: Finding, { attention: second }: Finding): number {
+  return first && second ? byUrgency(first, second) : Number(!first) - Number(!second);
+}
+
 function show({ stdout }: Terminal, findings: Finding[], applied: boolean): void {
   const actions = ['close', 'warn', 'unmark', 'waiting-on-maintainers', 'none'] as const;
   const groups = actions.map((action) => findings.filter((finding) => finding.action === action));
-  const rows = groups
-    .slice(0, -1)
-    .flat()
-    .map(({ number, action, reason, waiting, title }) => [
-      `#${number}`,
-      action,
-      waiting ? `${reason} (${dayOf(waiting.sinceMs)})` : reason,
-      oneLine(title, 70),
-    ]);
+  const waiting = groups[3]!.toSorted(mostUrgentFirst);
+  const rows = [...groups.slice(0, 3).flat(), ...waiting.slice(0, MAX_WAITING_SHOWN)].map(
+    ({ number, action, reason, waiting: turn, attention, title }) => {
+      const why = action === 'waiting-on-maintainers' ? (attention ?? turn) : undefined;
+      return [
+        `#${number}`,
+        action,
+        why ? `${why.reason} (${dayOf(why.sinceMs)})` : reason,
+        oneLine(title, 70),
+      ];
+    },
+  );
+  const hidden = waiting.length - MAX_WAITING_SHOWN;
+  const more = hidden > 0 ? [`${hidden} more wait on maintainers; --json lists them all.`] : [];
   const counts = actions.map((action, index) => `${groups[index]?.length} ${action}`).join(', ');
   print(
     stdout,
-    [...table(rows), `${findings.length} items: ${counts}.${applied ? '' : ' Nothing was written.'}`].join(
-      '\n',
-    ),
+    [
+      ...table(rows),
+      ...more,
+      `${findings.length} items: ${counts}.${applied ? '' : ' Nothing was written.'}`,
+    ].join('\n'),
   );
 }
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { DuplicatesSection } from './duplicates.ts';
-import { label, names, section } from './fields.ts';
+import { flag, label, names, section } from './fields.ts';
 import { ReviewSection } from './review.ts';
 import { StaleSection } from './stale.ts';
 import { TriageSection } from './triage.ts';
@@ -38,6 +38,9 @@ export const ConfigSchema = v.strictObject({
   review: ReviewSection,
   duplicates: DuplicatesSection,
   stale: StaleSection,
+  inbox: section('The list of what needs a maintainer.', {
+    issue: flag(false, "Whether to keep this repository's list in an issue."),
+  }),
 });
 
 export type Config = v.InferOutput<typeof ConfigSchema>;

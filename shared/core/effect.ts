@@ -49,15 +49,18 @@ export type Effect =
   | { type: 'close'; reason: 'not_planned' | 'duplicate'; duplicateOfId?: number }
   /** Reopens only what we closed. */
   | { type: 'reopen' }
+  /** An issue of our own, found by its marker and edited in place. One that a person closed or deleted stays so. */
+  | { type: 'issue'; key: string; title: string; body: string; closedBody: string }
   /** A signed POST to the operator's URL for this channel, if there is one. `id` lets the receiver drop repeats. */
   | { type: 'dispatch'; channel: 'event' | 'chat'; id: string; payload: Record<string, unknown> }
   | { type: 'enqueue'; job: JobKind; number: number; cause: string; intent?: Intent; delaySeconds?: number };
 
 export type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
-export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' }>;
+/** An effect on the task's own item. */
+export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' | 'issue' }>;
 
 export function isGitHubEffect(effect: Effect): effect is GitHubEffect {
-  return effect.type !== 'dispatch' && effect.type !== 'enqueue';
+  return effect.type !== 'dispatch' && effect.type !== 'enqueue' && effect.type !== 'issue';
 }
 
 /** What applying an effect really changed, with enough detail to undo it. */
@@ -68,6 +71,7 @@ export type Change =
   | { type: 'comment-edited'; key: string; commentId: number; previousBody: string }
   | { type: 'comment-deleted' | 'reacted'; commentId: number }
   | { type: 'review-posted'; key: string; reviewId: number; inline: boolean }
+  | { type: 'issue-opened'; key: string; number: number }
   | { type: 'review-dismissed'; reviewId: number }
   | { type: 'thread-noted'; key: string }
   | { type: 'check-run-set'; conclusion: string }

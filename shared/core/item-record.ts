@@ -1,10 +1,12 @@
+import { byUrgency, type Attention } from './attention.ts';
 import type { Collection } from './documents.ts';
 import type { Change } from './effect.ts';
 import type { DeferralReason } from './errors.ts';
 import { digest } from './hash.ts';
 import { NEEDS_HUMAN, REFERRED, type ItemFlags, type Plan } from './plan.ts';
 import type { Item } from './subject.ts';
-import type { JobKind } from './task.ts';
+import { WHOLE_REPOSITORY, type JobKind } from './task.ts';
+import { SECOND_MS } from './time.ts';
 
 /** Unfinished work on one fingerprint. */
 export interface Attempt {
@@ -45,6 +47,11 @@ export interface JobRecord<Result = unknown, Memory = unknown> {
   wakeAtMs?: number;
   /** Why the work was put off. */
   deferred?: DeferralReason;
+  /** The last error that put it off, and since when it has been waiting. */
+  obstacle?: { message: string; sinceMs: number };
+  attention?: Attention;
+  /** When the job last found the item deleted, transferred or locked. */
+  goneAtMs?: number;
 }
 
 /** Everything we know about one issue or pull request. It never expires. */
@@ -77,19 +84,63 @@ export function jobsOf({ jobs }: ItemRecord): [JobKind, JobRecord][] {
   return Object.entries(jobs) as [JobKind, JobRecord][];
 }
 
+/** When the item was found to be gone, unless a job has worked on it since. */
+export function goneAtMs({ jobs }: ItemRecord): number | undefined {
+  const all = Object.values(jobs);
+  const atMs = Math.max(...all.map((job) => job.goneAtMs ?? 0));
+  return atMs > 0 && all.every(({ finished }) => (finished?.atMs ?? 0) <= atMs) ? atMs : undefined;
+}
+
+/** It is closed or gone, as far as we have seen. */
+export function hasEnded(record: ItemRecord): boolean {
+  return record.number !== WHOLE_REPOSITORY && (record.closed === true || goneAtMs(record) !== undefined);
+}
+
+/** A job's own word, or else what its state implies: a failure has no plan, and 0.1.0 stored no attention. */
+function attentionOfJob(record: ItemRecord, kind: JobKind): Attention[] {
+  const { attention, state, summary = '', finished } = record.jobs[kind] ?? {};
+  const sinceMs = finished?.atMs ?? record.updatedAtMs;
+  const isRetried = record.requests?.[kind] !== finished?.request;
+  const implied: Attention[] = [];
+  if (state === NEEDS_HUMAN && !isRetried) implied.push({ kind: 'stuck', reason: summary, sinceMs });
+  if (state === REFERRED && !attention) implied.push({ kind: 'unanswered', reason: summary, sinceMs });
+  if (record.confidential && attention?.kind !== 'vulnerability' && kind === 'triage')
+    implied.push({ kind: 'vulnerability', reason: 'it may report a vulnerability', sinceMs });
+  // GitHub's times are whole seconds.
+  const isUnhandled = (one: Attention) =>
+    ['vulnerability', 'regression'].includes(one.kind) ||
+    (record.handledAtMs ?? 0) + SECOND_MS <= one.sinceMs;
+  // The stale job reads the whole timeline at every event, so its word already allows for what maintainers did.
+  if (kind === 'stale') return [attention ?? [], implied.filter(isUnhandled)].flat();
+  return [attention ?? [], implied].flat().filter(isUnhandled);
+}
+
+/** The one thing that the item most needs of a person. `scanned` stands in for the stale job's word. */
+export function attentionOf(record: ItemRecord, scanned?: Attention): Attention | undefined {
+  if (hasEnded(record)) return undefined;
+  const judged = jobsOf(record).flatMap(([kind]) => (kind === 'stale' ? [] : attentionOfJob(record, kind)));
+  const followed = scanned ? [scanned] : attentionOfJob(record, 'stale');
+  // That nobody has answered is true of most items, and says less than any verdict on them.
+  const all = [...judged, ...followed.filter(({ kind }) => kind !== 'unanswered' || judged.length === 0)];
+  return all.filter(({ kind }) => kind === 'vulnerability' || !record.ignored).sort(byUrgency)[0];
+}
+
+/** The tag of a repository's own record, unless it owes work or needs a person. */
+export const REPOSITORY_TAG = 'repository';
 /** The tag of records that owe work. Their `atMs` is when the earliest of it is due. */
 export const DUE_TAG = 'due';
 
 export const ITEMS: Collection<ItemRecord> = {
   name: 'items',
   formatVersion: 1,
-  keys({ repositoryId, jobs, updatedAtMs }) {
+  keys(record) {
+    const { repositoryId, number, jobs, updatedAtMs } = record;
     const all = Object.values(jobs);
     const dueAtMs = Math.min(...all.map((job) => job.dueAtMs ?? Infinity));
     if (dueAtMs < Infinity) return { repositoryId, tag: DUE_TAG, atMs: dueAtMs };
-    const tag = all.some(({ state }) => state === NEEDS_HUMAN || state === REFERRED)
-      ? NEEDS_HUMAN
-      : 'settled';
+    const isHandedOver = all.some(({ state }) => state === NEEDS_HUMAN || state === REFERRED);
+    let tag = number === WHOLE_REPOSITORY ? REPOSITORY_TAG : 'settled';
+    if ((isHandedOver && !hasEnded(record)) || attentionOf(record)) tag = NEEDS_HUMAN;
     return { repositoryId, tag, atMs: updatedAtMs };
   },
 };

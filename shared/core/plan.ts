@@ -1,3 +1,4 @@
+import type { Attention } from './attention.ts';
 import type { Effect } from './effect.ts';
 import type { JobKind } from './task.ts';
 
@@ -7,6 +8,10 @@ export interface ItemFlags {
   ignored?: boolean;
   /** It reports a vulnerability: no job or command may post an analysis of it. */
   confidential?: boolean;
+  /** Undefined until the stale job, which follows every item, has seen it. */
+  closed?: boolean;
+  /** When a maintainer last acted on it. That answers what jobs had asked of a person before. */
+  handledAtMs?: number;
   /** The comment id of the last authorised command for each job. A new id forces that job to run. */
   requests?: Partial<Record<JobKind, number>>;
 }
@@ -34,6 +39,8 @@ export interface Plan<Result = unknown, Memory = unknown> {
    */
   memory?: Memory;
   flags?: ItemFlags;
+  /** What this job needs of a person, for the inbox. Null is nothing. Left out, the last one stands. */
+  attention?: Attention | null;
   /** A person asked for exactly these effects, so they are no judgement that could be reversed. */
   isRequested?: boolean;
   /** When the sweep should run this job again, though nothing has happened. */

@@ -1,4 +1,5 @@
 /** Issues and pull requests as plain data, free of GitHub's wire shapes. */
+import { markersIn } from './marker.ts';
 
 export interface Actor {
   login: string;
@@ -85,10 +86,19 @@ export function hasName(names: readonly string[], name: string): boolean {
   return names.some((candidate) => sameName(candidate, name));
 }
 
-/** Whether the configuration's `ignore` section covers the item. */
+export const INBOX_KEY = 'inbox';
+
+/** The issue in which we keep the inbox. Its author is the App, or the maintainer whose token we use. */
+export function isInboxIssue({ author, body }: Item): boolean {
+  return (author.isBot || isMaintainer(author)) && markersIn(body).includes(INBOX_KEY);
+}
+
+/** Whether the configuration's `ignore` section covers the item. Our own inbox is always left alone. */
 export function isIgnored(item: Item, ignore: { authors: string[]; labels: string[] }): boolean {
   return (
-    hasName(ignore.authors, item.author.login) || item.labels.some((name) => hasName(ignore.labels, name))
+    isInboxIssue(item) ||
+    hasName(ignore.authors, item.author.login) ||
+    item.labels.some((name) => hasName(ignore.labels, name))
   );
 }
 

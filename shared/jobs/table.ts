@@ -1,6 +1,7 @@
 import { commands } from './commands/definition.ts';
 import { duplicates, index } from './duplicates/definition.ts';
 import { feedback } from './feedback/definition.ts';
+import { inbox } from './inbox/definition.ts';
 import { review } from './review/definition.ts';
 import { stale, staleScan } from './stale/definition.ts';
 import { sweep } from './sweep/definition.ts';
@@ -17,6 +18,7 @@ export const JOBS = {
   'stale-scan': staleScan,
   index,
   feedback,
+  inbox,
 };
 
 // This makes `JobKind` the names above, so that the compiler checks them everywhere.

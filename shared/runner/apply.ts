@@ -3,6 +3,7 @@ import { isGitHubEffect, type Change, type Effect, type EffectOf } from '../core
 import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { ensureEffect } from '../github/write-effect.ts';
+import { ensureIssue } from '../github/write-issue.ts';
 import type { ReadContext } from '../job.ts';
 import type { RunContext } from './context.ts';
 import { dispatch } from './dispatch.ts';
@@ -22,6 +23,7 @@ const ORDER: Effect['type'][] = [
   'thread-notes',
   'check-run',
   'close',
+  'issue',
   'dispatch',
 ];
 /** Old ids are dropped: by then GitHub lists the comment, and its marker finds it. */
@@ -39,6 +41,7 @@ function withPosted(posted: Record<string, number>, changes: Change[]): Record<s
   for (const change of changes) {
     if (change.type === 'comment-posted') entries.push([change.key, change.commentId]);
     if (change.type === 'review-posted') entries.push([change.key, change.reviewId]);
+    if (change.type === 'issue-opened') entries.push([change.key, change.number]);
     if (change.type === 'comment-deleted') entries = entries.filter(([, id]) => id !== change.commentId);
   }
   return Object.fromEntries(entries.slice(-MAX_POSTED_IDS));
@@ -79,6 +82,10 @@ export async function applyWrites(
           { github: context.github, conversation, posted: lease.record.posted, beforeWrite },
           effect,
         )),
+      );
+    } else if (effect.type === 'issue') {
+      changes.push(
+        ...(await ensureIssue({ github: context.github, posted: lease.record.posted, beforeWrite }, effect)),
       );
     } else if (services.settings.channels[effect.channel]) {
       await lease.confirm();

@@ -10,6 +10,7 @@ import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
 import { RUNS, type RunOutcome, type RunRecord } from '../core/run-record.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { NO_USAGE, type Usage } from '../core/usage.ts';
+import { inboxUpdates } from '../inbox/updates.ts';
 import { enqueueFollowUps, followUpsOf } from './apply.ts';
 import { reasonOf, type Attempt } from './attempt.ts';
 import { LeaseLostError, withJob } from './lease.ts';
@@ -74,7 +75,9 @@ function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, now
   if (error instanceof DeferredError) {
     const retryAtMs = nowMs + deferralDelayMs(error, task, nowMs);
     return {
-      ...ending('deferred', (job) => afterDeferral(refunded(job), error.reason, retryAtMs)),
+      ...ending('deferred', (job) =>
+        afterDeferral(refunded(job), { reason: error.reason, message: summary }, nowMs, retryAtMs),
+      ),
       deferral: error,
     };
   }
@@ -135,9 +138,12 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
   const lingering = staysLocked
     ? { token: '', job: work.task.job, expiresAtMs: nowMs + LISTING_LAG_MS }
     : undefined;
+  const before = lease.record;
   await lease.update((record) => ({ ...release(record), lease: lingering, unlogged: undefined }));
 
   if ('plan' in result) await enqueueFollowUps(work, followUpsOf(work.task, result.plan.effects).own);
+  if (attempt.reading.context.config.inbox.issue)
+    await enqueueFollowUps(work, inboxUpdates(before, lease.record));
   if (ending.outcome === 'superseded') await queue.enqueue({ ...work.task, next: undefined });
   return {
     ...ending,

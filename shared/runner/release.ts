@@ -1,5 +1,5 @@
 /** How each outcome changes the item's record. Pure. */
-import type { DeferralReason } from '../core/errors.ts';
+import type { DeferredError } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
 import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
@@ -30,8 +30,9 @@ export function afterPlan(
           shadowMemory: undefined,
         }
       : { shadowMemory: plan.memory ?? job.shadowMemory };
+    const attention = plan.attention === undefined ? job.attention : (plan.attention ?? undefined);
     return withoutPendingWork(
-      { ...job, ...decided, summary: plan.summary, finished, wakeAtMs: plan.wakeAtMs },
+      { ...job, ...decided, attention, summary: plan.summary, finished, wakeAtMs: plan.wakeAtMs },
       nowMs,
     );
   });
@@ -44,8 +45,14 @@ export function afterPlan(
   return { ...next, ...plan.flags, requests };
 }
 
-export function afterDeferral(job: JobRecord, reason: DeferralReason, retryAtMs: number): JobRecord {
-  return { ...job, deferred: reason, dueAtMs: retryAtMs + SWEEP_GRACE_MS };
+export function afterDeferral(
+  job: JobRecord,
+  { reason, message }: Pick<DeferredError, 'reason' | 'message'>,
+  nowMs: number,
+  retryAtMs: number,
+): JobRecord {
+  const obstacle = { message, sinceMs: job.obstacle?.sinceMs ?? nowMs };
+  return { ...job, deferred: reason, obstacle, dueAtMs: retryAtMs + SWEEP_GRACE_MS };
 }
 
 export function refunded(job: JobRecord): JobRecord {
@@ -61,5 +68,5 @@ export function afterSupersession(job: JobRecord, nowMs: number): JobRecord {
 }
 
 export function afterGone(job: JobRecord, reason: string, nowMs: number): JobRecord {
-  return withoutPendingWork({ ...job, summary: reason, wakeAtMs: undefined }, nowMs);
+  return withoutPendingWork({ ...job, summary: reason, goneAtMs: nowMs, wakeAtMs: undefined }, nowMs);
 }

@@ -41,7 +41,14 @@ export function claimOutcome(record: ItemRecord, request: ClaimRequest, nowMs: n
 /** Clears pending work, and keeps the job's next scheduled run. */
 export function withoutPendingWork(job: JobRecord, nowMs: number): JobRecord {
   const wakeAtMs = job.wakeAtMs !== undefined && job.wakeAtMs > nowMs ? job.wakeAtMs : undefined;
-  return { ...job, attempt: undefined, deferred: undefined, wakeAtMs, dueAtMs: wakeAtMs };
+  return {
+    ...job,
+    attempt: undefined,
+    deferred: undefined,
+    obstacle: undefined,
+    wakeAtMs,
+    dueAtMs: wakeAtMs,
+  };
 }
 
 export function hasPendingWork(job: JobRecord, nowMs: number): boolean {

@@ -140,7 +140,9 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
     const retryAtMs = willRequeue(deferral, task, nowMs)
       ? nowMs + deferralDelayMs(deferral, task, nowMs)
       : nowMs;
-    await updateJobRecord(services, task, (job) => afterDeferral(job, deferral.reason, retryAtMs));
+    await updateJobRecord(services, task, (job) =>
+      afterDeferral(job, { reason: deferral.reason, message: summary }, nowMs, retryAtMs),
+    );
   }
   return { ...report('deferred', summary), deferral, error };
 }

@@ -8,6 +8,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { nextLink } from '../github/lists.ts';
 import type { GitHubApi } from '../github/repository.ts';
 import { definitionsIn } from '../job.ts';
+import { sendDigestIfDue } from './digest.ts';
 import { servesRepository, type Services } from './services.ts';
 
 const PAGE_SIZE = 100;
@@ -134,6 +135,7 @@ async function toRepositories(
 export async function fanOut(services: Services, task: ScheduleTask): Promise<void> {
   const { github, queue, clock, log } = services;
   if (!github.app) return log.warn({ schedule: task.schedule }, 'schedules need a GitHub App');
+  if (task.schedule === 'stale' && !task.cursor) await sendDigestIfDue(services);
   const { page = 1, startedAtMs = clock.now(), installationId, installedAtMs = 0 } = task.cursor ?? {};
   const cursor = { ...task.cursor, page, startedAtMs };
   try {

@@ -1,5 +1,6 @@
 /** The one comment that tells an author of earlier items. Triage and the duplicates job both plan it here. */
 import type { Config } from '../config/schema.ts';
+import type { Attention } from '../core/attention.ts';
 import type { Effect } from '../core/effect.ts';
 import type { ItemRecord } from '../core/item-record.ts';
 import type { Conversation } from '../core/subject.ts';
@@ -13,6 +14,15 @@ import { keyOf, noticesIn, parseKey, type DuplicateNotice } from './notices.ts';
 /** The matches that are worth a comment. */
 export function sameThingsIn({ duplicates, related }: DuplicatesResult): Match[] {
   return [...duplicates, ...related].filter(isSameThing);
+}
+
+/** What a maintainer should confirm, for the inbox. */
+export function attentionToMatches(result: DuplicatesResult, sinceMs: number): Attention | null {
+  const same = sameThingsIn(result);
+  const fixed = same.find(({ relation }) => relation === 'regression');
+  if (fixed)
+    return { kind: 'regression', reason: `a possible regression: #${fixed.number} was fixed`, sinceMs };
+  return same[0] ? { kind: 'confirm', reason: `it may be a duplicate of #${same[0].number}`, sinceMs } : null;
 }
 
 /** The record knows of a comment that GitHub does not list yet, or that someone deleted. */

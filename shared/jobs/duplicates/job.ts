@@ -9,7 +9,7 @@ import type { Plan } from '../../core/plan.ts';
 import { hasName, type Conversation, type Item } from '../../core/subject.ts';
 import { readItem } from '../../github/conversation.ts';
 import type { Job, JobTools, ReadContext } from '../../job.ts';
-import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
+import { attentionToMatches, planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
 import { isStillOriginal, pendingClosing } from '../../similar/closing.ts';
 import { kindOf } from '../../similar/entry.ts';
 import { DuplicatesResultSchema, startSearch, type DuplicatesResult } from '../../similar/find.ts';
@@ -115,6 +115,7 @@ async function noticePlan({ conversation, closesAtMs }: Subject, tools: JobTools
     result,
     verdict: same[0]?.relation ?? 'none',
     engine: result.engine,
+    attention: attentionToMatches(result, nowMs),
     effects: labelEffects(item, tools),
     wakeAtMs,
   };

@@ -1,7 +1,7 @@
 import type { ReviewConfig } from '../../config/review.ts';
 import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
-import { maskSecrets } from '../../text/secrets.ts';
+import { forChat } from '../../format.ts';
 import { MODEL_RULE } from './finding.ts';
 import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from './ledger.ts';
 import { checkSummary, inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
@@ -70,12 +70,6 @@ function threadEffect({ ledger }: Review, earlier: Ledger): Effect[] {
   const inline = ledger.entries.filter(({ isInline }) => isInline);
   const notes = inline.map((entry) => [findingKey(entry), isFixed(entry) ? '✅ **Fixed.**' : '']);
   return [{ type: 'thread-notes', notes: Object.fromEntries(notes) }];
-}
-
-/** Slack reads `<…>` as a link or a mention, and other chats act on a bare `@channel`. */
-function forChat(text: string): string {
-  const escaped = maskSecrets(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  return escaped.replace(/\s+/g, ' ').replaceAll('@', '@\u2060');
 }
 
 const MAX_CHAT_ROWS = 20;

@@ -1,18 +1,20 @@
 /** One item's assessment as the daily run and the command line list it, and the cap on a run's steps. */
-import { admitListed } from '../../admit.ts';
 import type { Config } from '../../config/schema.ts';
+import type { Attention } from '../../core/attention.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import type { Model } from '../../core/ports.ts';
 import type { Conversation } from '../../core/subject.ts';
-import { readResult, type JobTable } from '../../job.ts';
-import { assess, type Assessment, type Known } from './assess.ts';
+import { readResult } from '../../job.ts';
+import type { Assessment, Known } from './assess.ts';
 import { stale } from './definition.ts';
+import { follow } from './follow.ts';
 import { readExchange } from './reading.ts';
 
 export interface Finding extends Pick<Assessment, 'action' | 'reason' | 'closesOn' | 'waiting'> {
   number: number;
   title: string;
   url: string;
+  attention?: Attention;
   /** The item's job has failed or has tried this very step already, so it must not keep others waiting. */
   isStuck?: boolean;
   /** Set while the model has yet to read the last exchange. Gives the finding once it has. */
@@ -20,21 +22,19 @@ export interface Finding extends Pick<Assessment, 'action' | 'reason' | 'closesO
 }
 
 export interface Rules {
-  jobs: JobTable;
   config: Config;
   nowMs: number;
   hasModel: boolean;
 }
 
 export function findingOf(conversation: Conversation, rules: Rules, known: Known = {}): Finding {
-  const { jobs, config, nowMs, hasModel } = rules;
+  const { config, nowMs, hasModel } = rules;
   const { item } = conversation;
   const { record } = known;
   const name = { number: item.number, title: item.title, url: item.url };
-  const admission = admitListed(jobs, 'stale', { item, record, config, forced: false });
-  if ('skip' in admission) return { ...name, action: 'none', reason: admission.skip };
+  if (item.isLocked) return { ...name, action: 'none', reason: 'It is locked.' };
 
-  const { action, reason, closesOn, waiting, key, toRead } = assess(conversation, config, nowMs, {
+  const { action, reason, closesOn, waiting, attention, key, toRead } = follow(conversation, config, nowMs, {
     ...known,
     hasModel,
   });
@@ -50,6 +50,7 @@ export function findingOf(conversation: Conversation, rules: Rules, known: Known
     reason,
     closesOn,
     waiting,
+    attention,
     isStuck: wasTried || job?.state === NEEDS_HUMAN,
     read,
   };

@@ -1,6 +1,8 @@
 /** What a timeline says about activity and our notices. */
+import type { Config } from '../../config/schema.ts';
 import { parseNoticeKey, type Notice } from '../../core/marker.ts';
 import {
+  hasName,
   isPerson,
   isPersonsCommit,
   sameName,
@@ -34,6 +36,16 @@ export function lastNotice({ events }: Conversation, kind: Notice['kind']): Post
     if (notice) last = { ...notice, event, index };
   });
   return last;
+}
+
+/** An issue with no comment and no mark was never answered, which the item alone shows. */
+export function needsTimeline(item: Item, { labels, stale }: Config): boolean {
+  if (item.isLocked) return false;
+  const marks = [labels.stale, labels.autoClose, labels.needsInfo, stale.closedLabel];
+  if (marks.some((name) => name && hasName(item.labels, name))) return true;
+  return (
+    item.isOpen && (item.isPullRequest || item.commentCount > 0 || stale.waitingOnMaintainers === 'close')
+  );
 }
 
 /** The start of the last commit by a person. A warning records it, since commit dates do not date a push. */

@@ -4,16 +4,19 @@ import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
 import type { JobRecord } from '../../core/item-record.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
+import { INBOX_KEY } from '../../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { dayOf } from '../../core/time.ts';
 import { readLabelNames } from '../../github/reads.ts';
 import type { Job } from '../../job.ts';
+import type { Scanned } from '../../inbox/scanned.ts';
 import { cleanText } from '../../text/visible.ts';
 import { stepOf, withinCap, type Finding } from './finding.ts';
 import { checkExemptLabels } from './label-check.ts';
+import { confirm, listing, readUnconfirmed, rechecksOf, type Unconfirmed } from './listing.ts';
 import { surveyPage } from './survey.ts';
 
-export interface ScanResult {
+export interface ScanResult extends Scanned {
   day: string;
   open: number;
   /** Handed to the items' own jobs, each of which reads the item again before it acts. */
@@ -30,7 +33,8 @@ export interface ScanResult {
 type Step = Pick<Finding, 'number' | 'isStuck'> & { action: ReturnType<typeof stepOf> };
 
 /** Every list in it is capped, so its size does not grow with the repository. */
-interface Walk extends Pick<ScanResult, 'day' | 'open' | 'waitingCount' | 'waiting'> {
+interface Walk extends Pick<ScanResult, 'day' | 'open' | 'waitingCount' | 'waiting'>, Scanned {
+  unconfirmed?: Unconfirmed;
   next: string | undefined;
   due: number;
   steps: Step[];
@@ -62,6 +66,8 @@ function extend(walk: Walk, findings: Finding[], cap: number): Walk {
   );
   return {
     ...walk,
+    inbox: walk.inbox && listing(walk.inbox, findings),
+    unconfirmed: walk.unconfirmed && confirm(walk.unconfirmed, findings),
     open: walk.open + findings.length,
     due: walk.due + withinCap(steps, Infinity).length,
     steps: withinCap([...walk.steps, ...steps], cap),
@@ -73,15 +79,17 @@ function extend(walk: Walk, findings: Finding[], cap: number): Walk {
   };
 }
 
-function handOut(walk: Walk, config: Config): Plan<ScanResult, ScanMemory> {
-  const { day, open, due, unmarks, waitingCount, waiting } = walk;
+function handOut(walk: Walk, config: Config, hasIssue: boolean): Plan<ScanResult, ScanMemory> {
+  const { day, open, due, unmarks, waitingCount, waiting, inbox } = walk;
   const steps = withinCap(walk.steps, config.stale.maxActions);
   const count = (kind: Step['action']) => steps.filter(({ action }) => action === kind).length;
   const [warned, closed, remaining] = [count('warn'), count('close'), due - steps.length];
   const toRead = count('read') > 0 ? ` ${count('read')} for the model to read,` : '';
-  // An unmarking is no step, so under it the item's job cannot warn or close.
-  const effects = [...steps, ...unmarks].map(({ number, action }, index): Effect => {
-    const intent = action === 'unmark' ? 'recheck' : 'step';
+  const stepped = new Set(steps.map(({ number }) => number));
+  const rechecks = [...unmarks.map(({ number }) => number), ...rechecksOf(walk.unconfirmed ?? {})];
+  // A recheck is no step, so under it the item's job cannot warn or close.
+  const effects = [...new Set([...stepped, ...rechecks])].map((number, index): Effect => {
+    const intent = stepped.has(number) ? 'step' : 'recheck';
     return {
       type: 'enqueue',
       job: 'stale',
@@ -91,11 +99,13 @@ function handOut(walk: Walk, config: Config): Plan<ScanResult, ScanMemory> {
       delaySeconds: index * SECONDS_A_STEP,
     };
   });
+  if (hasIssue)
+    effects.push({ type: 'enqueue', job: 'inbox', number: WHOLE_REPOSITORY, cause: 'stale-scan' });
   const left = remaining > 0 ? ` ${remaining} more are due and wait for later runs.` : '';
   return {
     summary: `${open} open: ${warned} to warn, ${closed} to close,${toRead} ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
     state: 'SCANNED',
-    result: { day, open, warned, closed, unmarked: unmarks.length, remaining, waitingCount, waiting },
+    result: { day, open, warned, closed, unmarked: unmarks.length, remaining, waitingCount, waiting, inbox },
     effects,
     memory: { lastDay: day },
   };
@@ -112,9 +122,8 @@ export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanRe
   // The scheduler may deliver twice, and a second run would double the cap.
   hasNothingToDo: ({ previous, nowMs }) => previous.memory?.lastDay === dayOf(nowMs),
 
-  async read({ config, previous, nowMs }) {
+  async read({ previous, nowMs }) {
     const day = dayOf(nowMs);
-    if (!config.stale.enabled) return { skip: 'The stale job is turned off.' };
     if (previous.memory?.lastDay === day) return { skip: "Today's run is done." };
     return { day, next: walkOf(previous)?.next };
   },
@@ -122,7 +131,8 @@ export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanRe
   fingerprint: (subject) => subject,
 
   async decide({ day }, tools) {
-    const { config, github, previous, log } = tools;
+    const { config, github, store, record, previous, log, nowMs } = tools;
+    const hasIssue = config.inbox.issue || record?.posted[INBOX_KEY] !== undefined;
     const blank = {
       day,
       next: undefined,
@@ -133,7 +143,11 @@ export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanRe
       waitingCount: 0,
       waiting: [],
     };
-    let walk: Walk = walkOf(previous) ?? blank;
+    let walk: Walk = walkOf(previous) ?? {
+      ...blank,
+      inbox: { atMs: nowMs, count: 0, items: [] },
+      unconfirmed: await readUnconfirmed(store, github.id),
+    };
     let requests = 0;
     do {
       const page = await surveyPage(tools, walk.next);
@@ -156,9 +170,9 @@ export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanRe
       walk.due > 0 ? await readLabelNames(github) : [],
     );
     if (walk.due > 0 && absent.length > 0) log.warn({ absent }, 'An exempt label does not exist');
-    if (mismatches.length === 0) return handOut(walk, config);
+    if (mismatches.length === 0) return handOut(walk, config, hasIssue);
     log.error({ mismatches }, 'An exempt label is misspelt, so nothing is warned or closed');
-    const held = handOut({ ...walk, steps: [] }, config);
+    const held = handOut({ ...walk, steps: [] }, config, hasIssue);
     return { ...held, state: NEEDS_HUMAN, summary: `Nothing was warned or closed: ${mismatches.join(' ')}` };
   },
 };

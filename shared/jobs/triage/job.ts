@@ -15,6 +15,7 @@ import type { Repository } from '../../github/repository.ts';
 import type { Job, ReadContext } from '../../job.ts';
 import { noticesIn } from '../../similar/notices.ts';
 import { workUnderWay } from './accept.ts';
+import { withAttention } from './attention.ts';
 import { decideTriage, type TriageMemory, type TriageSubject } from './decide.ts';
 import { readEarlierIssues } from './earlier.ts';
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
@@ -98,7 +99,7 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
     decideTriage(subject, tools, {
       readProject: () => projectOnGitHub(tools.github),
       readEarlier: () => readEarlierIssues(subject.conversation, tools),
-    }),
+    }).then((plan) => withAttention(plan, subject.conversation.item, tools.nowMs)),
 
   onGiveUp: ({ whenParked }) => whenParked,
 };

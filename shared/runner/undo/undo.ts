@@ -7,6 +7,7 @@ import { itemId } from '../../core/item-record.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';
 import { sameName, type Conversation } from '../../core/subject.ts';
+import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { openRepository } from '../../github/client.ts';
 import { readConversation } from '../../github/conversation.ts';
 import { readConfig } from '../../github/config.ts';
@@ -51,6 +52,8 @@ export async function selectRuns(services: Services, options: RunFilter): Promis
   const byItem = new Map<string, ItemRuns>();
   for await (const { plan: _, ...run } of candidates(services, options)) {
     if (run.changes.length === 0 || run.isUndo || (options.job ?? run.job) !== run.job) continue;
+    // The inbox's issue is a person's to close.
+    if (run.number === WHOLE_REPOSITORY) continue;
     const key = itemId(run.repositoryId, run.number);
     byItem.set(key, [...(byItem.get(key) ?? []), run] as ItemRuns);
   }

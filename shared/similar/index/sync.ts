@@ -4,6 +4,7 @@ import type { Quota } from '../../github/client.ts';
 import { listByChange, readFirstFiles, type ListedItem } from '../../github/index-reads.ts';
 import type { Repository } from '../../github/repository.ts';
 import { summariseChange } from '../change.ts';
+import { isInboxIssue } from '../../core/subject.ts';
 import { kindOf, toEntry, type Entry } from '../entry.ts';
 import type { Walk } from './documents.ts';
 import { CLOSED_PULL_MS, type ItemIndex } from './item-index.ts';
@@ -15,7 +16,7 @@ const CONCURRENT_READS = 5;
 
 function addItems(index: ItemIndex, github: Repository, rows: ListedItem[]): void {
   for (const row of rows) {
-    if (kindOf(row) !== index.kind) continue;
+    if (kindOf(row) !== index.kind || isInboxIssue(row)) continue;
     index.justListed.add(row.number);
     const known = index.entries.get(row.number);
     // GitHub's times are whole seconds, so the newest second may hold a change that we have not seen.

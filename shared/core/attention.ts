@@ -1,0 +1,29 @@
+/** What an item needs of a person. Jobs say so in their plans, and the inbox lists it. */
+import * as v from 'valibot';
+
+/** Most urgent first. */
+export const ATTENTION_KINDS = [
+  'vulnerability',
+  'blocked',
+  'regression',
+  'closing',
+  'approved',
+  'answered',
+  'stuck',
+  'unanswered',
+  'confirm',
+] as const;
+export type AttentionKind = (typeof ATTENTION_KINDS)[number];
+
+export const AttentionSchema = v.object({
+  kind: v.picklist(ATTENTION_KINDS),
+  reason: v.string(),
+  sinceMs: v.number(),
+});
+export type Attention = v.InferOutput<typeof AttentionSchema>;
+
+/** The most urgent kind first, and within a kind what has waited longest. */
+export function byUrgency(first: Attention, second: Attention): number {
+  const rank = ({ kind }: Attention) => ATTENTION_KINDS.indexOf(kind);
+  return rank(first) - rank(second) || first.sinceMs - second.sinceMs;
+}
