@@ -1,9 +1,11 @@
 import { mayWrite } from '../shared/admit.ts';
 import { readServedSince } from '../shared/core/served-since.ts';
+import { hasName } from '../shared/core/subject.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
-import { findBacklog } from '../shared/jobs/sweep/find.ts';
+import { findBacklog, type Backlog } from '../shared/jobs/sweep/find.ts';
 import type { Owed } from '../shared/jobs/sweep/missed.ts';
 import { readConfig } from '../shared/github/config.ts';
+import { setFlags } from '../shared/runner/lease.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import type { RunReport } from '../shared/runner/run.ts';
 import type { Services } from '../shared/runner/services.ts';
@@ -18,6 +20,12 @@ import { noteOutcome } from './outcome.ts';
 export interface SweepOptions {
   since?: number;
   limit: number;
+  label?: string[];
+  withoutLabel?: string[];
+  unlabelled?: boolean;
+  jobs?: string[];
+  newestFirst?: boolean;
+  labelOnly?: boolean;
   project?: string;
   apply?: boolean;
   json?: boolean;
@@ -36,6 +44,14 @@ async function installedAt(
     installation_id: installationId,
   });
   return answer && Date.parse(answer.data.created_at);
+}
+
+function filterOf({ label = [], withoutLabel = [], unlabelled }: SweepOptions): Backlog['filter'] {
+  if (label.length + withoutLabel.length === 0 && !unlabelled) return undefined;
+  return ({ labels }) =>
+    label.every((name) => hasName(labels, name)) &&
+    !withoutLabel.some((name) => hasName(labels, name)) &&
+    !(unlabelled && labels.length > 0);
 }
 
 async function findAll(
@@ -62,8 +78,12 @@ async function findAll(
     openedSinceMs: sinceMs,
     // A store that has never served the repository cannot tell which commands were answered.
     servedSinceMs: servedSinceMs ?? nowMs,
+    backlog: { filter: filterOf(options), newestFirst: options.newestFirst },
   };
-  return findBacklog(finder, nowMs, options.limit);
+  const owed = await findBacklog(finder, nowMs, options.limit);
+  // An issue that triage has dealt with before is in a conversation with us, which goes on as usual.
+  if (options.labelOnly) return owed.filter(({ job, isNew }) => job === 'triage' && isNew);
+  return owed.filter(({ job }) => options.jobs?.includes(job) ?? true);
 }
 
 /** A job with nothing to do does not count against the limit, or the same ones would fill every run. */
@@ -72,16 +92,18 @@ async function runAll(
   services: Services,
   connected: Connected,
   owed: Owed[],
-  limit: number,
+  { limit, labelOnly }: SweepOptions,
 ): Promise<Row[]> {
   const total = Math.min(limit, owed.length);
   const advance = progressBar(terminal, 'Working', total);
   const rows: Row[] = [];
   for (const [index, { number, job, reason }] of owed.entries()) {
     if (rows.length === limit) break;
-    const reports = await runWithFollowUps(services, connected.task(job, number, 'sweep'));
+    const task = connected.task(job, number, 'sweep');
+    if (labelOnly) await setFlags(services, task, { labelOnly });
+    const reports = await runWithFollowUps(services, task, { only: labelOnly ? job : undefined });
     for (const report of reports) noteOutcome(terminal, report);
-    const { outcome, summary } = reports.findLast(({ task }) => task.job === job)!;
+    const { outcome, summary } = reports.findLast((report) => report.task.job === job)!;
     const isNeededToFinishTheBar = owed.length - index <= total - rows.length;
     if (outcome === 'unchanged' && !isNeededToFinishTheBar) continue;
     rows.push({ number, job, reason, outcome, summary });
@@ -106,7 +128,7 @@ export function sweep(terminal: Terminal, repository: string, options: SweepOpti
       );
     }
     const rows: Row[] = options.apply
-      ? await runAll(terminal, services, connected, owed, options.limit)
+      ? await runAll(terminal, services, connected, owed, options)
       : chosen.map(({ number, job, reason }) => ({ number, job, reason }));
     if (options.json) return printJson(terminal, rows);
     const lines = table(

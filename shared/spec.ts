@@ -23,7 +23,10 @@ export interface Spec {
 
 type Context = Pick<ReadContext, 'store' | 'github'>;
 
-async function readPostedSpec({ github }: Context, number: number): Promise<Spec | undefined> {
+export async function readPostedSpec(
+  { github }: Pick<Context, 'github'>,
+  number: number,
+): Promise<Spec | undefined> {
   try {
     const conversation = await readConversation(github, number);
     if (isConfidential(conversation.item, undefined)) return undefined;

@@ -39,6 +39,16 @@ export const registerRecordCommands: Register = ({ program, terminal }) => {
       (await import('../explain.ts')).explain(terminal, item, options),
     );
 
+  command('spec', "print an issue's fix spec, as a brief for a coding agent")
+    .argument('<item>', 'owner/name#N or a GitHub address')
+    .option(
+      '--posted-by <login>',
+      "with no record here: the account whose comment holds it (default: the token's)",
+    )
+    .action(async (item: string, options: object) =>
+      (await import('../spec.ts')).printSpec(terminal, item, options),
+    );
+
   command('retry', 'free an item that waits for a person, and run its job again')
     .argument('<item>', 'owner/name#N or a GitHub address')
     .action(async (item: string, options: object) =>

@@ -4,6 +4,7 @@ import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { sameName } from '../../shared/core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../shared/core/task.ts';
+import { adoptLabels } from '../../shared/config/labels.ts';
 import { readLabelNames } from '../../shared/github/reads.ts';
 import type { Repository } from '../../shared/github/repository.ts';
 import { isDue, stepOf, type Finding } from '../../shared/jobs/stale/finding.ts';
@@ -49,7 +50,8 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
     const connected = await connect(services, repository);
     const { github } = connected;
     if (survey.apply) await requireOwnName(services, github);
-    const [config, labels] = await Promise.all([survey.config ?? readConfig(github), readLabelNames(github)]);
+    const [given, labels] = await Promise.all([survey.config ?? readConfig(github), readLabelNames(github)]);
+    const config = adoptLabels(given, labels);
     survey.checkLabels(checkExemptLabels(config, labels));
 
     if (!mayWrite(config)) print(terminal.stderr, `${SHADOW_MODE} Nothing is written, even with --apply.`);

@@ -6,6 +6,7 @@ import { rankFiles } from '../code/ranking/rank.ts';
 import { topFiles } from '../code/ranking/search.ts';
 import { shortenReport } from '../code/shorten-report.ts';
 import type { Citation } from '../code/citations.ts';
+import { maskSecrets } from '../text/secrets.ts';
 
 export interface Passage extends Citation {
   /** Each line behind its number. */
@@ -47,7 +48,7 @@ export async function findPassages(checkout: Checkout, question: string): Promis
 
   function passagesOf(file: number, read: typeof readFiles) {
     const { content, passages = [] } = read.get(file) ?? {};
-    const lines = splitLines(new TextDecoder().decode(content));
+    const lines = splitLines(maskSecrets(new TextDecoder().decode(content)));
     const found: { score: number; passage: Passage }[] = [];
     for (const { bestLine, score } of passages) {
       if (found.some(({ passage }) => passage.line <= bestLine && bestLine <= passage.end_line)) continue;

@@ -1,3 +1,4 @@
+import { maskSecrets } from '../text/secrets.ts';
 import { cut, splitLongLine } from './excerpts.ts';
 import { ERROR_LINE } from './ranking/error-line.ts';
 import { referencesIn } from './ranking/references.ts';
@@ -23,7 +24,9 @@ function fromBothEnds<T>(items: readonly T[]): T[] {
  * Cuts a report to at most `maxCharacters`, marking each gap. It keeps the opening, then stack traces with
  * their messages, then other errors, then the ending; a log's repeated lines go first.
  */
-export function shortenReport(text: string, maxCharacters: number): string {
+export function shortenReport(report: string, maxCharacters: number): string {
+  // Masked before it is cut, since half of a secret is no longer recognised.
+  const text = report.length <= maxCharacters ? report : maskSecrets(report);
   if (text.length <= maxCharacters) return text;
   if (maxCharacters < 4 * GAP_CHARACTERS) return cut(text, maxCharacters);
   const lineLength = Math.min(MAX_LINE_CHARACTERS, Math.floor(maxCharacters / 4));

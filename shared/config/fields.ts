@@ -23,7 +23,16 @@ export const LabelName = v.pipe(v.string(), v.minLength(1), v.maxLength(50));
 export const Prose = v.pipe(v.string(), v.maxLength(4000));
 
 export const flag = (fallback: boolean, description: string) => option(v.boolean(), fallback, description);
-export const label = (fallback: string, description: string) => option(LabelName, fallback, description);
+/** `false` turns a label off. It becomes '', which no item has and nothing adds. */
+export const label = (fallback: string | false, description: string) =>
+  option(
+    v.pipe(
+      v.union([LabelName, v.literal(false)]),
+      v.transform((name) => name || ''),
+    ),
+    fallback,
+    description,
+  );
 export const text = (fallback: string, description: string) => option(Prose, fallback, description);
 export const names = (fallback: string[], description: string) =>
   option(v.array(v.pipe(v.string(), v.minLength(1))), fallback, description);

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { count, flag, LabelName, names, option, Prose, section, text } from './fields.ts';
+import { count, flag, label, LabelName, names, option, Prose, section, text } from './fields.ts';
 
 const Login = v.pipe(
   v.string(),
@@ -27,6 +27,11 @@ export const TriageSection = section('Triage of new issues.', {
   answerQuestions: flag(true, 'Whether a question is answered from the docs, the code and earlier issues.'),
   maxQuestions: count(3, 'Questions to one reporter before a maintainer is asked instead.'),
   maxRuns: count(8, 'Model runs on one issue that replies and edits can cause.'),
+  allowedLabels: names(
+    [],
+    "Globs, such as `area/*`. The model may apply the repository's labels that match.",
+  ),
+  needsTriageLabel: label(false, 'A label to take off once an issue is accepted, whoever set it.'),
   teams: option(v.pipe(v.array(TeamSchema), v.maxLength(50)), [], 'Teams that issues are routed to.'),
   assignCodeOwners: flag(false, 'Whether to assign an owner of the located files, from CODEOWNERS.'),
   guidance: section('What the model should know about this project. It cannot grant tools.', {

@@ -12,6 +12,8 @@ export interface ItemFlags {
   closed?: boolean;
   /** When a maintainer last acted on it. That answers what jobs had asked of a person before. */
   handledAtMs?: number;
+  /** A backlog sweep asked that the next triage only sets labels. It is stored, so that a retry posts nothing either. */
+  labelOnly?: boolean;
   /** The comment id of the last authorised command for each job. A new id forces that job to run. */
   requests?: Partial<Record<JobKind, number>>;
 }

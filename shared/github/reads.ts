@@ -27,10 +27,19 @@ export async function readFile(github: RepositoryClient, path: string): Promise<
   return content.text;
 }
 
-export function readLabelNames({ api, address }: RepositoryClient): Promise<string[]> {
+export interface Label {
+  name: string;
+  description: string;
+}
+
+export function readLabels({ api, address }: RepositoryClient): Promise<Label[]> {
   return api.paginate('GET /repos/{owner}/{repo}/labels', { ...address, per_page: 100 }, (page) =>
-    page.data.map((label) => label.name),
+    page.data.map(({ name, description }) => ({ name, description: description ?? '' })),
   );
+}
+
+export async function readLabelNames(github: RepositoryClient): Promise<string[]> {
+  return (await readLabels(github)).map(({ name }) => name);
 }
 
 const ROLES = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;

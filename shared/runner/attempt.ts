@@ -90,10 +90,18 @@ async function readAgain({ work, lease, reading }: Attempt) {
   return context;
 }
 
-async function applyPlan(attempt: Attempt, plan: Plan): Promise<Plan> {
+/** A label that the configuration turns off has no name. */
+function withoutLabelsTurnedOff(effect: Effect): Effect[] {
+  if (effect.type !== 'labels') return [effect];
+  const [add, remove] = [effect.add.filter(Boolean), effect.remove.filter(Boolean)];
+  return add.length + remove.length > 0 ? [{ ...effect, add, remove }] : [];
+}
+
+async function applyPlan(attempt: Attempt, given: Plan): Promise<Plan> {
   const { work, lease, reading } = attempt;
+  const resumed = lease.attempt.plan === given;
+  const plan = resumed ? given : { ...given, effects: given.effects.flatMap(withoutLabelsTurnedOff) };
   if (mayWrite(reading.context.config) && !work.services.isDry && writesOf(plan.effects).length > 0) {
-    const resumed = lease.attempt.plan === plan;
     if (!resumed)
       await lease.updateAttempt(() => ({
         plan,

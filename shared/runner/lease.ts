@@ -4,6 +4,7 @@ import { decode, encode, updateDocument } from '../core/documents.ts';
 import { DeferredError } from '../core/errors.ts';
 import { itemId, ITEMS, type Attempt, type ItemRecord, type JobRecord } from '../core/item-record.ts';
 import { GITHUB_REQUEST_SECONDS, LEASE_SECONDS } from '../core/limits.ts';
+import type { ItemFlags } from '../core/plan.ts';
 import type { Store } from '../core/ports.ts';
 import { THIS_PROCESS } from '../core/process-name.ts';
 import type { JobKind, JobTask } from '../core/task.ts';
@@ -84,6 +85,18 @@ export async function updateJobRecord(
       ? undefined
       : { ...withJob(record, task.job, change), updatedAtMs: clock.now() },
   );
+}
+
+/** For a flag that has to be in place before the item's first run. */
+export async function setFlags(
+  { store, clock }: StoreAndClock,
+  task: JobTask,
+  flags: ItemFlags,
+): Promise<void> {
+  await updateDocument(store, ITEMS, itemId(task.repositoryId, task.number), (record = emptyRecord(task)) => {
+    if (isLeased(record, clock.now())) throw new DeferredError('busy', 'Another worker holds the item.');
+    return { ...record, ...flags, updatedAtMs: clock.now() };
+  });
 }
 
 /** Clears a job's pending work, so that the sweep stops enqueueing it. Does nothing if the record has changed. */

@@ -26,6 +26,7 @@ import {
   type Snapshot,
 } from './lease.ts';
 import { readItem, type ItemReading } from './read-item.ts';
+import { withRepositoryLabels } from './repository-labels.ts';
 import { afterDeferral, afterGone } from './release.ts';
 import { countPosts, deferIfQuotaLow } from './quota.ts';
 import { ageOf, deferralDelayMs, isLeased, hasPendingWork } from './rules.ts';
@@ -41,7 +42,7 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
 /** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
 async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
   try {
-    return work.asOf?.config ?? (await readConfig(github));
+    return await withRepositoryLabels(work.services, github, work.asOf?.config ?? (await readConfig(github)));
   } catch (error) {
     if (error instanceof ConfigError && !work.services.isDry) await reportBrokenConfig(work, github, error);
     throw error;

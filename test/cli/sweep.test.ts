@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startGeminiServer, type ScriptedRequest } from '../support/model/index.ts';
+import { qualityAnswer } from '../support/triage-answers.ts';
 import { listeningGitHub } from './listening.ts';
 
 async function backlog() {
@@ -67,4 +69,45 @@ test('--apply works through a backlog under the limit, oldest first, and fires n
     [3, 4],
   ]);
   expect(github.commentsOn(1)[0]?.reactions).toEqual([]);
+});
+
+const BACKLOG = ['sweep', 'acme/widgets', '--since', '2020-01-01', '--json'];
+
+test('a backlog can be filtered and reversed, and leaves alone what a maintainer has answered', async () => {
+  const { github, cli, daysAgo } = await backlog();
+  daysAgo(50, () => github.comment(2, { author: 'maintainer', body: 'Good idea.' }));
+  github.addLabel(3, 'later');
+  github.openIssue({ title: 'No labels' });
+  const list = async (...options: string[]) => numbersIn(await cli([...BACKLOG, ...options]));
+
+  expect(await list('--newest-first')).toEqual([5, 4, 3, 1]);
+  expect(await list('--label', 'Enhancement', '--without-label', 'later')).toEqual([1, 4]);
+  expect(await list('--unlabelled')).toEqual([5]);
+  expect(await list('--jobs', 'review')).toEqual([]);
+});
+
+test('--label-only sets kinds in one turn each, and neither it nor a later sweep comments or starts a clock', async () => {
+  const { github, cli, daysAgo } = await listeningGitHub();
+  github.ensureLabel(github.repository, { name: 'kind/bug' });
+  const verdicts = ['OK', 'FEATURE', 'QUESTION', 'NEEDS_INFO', 'SPAM'] as const;
+  const issues = daysAgo(100, () =>
+    verdicts.map((verdict) => github.openIssue({ title: `Export`, body: `is-${verdict}` })),
+  );
+  const model = await startGeminiServer({
+    quality: ({ prompt }: ScriptedRequest) =>
+      qualityAnswer(verdicts.find((one) => prompt.includes(`is-${one}`))!),
+  });
+  onTestFinished(() => model.close());
+
+  expect((await cli([...BACKLOG, '--label-only', '--apply'], model.env)).exitCode).toBe(0);
+  await cli([...BACKLOG, '--apply'], model.env);
+
+  expect(issues.map((issue) => github.labelsOn(issue))).toEqual([
+    ['kind/bug'],
+    ['enhancement'],
+    ['question'],
+    [],
+    [],
+  ]);
+  expect([issues.flatMap((issue) => github.commentsOn(issue)), model.turns]).toEqual([[], 5]);
 });

@@ -2,6 +2,11 @@ import { expect, test } from 'vitest';
 import { packagePath } from '../../infra/package-files.ts';
 import { run, tool, TOOLS } from './tools.ts';
 
-test.skipIf(!TOOLS)('the example workflow passes actionlint', async () => {
-  expect(await run(tool('actionlint'), [packagePath('examples/workflow.yml')])).toBe('');
+test.skipIf(!TOOLS)('the example workflows pass actionlint', async () => {
+  expect(
+    await run(
+      tool('actionlint'),
+      ['examples/workflow.yml', 'examples/agent.yml'].map((path) => packagePath(path)),
+    ),
+  ).toBe('');
 });

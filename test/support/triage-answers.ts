@@ -82,6 +82,7 @@ export function specAnswer({
   steps = ['Remove thousands separators in parsePrice before converting.'],
 } = {}): SpecAnswer {
   return {
+    reproduction: ['Call parsePrice("1,200").'],
     workable_spec: {
       summary: {
         problem: 'A price with a thousands separator is refused.',

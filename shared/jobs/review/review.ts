@@ -4,7 +4,7 @@ import type { DeferredError } from '../../core/errors.ts';
 import type { Annotation } from '../../github/pulls.ts';
 import type { Tools } from '../../job.ts';
 import { advise, NO_ADVICE } from './advice/advise.ts';
-import { readConventions } from './advice/conventions.ts';
+import { readConventions } from '../../code/conventions.ts';
 import { DECLARATIONS_ONLY, planParts, reasonToSkip } from './advice/parts.ts';
 import type { Background } from './advice/prompts.ts';
 import { joinLines, type ChangeSet } from './change-set.ts';

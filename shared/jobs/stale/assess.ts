@@ -169,5 +169,5 @@ function stands(subject: Case, notice: PostedNotice, label: string): boolean {
     return false;
   if (notice.kind === 'auto-close') return !notice.event.thumbsDown;
   // We never put back a label that someone took off, so a later warning stands without it.
-  return hasName(item.labels, label) || lastLabelEvent(subject, label)?.kind === 'unlabeled';
+  return !label || hasName(item.labels, label) || lastLabelEvent(subject, label)?.kind === 'unlabeled';
 }

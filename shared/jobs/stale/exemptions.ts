@@ -2,7 +2,7 @@ import type { Config } from '../../config/schema.ts';
 import { closingReferences } from '../../text/closing-references.ts';
 import { hasName, sameName, type Conversation, type Item } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
-import { wordsOf } from './status-labels.ts';
+import { wordsOf } from '../../config/labels.ts';
 
 export type Policy = Config['stale']['issues'];
 

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import type { Config } from '../../config/schema.ts';
 import { hasName } from '../../core/subject.ts';
-import { wordsOf } from './status-labels.ts';
+import { wordsOf } from '../../config/labels.ts';
 
 export interface LabelCheck {
   /** A protecting label that is almost one of the repository's. Nothing is warned or closed until it is mended. */

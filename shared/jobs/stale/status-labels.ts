@@ -1,4 +1,5 @@
 /** What a project's own status labels say about whose turn it is. */
+import { wordsOf } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
 import { lastLabelEvent, sameName, type Conversation, type ItemEvent } from '../../core/subject.ts';
 
@@ -27,16 +28,6 @@ const STATUSES: [Status, RegExp][] = [
     ),
   ],
 ];
-
-/** A label's words, without case, punctuation or emoji. */
-export function wordsOf(label: string): string {
-  return (
-    label
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, ' ')
-      .trim() || label
-  );
-}
 
 function statusOf(label: string, config: Config): Status | undefined {
   if (sameName(label, config.labels.needsInfo)) return 'author';

@@ -4,7 +4,7 @@ import { wasToldToIgnore } from '../../admit.ts';
 import { decode, readDocuments } from '../../core/documents.ts';
 import { DUE_TAG, itemId, ITEMS, type ItemRecord } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
-import type { Item } from '../../core/subject.ts';
+import { commentsIn, isMaintainer, isPerson, type Item } from '../../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { listChangedItems, listRecentComments } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
@@ -24,6 +24,14 @@ export interface Finder extends Reach {
   store: Store;
   /** Commands written earlier do not count. */
   servedSinceMs: number;
+  /** Set for a backlog that a person asked for. It then also leaves alone issues that a maintainer has answered. */
+  backlog?: Backlog;
+}
+
+export interface Backlog {
+  /** Keeps only the items that pass. */
+  filter?: (item: Item) => boolean;
+  newestFirst?: boolean;
 }
 
 /** The longest overdue first. A sweep does not enqueue itself. */
@@ -61,16 +69,20 @@ async function missedFirstRuns(
   });
 }
 
-/** For items that this store has never seen, only the comments show a maintainer's `ignore`. */
-async function toldToIgnore(github: Repository, items: Item[]): Promise<Set<number>> {
+/** For items that this store has never seen, only the comments show a maintainer's `ignore`, or their answer. */
+async function leftAlone({ github, backlog }: Finder, items: Item[]): Promise<Set<number>> {
   const commented = items.filter(({ commentCount }) => commentCount > 0);
   const { timelines } = await readTimelines(github, commented);
-  const ignored = new Set<number>();
+  const numbers = new Set<number>();
   for (const item of commented) {
-    if (await wasToldToIgnore(github, { item, events: timelines.get(item.number) ?? [] }))
-      ignored.add(item.number);
+    const conversation = { item, events: timelines.get(item.number) ?? [] };
+    const isAnswered = commentsIn(conversation).some(
+      ({ actor, body = '' }) => isPerson(actor) && isMaintainer(actor) && !body.trimStart().startsWith('/'),
+    );
+    if ((backlog && !item.isPullRequest && isAnswered) || (await wasToldToIgnore(github, conversation)))
+      numbers.add(item.number);
   }
-  return ignored;
+  return numbers;
 }
 
 export async function findPage(
@@ -87,7 +99,8 @@ export async function findPage(
     );
 
   if (cursor.list === 'items') {
-    const { rows, next } = await listChangedItems(github, changedSinceMs, link);
+    const { rows: listed, next } = await listChangedItems(github, changedSinceMs, link);
+    const rows = listed.filter(finder.backlog?.filter ?? (() => true));
     const records = await recordsOf(rows);
     // A page comes newest first. The older of two duplicates has to be looked at first.
     let owed = rows
@@ -98,11 +111,11 @@ export async function findPage(
     const unknown = rows.filter(
       (item, index) => !records[index] && owed.some(({ number }) => number === item.number),
     );
-    const ignored = await toldToIgnore(github, unknown);
+    const ignored = await leftAlone(finder, unknown);
     owed = owed.filter(
       ({ number, job }) => !ignored.has(number) || finder.jobs[job].runsOn?.ignored === 'always',
     );
-    if (!link && rows.length === 0) return { owed, next: undefined };
+    if (!link && listed.length === 0) return { owed, next: undefined };
     return { owed, next: next ? { ...cursor, link: next } : { list: 'comments', changedSinceMs } };
   }
 
@@ -119,15 +132,20 @@ export function withoutRepeats(owed: Owed[]): Owed[] {
   return owed.filter(({ number, job }) => !seen.has(`${job}/${number}`) && seen.add(`${job}/${number}`));
 }
 
-/** All that is owed on items, in one walk, for the `sweep` command. New work comes first, the oldest item first. */
+/** All that is owed on items, in one walk, for the `sweep` command. New work comes first. */
 export async function findBacklog(finder: Finder, nowMs: number, maxDue: number): Promise<Owed[]> {
-  const found = await findDue(finder.store, finder.github.id, nowMs, maxDue);
+  const { filter, newestFirst } = finder.backlog ?? {};
+  // Overdue work and comments are listed without their items, so a filter leaves them out.
+  const found = filter ? [] : await findDue(finder.store, finder.github.id, nowMs, maxDue);
   for (let cursor: Cursor | undefined = { list: 'items', changedSinceMs: finder.openedSinceMs }; cursor;) {
     const { owed, next } = await findPage(finder, cursor);
     found.push(...owed);
-    cursor = next;
+    cursor = filter && next?.list === 'comments' ? undefined : next;
   }
   return withoutRepeats(found)
     .filter(({ number }) => number !== WHOLE_REPOSITORY)
-    .sort((first, second) => Number(second.isNew) - Number(first.isNew) || first.number - second.number);
+    .sort(
+      (first, second) =>
+        Number(second.isNew) - Number(first.isNew) || (first.number - second.number) * (newestFirst ? -1 : 1),
+    );
 }

@@ -10,7 +10,7 @@ import { isClosingNoticeKey, hasMaintainerActed, type TriageState } from './hist
 import { effortLabels, isChosenByOthers } from './labels.ts';
 import { analysisComment, answerComment, type Hold } from './messages.ts';
 import { ask, markForClosing, needsHuman, signed, type Outcome, type Situation } from './outcome.ts';
-import { isDuplicate, specOf, type TriageResult } from './result.ts';
+import { isDuplicate, specOf, type Quality, type TriageResult } from './result.ts';
 
 function accept({ route }: Findings, { conversation, config }: Situation, note: string): Outcome {
   const { item, events } = conversation;
@@ -79,6 +79,7 @@ function handOff(result: TriageResult, { conversation, version }: Situation): Ef
       commit: result.evidence.commit,
       effort_estimate: result.triage_metadata.effort_estimate,
       workable_spec: result.workable_spec,
+      handoff: result.handoff,
     },
   };
 }
@@ -89,7 +90,7 @@ const REFERRALS = {
   not_found: 'no cause was found',
 };
 
-function acceptBug(findings: Findings, situation: Situation): Outcome {
+function acceptExplored(findings: Findings, situation: Situation): Outcome {
   const { result } = findings;
   const { exploration, triage_metadata: metadata } = result;
   const { conversation, config, repositoryUrl } = situation;
@@ -124,6 +125,7 @@ function acceptBug(findings: Findings, situation: Situation): Outcome {
 }
 
 function acceptFeature(findings: Findings, situation: Situation): Outcome {
+  if (findings.result.exploration) return acceptExplored(findings, situation);
   const { config, conversation, comments } = situation;
   const wasMarked = comments.some(({ key }) => isClosingNoticeKey(key));
   const closes =
@@ -152,6 +154,28 @@ function acceptQuestion(findings: Findings, situation: Situation): Outcome {
   return accept(findings, situation, isDuplicate(result) ? 'a duplicate' : 'left to the maintainers');
 }
 
+/** Never created, and never set against a kind that someone else chose. */
+function bugLabel({ result }: Findings, { conversation, config, existingLabels }: Situation): string[] {
+  const { bug, feature, question } = config.labels;
+  const isBug = result.engine === 'model' && result.exploration?.outcome !== 'by_design';
+  const exists = existingLabels.some(({ name }) => sameName(name, bug));
+  return isBug && exists && !isChosenByOthers(conversation, [bug, feature, question]) ? [bug] : [];
+}
+
+/** For a backlog: the kind and the team, with no comment, no assignee and no mark that starts a clock. */
+export function labelsOnly(findings: Findings, situation: Situation): Outcome {
+  const { feature, question } = situation.config.labels;
+  const { quality } = findings.result.triage_metadata;
+  const kinds: Partial<Record<Quality, string[]>> = {
+    OK: bugLabel(findings, situation),
+    FEATURE: [feature],
+    QUESTION: [question],
+  };
+  const kind = kinds[quality];
+  const labels = kind ? [...kind, ...accept(findings, situation, '').labels] : [];
+  return { state: 'LABELLED', note: 'labels only', labels, effects: [] };
+}
+
 export function outcomeOf(findings: Findings, situation: Situation): Outcome {
   const { triage_metadata: metadata, engine, vulnerability } = findings.result;
   const { triage, labels } = situation.config;
@@ -170,6 +194,6 @@ export function outcomeOf(findings: Findings, situation: Situation): Outcome {
     case 'QUESTION':
       return withMore(acceptQuestion(findings, situation), [labels.question]);
     case 'OK':
-      return acceptBug(findings, situation);
+      return withMore(acceptExplored(findings, situation), bugLabel(findings, situation));
   }
 }

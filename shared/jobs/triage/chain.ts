@@ -8,12 +8,14 @@ import type { DuplicatesResult } from '../../similar/find.ts';
 import { isSameThing } from '../../similar/matches.ts';
 import { certainVerdict, judgeQuality, judgeWithoutModel, type Verdict } from './quality.ts';
 import { ownTexts, readsAsVulnerability, type Report } from './report.ts';
-import { isDuplicate, likelyFiles, type TriageResult } from './result.ts';
+import { isAcceptable, isDuplicate, likelyFiles, type TriageResult } from './result.ts';
 import { routeIssue, type Route, type RouteQuery } from './routing.ts';
 
 export interface Findings {
   result: TriageResult;
   route: Route;
+  /** As the model named them. Nothing has checked them yet. */
+  proposedLabels: string[];
   /** Our earlier question already asks for all that is missing. */
   alreadyAsked: boolean;
   /** Its words suggest a vulnerability, though the model saw none. No clock may start on it. */
@@ -33,12 +35,13 @@ export interface ChainOptions {
   readEarlier?: () => Promise<EarlierIssues | undefined>;
   /** Goes on although it seems a duplicate, because a person has replied to our notice or asked us to. */
   despiteDuplicate?: boolean;
-  /** Stops after the quality stage whatever its verdict, for a caller that has no repository. */
+  /** A maintainer asked for a plan, so a feature request is explored too. */
+  plansFeature?: boolean;
+  /** Stops after the quality stage, whatever its verdict, and looks for no duplicates. */
   qualityOnly?: boolean;
 }
 
-const isAccepted = ({ quality, vulnerability }: Verdict) =>
-  !vulnerability && ['OK', 'FEATURE', 'QUESTION'].includes(quality);
+const isAccepted = ({ quality, vulnerability }: Verdict) => !vulnerability && isAcceptable(quality);
 
 /** A question that was asked and closed before is no regression. */
 function forQuestion(found: DuplicatesResult): DuplicatesResult {
@@ -48,7 +51,7 @@ function forQuestion(found: DuplicatesResult): DuplicatesResult {
   return { ...found, related };
 }
 
-async function runGate(report: Report, tools: Tools, { readEarlier }: ChainOptions) {
+async function runGate(report: Report, tools: Tools, { readEarlier, qualityOnly }: ChainOptions) {
   const { config, model } = tools;
   if (!model) return { verdict: await tools.stage('quality', async () => judgeWithoutModel(report, config)) };
   const certain = certainVerdict(report);
@@ -59,7 +62,7 @@ async function runGate(report: Report, tools: Tools, { readEarlier }: ChainOptio
   // Neither needs the other, so looking for duplicates adds no turn to wait for.
   const [verdict, found] = await both(
     judging,
-    earlier?.findDuplicates().catch(async (error: unknown) => {
+    (qualityOnly ? undefined : earlier)?.findDuplicates().catch(async (error: unknown) => {
       // An outage puts the work off. After any other failure the duplicates job tries again by itself.
       if (error instanceof DeferredError && isAccepted(await judging)) throw error;
       tools.signal.throwIfAborted();
@@ -88,7 +91,13 @@ async function answer(report: Report, earlier: EarlierIssues | undefined, tools:
 
 export async function runChain(report: Report, tools: Tools, options: ChainOptions = {}): Promise<Findings> {
   const { config, model } = tools;
-  const { verdict, earlier, similar } = await runGate(report, tools, options);
+  const { verdict: judged, earlier, similar } = await runGate(report, tools, options);
+  // Asking for a plan settles that there is something to build.
+  const isPlanned =
+    options.plansFeature &&
+    model !== undefined &&
+    ['FEATURE', 'QUESTION', 'NEEDS_INFO'].includes(judged.quality);
+  const verdict: Verdict = isPlanned ? { ...judged, quality: 'FEATURE', comment: '' } : judged;
   const { quality, reasoning, comment, vulnerability = false } = verdict;
   const gate: TriageResult = {
     triage_metadata: { quality, reasoning, comment, effort_estimate: '', effort_reasoning: '' },
@@ -102,12 +111,14 @@ export async function runChain(report: Report, tools: Tools, options: ChainOptio
   const finish = async (result: TriageResult, located?: RouteQuery['located']) => ({
     result,
     route: await routeIssue({ number: report.number, proposedLabels: verdict.labels, located }, config),
+    proposedLabels: verdict.labels,
     alreadyAsked: quality === 'NEEDS_INFO' && verdict.already_asked,
     isSensitive: readsAsVulnerability(report),
   });
 
-  if (!isAccepted(verdict) || quality === 'FEATURE' || options.qualityOnly) return finish(gate);
-  if (isDuplicate(gate) && !options.despiteDuplicate) return finish(gate);
+  if (!isAccepted(verdict) || (quality === 'FEATURE' && !isPlanned) || options.qualityOnly)
+    return finish(gate);
+  if (isDuplicate(gate) && !options.despiteDuplicate && !options.plansFeature) return finish(gate);
   if (quality === 'QUESTION') return finish({ ...gate, answer: await answer(report, earlier, tools) });
 
   // Loaded on demand: most of the code that reads a repository is not needed before this point.

@@ -3,12 +3,13 @@ import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
 import { parseNoticeKey } from '../../core/marker.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
-import { isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
+import { commentsIn, isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
 import type { TaskContext, Tools } from '../../job.ts';
 import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
 import { noticesIn } from '../../similar/notices.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
-import { outcomeOf } from './accept.ts';
+import { parseCommands } from '../../text/commands.ts';
+import { labelsOnly, outcomeOf } from './accept.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import {
   exchangeOf,
@@ -24,8 +25,9 @@ import {
 import { effortLabels, labelEffects, triageLabels } from './labels.ts';
 import { ANALYSIS_WITHDRAWN, NOTICE_WITHDRAWN } from './messages.ts';
 import { needsHuman, type Outcome, type Situation } from './outcome.ts';
+import { chosenLabels, needsTriageRemoval } from './own-labels.ts';
 import type { Project } from './project.ts';
-import { isDuplicate, type TriageResult } from './result.ts';
+import { isAcceptable, isDuplicate, type TriageResult } from './result.ts';
 
 export interface TriageSubject {
   conversation: Conversation;
@@ -72,6 +74,7 @@ function stillHolds(
   const wasHeldAsDuplicate = last && isDuplicate(last) && !last.exploration && last.answer === undefined;
   // Once an issue is accepted, or a maintainer has taken it up, only an edit changes anything.
   const ignoresReplies =
+    decision.state === 'LABELLED' ||
     (decision.state === 'TRIAGED' && !wasHeldAsDuplicate) ||
     (decision.state === 'REFERRED' && hasMaintainerActed(conversation));
   return ignoresReplies ? decision.issueId === version.issueId : decision.reportId === version.reportId;
@@ -115,7 +118,7 @@ function effectsOf(outcome: Outcome, situation: Situation, past: Past, isConfide
     (label) => !isParkedElsewhere || label !== config.labels.needsHuman,
   );
   return [
-    ...labelEffects(conversation, outcome.labels, managed),
+    ...labelEffects(conversation, outcome.labels, [...managed, ...(outcome.replaces ?? [])]),
     ...(isConfidential ? confidentialWithdrawals : withdrawals)(outcome, situation),
     ...outcome.effects,
   ];
@@ -191,12 +194,20 @@ function vulnerabilityAlert({ repository, conversation: { item } }: TriageSubjec
   };
 }
 
+/** The last command that the commands job accepted for triage was `plan`. So an edit plans again. */
+function wasPlanRequested(conversation: Conversation, record: Past['record']): boolean {
+  const request = commentsIn(conversation).find(
+    ({ id }) => id !== undefined && id === record?.requests?.triage,
+  );
+  return parseCommands(request?.body ?? '').some((command: string) => command === 'plan');
+}
+
 function hasAnsweredNotice(conversation: Conversation): boolean {
   const [notice] = noticesIn(conversation);
   return reporterComments(conversation).some(({ id = 0 }) => id > (notice?.comment.id ?? Infinity));
 }
 
-export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate'> {
+export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate' | 'plansFeature'> {
   readProject: () => Promise<Project>;
 }
 
@@ -218,32 +229,49 @@ export async function decideTriage(
     forced,
     repository,
     repositoryUrl,
+    existingLabels: [],
     config,
     nowMs,
   };
   const shortcut = planWithoutJudging(subject, situation, tools, { memory, hasModel: !!tools.model });
   if (shortcut) return shortcut;
 
+  const project = await readProject();
   const wasTold = postedNotices(conversation, record).length > 0;
+  const isLabelOnly = record?.labelOnly === true && !forced;
   const findings = await runChain(
     {
       repository,
+      repositoryUrl,
       number: item.number,
       title: item.title,
       body: item.body,
       labels: item.labels.filter((label) => hasSecurityLabel([label]) || !isOurLabel(conversation, label)),
       exchange: exchangeOf(conversation),
-      project: await readProject(),
+      project,
     },
     tools,
-    { ...options, despiteDuplicate: wasTold && (forced || hasAnsweredNotice(conversation)) },
+    {
+      ...options,
+      qualityOnly: options.qualityOnly || isLabelOnly,
+      despiteDuplicate: wasTold && (forced || hasAnsweredNotice(conversation)),
+      plansFeature: wasPlanRequested(conversation, record),
+    },
   );
   const { result } = findings;
   const { engine, vulnerability } = result;
-  const outcome = outcomeOf(findings, situation);
+  const decideOutcome = isLabelOnly && !vulnerability ? labelsOnly : outcomeOf;
+  const outcome = decideOutcome(findings, { ...situation, existingLabels: project.labels });
   const { state } = outcome;
-  const effects = effectsOf(outcome, situation, tools, vulnerability);
-  const hasPassed = state === 'TRIAGED' || state === 'REFERRED' || result.exploration !== undefined;
+  const isAccepted = isAcceptable(result.triage_metadata.quality) && !vulnerability && state !== 'AUTO_CLOSE';
+  const own = chosenLabels(isAccepted ? findings.proposedLabels : [], project.labels, conversation, config);
+  const labelled = { ...outcome, labels: [...outcome.labels, ...own.wanted], replaces: own.replaced };
+  const effects = effectsOf(labelled, situation, tools, vulnerability);
+  if (isAccepted && engine === 'model' && (state === 'TRIAGED' || state === 'LABELLED')) {
+    effects.push(...needsTriageRemoval(conversation, config));
+  }
+  const hasPassed =
+    isAccepted && state !== 'LABELLED' && (state !== NEEDS_HUMAN || result.exploration !== undefined);
   const same = result.similar && hasPassed && !wasTold ? sameThingsIn(result.similar) : [];
   if (same.length > 0)
     effects.push(planNotice(conversation, same, { config, nowMs, mayClose: true }).comment);
@@ -267,6 +295,9 @@ export async function decideTriage(
       modelRuns: (memory?.modelRuns ?? 0) + (engine === 'model' ? 1 : 0),
       wasTriaged: situation.wasTriaged || hasPassed,
     },
-    ...((vulnerability || record?.confidential) && { flags: { confidential: vulnerability } }),
+    flags: {
+      ...((vulnerability || record?.confidential) && { confidential: vulnerability }),
+      ...(record?.labelOnly && { labelOnly: false }),
+    },
   };
 }

@@ -86,7 +86,7 @@ export const triage: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
 
   likelyTokens: [
     { tier: 'cheap', inputTokens: 6000, outputTokens: 1500 },
-    { tier: 'strong', inputTokens: 35_000, outputTokens: 5000 },
+    { tier: 'strong', inputTokens: 15_000, outputTokens: 5000 },
   ],
 
   states: { running: 'TRIAGING', initial: 'UNTRIAGED' },

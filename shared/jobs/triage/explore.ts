@@ -19,8 +19,15 @@ import {
   tidyTestFile,
   verifyExploration,
 } from './checks.ts';
+import { gatherHandoff } from './handoff.ts';
 import { ownTexts, reportSections, type Report } from './report.ts';
-import { NOT_APPLICABLE, type Exploration, type TriageResult, type WorkableSpec } from './result.ts';
+import {
+  NOT_APPLICABLE,
+  type Exploration,
+  type Handoff,
+  type TriageResult,
+  type WorkableSpec,
+} from './result.ts';
 import { CODE_EXPLORER, EFFORT, SPEC_GENERATOR } from './stages.ts';
 
 /** The evidence without its long text, which is cheaper to gather again than to store. */
@@ -30,7 +37,12 @@ interface Code {
   checkout: Checkout;
   ranking: Ranking;
   evidenceText(): Promise<string>;
+  facts?: string;
 }
+
+/** The skills speak of a fault. This turns them to a feature. */
+const FEATURE_FACTS =
+  'This is a feature that a maintainer wants built. Treat its absence as the fault: the cause is the existing code where it belongs, and it is not `by_design`. Name any new file in the steps.';
 
 const GUESSED_FILES = 3;
 /** The explorer has read the whole report. The spec needs only the symptom. */
@@ -90,6 +102,7 @@ async function explore(report: Report, code: Code, tools: Tools, model: Model): 
   const answer = await tools.stage('code_explorer', async () =>
     model.run(CODE_EXPLORER, {
       untrusted: { ...reportSections(report), evidence: await code.evidenceText() },
+      facts: code.facts,
       guidance: tools.config.triage.guidance.codeExplorer,
       tools: [...codeTools(code.checkout), historyTool(code.checkout)],
       check: (candidate) => checkExploration(candidate, files),
@@ -107,7 +120,11 @@ async function citedCode(checkout: Checkout, citations: Citation[]): Promise<str
   const texts = await checkout.readTexts(citations.map(({ path }) => path));
   const excerpts = citations.map(({ path, line, end_line: end }) => {
     const first = Math.max(1, line - LINES_AROUND_CITATION);
-    const lines = numberedLines(splitLines(texts.get(path) ?? ''), first, end + LINES_AROUND_CITATION);
+    const lines = numberedLines(
+      splitLines(maskSecrets(texts.get(path) ?? '')),
+      first,
+      end + LINES_AROUND_CITATION,
+    );
     return cut([`# ${path}`, ...lines].join('\n'), CITED_CHARACTERS / citations.length);
   });
   return excerpts.join('\n\n');
@@ -138,9 +155,10 @@ async function planFix(report: Report, code: Code, exploration: Exploration, too
   const files = await checkout.blobIds();
   const untrusted = await specSections(report, code, exploration);
 
-  async function writeSpec(): Promise<WorkableSpec> {
-    const { workable_spec: spec } = await model.run(SPEC_GENERATOR, {
+  async function writeSpec(): Promise<WorkableSpec & Pick<Handoff, 'reproduction'>> {
+    const { workable_spec: spec, reproduction } = await model.run(SPEC_GENERATOR, {
       untrusted,
+      facts: code.facts,
       guidance: guidance.specGenerator,
       check: (candidate) => checkSpec(candidate, files),
     });
@@ -149,6 +167,7 @@ async function planFix(report: Report, code: Code, exploration: Exploration, too
     const framework = testFile === NOT_APPLICABLE ? undefined : await findTestFramework(checkout, testFile);
     return {
       issue_id: issueId(report),
+      reproduction,
       summary: spec.summary,
       implementation_plan: { ...plan, files_to_modify: tidyPaths(plan.files_to_modify) },
       testing_strategy: { ...testing, test_file: testFile, framework: framework ?? NOT_APPLICABLE },
@@ -176,7 +195,8 @@ export async function analyse(
   tools: Tools,
 ): Promise<{ result: TriageResult; checkout: Checkout }> {
   const { model } = tools;
-  const code = await readCode(report, tools);
+  const facts = gate.triage_metadata.quality === 'FEATURE' ? FEATURE_FACTS : undefined;
+  const code = { ...(await readCode(report, tools)), facts };
   const { checkout, ranking } = code;
   const finish = (parts: Partial<TriageResult>, metadata?: Partial<TriageResult['triage_metadata']>) => ({
     checkout,
@@ -197,7 +217,10 @@ export async function analyse(
 
   const exploration = await explore(report, code, tools, model);
   if (exploration.outcome !== 'cause_found') return finish({ exploration });
-  const { effort, spec = {} } = await planFix(report, code, exploration, tools, model);
-  const { effort_estimate, effort_reasoning } = effort;
-  return finish({ exploration, workable_spec: spec }, { effort_estimate, effort_reasoning });
+  const { effort, spec: written } = await planFix(report, code, exploration, tools, model);
+  const estimate = { effort_estimate: effort.effort_estimate, effort_reasoning: effort.effort_reasoning };
+  if (!written) return finish({ exploration }, estimate);
+  const { reproduction = [], ...spec } = written;
+  const handoff = await gatherHandoff(spec, { ...exploration, reproduction }, checkout, report.repositoryUrl);
+  return finish({ exploration, workable_spec: spec, handoff }, estimate);
 }

@@ -18,6 +18,7 @@ export const STATES = [
   'NEEDS_INFO',
   'AUTO_CLOSE',
   'REFERRED',
+  'LABELLED',
   'NEEDS_HUMAN',
 ] as const;
 export type TriageState = (typeof STATES)[number];

@@ -21,6 +21,7 @@ import { readEarlierIssues } from './earlier.ts';
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
 import { effortLabels } from './labels.ts';
 import { MemorySchema } from './memory.ts';
+import { allowedLabelTest } from './own-labels.ts';
 import { projectOnGitHub } from './project.ts';
 import type { TriageResult } from './result.ts';
 
@@ -62,8 +63,11 @@ function isMereTalk(conversation: Conversation, { task, record, config, nowMs }:
 /** What others did with the labels that change what we may write. */
 function labelChoicesIn({ events }: Conversation, config: Config): string[] {
   const groups = [...Object.values(effortLabels(config)), ...config.triage.teams.map(({ label }) => label)];
+  const isAllowed = allowedLabelTest(config);
   return events.flatMap(({ kind, actor, label }) =>
-    label && !actor?.isUs && (hasName(groups, label) || hasSecurityLabel([label])) ? `${kind} ${label}` : [],
+    label && !actor?.isUs && (hasName(groups, label) || isAllowed(label) || hasSecurityLabel([label]))
+      ? `${kind} ${label}`
+      : [],
   );
 }
 

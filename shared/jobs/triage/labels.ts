@@ -19,11 +19,12 @@ export function isChosenByOthers(conversation: Conversation, group: string[]): b
 
 /** Every label that a triage sets, and so every one that a later triage may find outdated. */
 export function triageLabels(config: Config): string[] {
-  const { autoClose, needsInfo, needsHuman, feature, question, readyForCode } = config.labels;
+  const { autoClose, needsInfo, needsHuman, bug, feature, question, readyForCode } = config.labels;
   return [
     autoClose,
     needsInfo,
     needsHuman,
+    bug,
     feature,
     question,
     readyForCode,
@@ -35,7 +36,7 @@ export function triageLabels(config: Config): string[] {
 /** Adds what is wanted and missing, and takes off those of `managed` that are ours and not wanted. */
 export function labelEffects(conversation: Conversation, wanted: string[], managed: string[]): Effect[] {
   const add = wanted.filter(
-    (label) => !hasName(conversation.item.labels, label) && !wasRemovedByOthers(conversation, label),
+    (label) => label && !hasName(conversation.item.labels, label) && !wasRemovedByOthers(conversation, label),
   );
   const remove = managed.filter((label) => !hasName(wanted, label) && isOurLabel(conversation, label));
   return add.length + remove.length > 0 ? [{ type: 'labels', add, remove }] : [];

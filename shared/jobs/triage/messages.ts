@@ -10,6 +10,7 @@ import {
   NOT_APPLICABLE,
   specOf,
   type Exploration,
+  type Handoff,
   type TriageResult,
   type WorkableSpec,
 } from './result.ts';
@@ -17,7 +18,7 @@ import {
 const MAX_LISTED_FILES = 10;
 const QUESTION_CHARACTERS = 3000;
 const PARAGRAPH_CHARACTERS = 2000;
-const LIST_CHARACTERS = 8000;
+const LIST_CHARACTERS = 6000;
 
 export const NOTICE_WITHDRAWN =
   'This issue was going to be closed automatically. That notice has been withdrawn.';
@@ -69,21 +70,42 @@ function writerFor(repositoryUrl: string | undefined, commit: string | null) {
 }
 type Writer = ReturnType<typeof writerFor>;
 
-function describeSpec(spec: WorkableSpec, write: Writer): string {
+function describeSpec(spec: WorkableSpec, handoff: Partial<Handoff> | undefined, write: Writer): string {
   const { summary, implementation_plan: plan, testing_strategy: testing } = spec;
+  const {
+    reproduction = [],
+    locations = [],
+    related_files: related = [],
+    conventions = [],
+    test_command: command,
+  } = handoff ?? {};
   const framework = testing.framework === NOT_APPLICABLE ? '' : ` (${testing.framework})`;
+  const section = (title: string, content: string) => content && `**${title}**\n\n${content}`;
   return paragraphs(
-    '**Problem**',
-    write.prose(summary.problem),
-    write.prose(summary.root_cause),
-    write.prose(summary.context),
-    '**Steps**',
-    write.steps(plan.steps),
+    section(
+      'Problem',
+      paragraphs(...[summary.problem, summary.root_cause, summary.context].map(write.prose)),
+    ),
+    section('Reproduction', write.steps(reproduction)),
+    section('Where', write.places(locations, plan.files_to_modify)),
+    section('Steps', write.steps(plan.steps)),
     '**Verification**',
     testing.test_file !== NOT_APPLICABLE && `Test: ${codeSpan(testing.test_file)}${framework}`,
+    command ? `Run: ${codeSpan(command)}` : undefined,
     write.prose(testing.expected_behavior),
     write.steps(testing.verification_steps),
+    section('Related files', write.places([], related)),
+    section('Conventions to follow', write.places([], conventions)),
   );
+}
+
+/** The spec as Markdown, for a developer or a coding agent. A result stored by 0.1.0 has no hand-off. */
+export function specBrief(
+  spec: WorkableSpec,
+  result: TriageResult,
+  repositoryUrl: string | undefined,
+): string {
+  return describeSpec(spec, result.handoff, writerFor(repositoryUrl, result.evidence.commit));
 }
 
 const NEXT_STEPS = {
@@ -94,7 +116,7 @@ const NEXT_STEPS = {
 };
 
 function nextStep(hold: Hold | undefined): string {
-  if (!hold) return 'It is ready for someone to fix.';
+  if (!hold) return 'It is ready for someone to work on.';
   return hold.reason === 'open fix' ? `A fix is proposed in #${hold.number}.` : NEXT_STEPS[hold.reason];
 }
 
@@ -103,7 +125,7 @@ function describeCause(result: Explored, hold: Hold | undefined, write: Writer):
   const { effort_estimate: effort, effort_reasoning: reasons } = result.triage_metadata;
   const spec = specOf(result);
   return paragraphs(
-    `**Likely cause.** ${write.prose(comment || (spec?.summary.root_cause ?? notes))}`,
+    `**${result.triage_metadata.quality === 'FEATURE' ? 'Plan' : 'Likely cause'}.** ${write.prose(comment || (spec?.summary.root_cause ?? notes))}`,
     write.places(citations, likelyFiles(result)),
     `${nextStep(hold)} Nothing more is needed from you.`,
     decision && `**To decide.** ${write.prose(decision)}`,
@@ -111,7 +133,7 @@ function describeCause(result: Explored, hold: Hold | undefined, write: Writer):
       spec ? 'Fix spec and effort' : 'Effort',
       paragraphs(
         `**Effort: ${effort.toLowerCase()}.** ${write.prose(reasons)}`,
-        spec && describeSpec(spec, write),
+        spec && describeSpec(spec, result.handoff, write),
       ),
     ),
   );

@@ -4,6 +4,7 @@ import type { Effect } from '../../core/effect.ts';
 import { marker, noticeKey } from '../../core/marker.ts';
 import { isPerson, lastLabelEvent, wasRemovedByOthers, type Conversation } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
+import type { Label } from '../../github/reads.ts';
 import type { Findings } from './chain.ts';
 import {
   decisionKey,
@@ -28,6 +29,8 @@ export interface Situation {
   forced: boolean;
   repository: string;
   repositoryUrl: string | undefined;
+  /** The repository's. Empty until the issue is judged. */
+  existingLabels: Label[];
   config: Config;
   nowMs: number;
 }
@@ -37,6 +40,8 @@ export interface Outcome {
   /** For the run's summary. */
   note: string;
   labels: string[];
+  /** Labels to take off if we set them, beyond those that triage always manages. */
+  replaces?: string[];
   effects: Effect[];
 }
 
@@ -68,6 +73,15 @@ export function markForClosing(findings: Findings, situation: Situation, reason:
   }
   if (findings.isSensitive)
     return needsHuman(situation, 'it speaks of a vulnerability, so it is not marked for closing');
+  // The stale job closes nothing without the label, so a notice would be untrue.
+  if (!config.labels.autoClose) {
+    return {
+      state: 'REFERRED',
+      note: 'marking is turned off',
+      labels: [config.labels.needsHuman],
+      effects: [],
+    };
+  }
   const marked = { state: 'AUTO_CLOSE' as const, labels: [config.labels.autoClose] };
   if (notice) return { ...marked, note: 'the closing notice stands', effects: [] };
 

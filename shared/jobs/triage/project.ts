@@ -3,7 +3,7 @@ import type { Checkout } from '../../code/checkout.ts';
 import { cut } from '../../code/excerpts.ts';
 import { folderOf } from '../../code/file-kinds.ts';
 import { orUndefinedIfMissing } from '../../github/errors.ts';
-import { readFile } from '../../github/reads.ts';
+import { readFile, readLabels, type Label } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
 import { markdownLines } from '../../text/markdown.ts';
 import { isTemplatePath, parseTemplate, TEMPLATE_FOLDER, type Template } from './templates.ts';
@@ -12,9 +12,11 @@ export interface Project {
   /** Its description and the opening of its README. */
   about: string;
   templates: Template[];
+  /** A clone has none. */
+  labels: Label[];
 }
 
-export const UNKNOWN_PROJECT: Project = { about: '', templates: [] };
+export const UNKNOWN_PROJECT: Project = { about: '', templates: [], labels: [] };
 
 const MAX_TEMPLATES = 8;
 const MAX_TEMPLATE_BYTES = 64 * 1024;
@@ -46,7 +48,8 @@ function readTemplates(paths: string[], read: (path: string) => Promise<string |
 /** Through the API, so that an issue which ends at the first stage costs no checkout. */
 export async function projectOnGitHub(github: Repository): Promise<Project> {
   const { api, address, description } = github;
-  const [readme, listing] = await Promise.all([
+  const [labels, readme, listing] = await Promise.all([
+    readLabels(github),
     orUndefinedIfMissing(api.request('GET /repos/{owner}/{repo}/readme', address)),
     orUndefinedIfMissing(
       api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...address, path: TEMPLATE_FOLDER }),
@@ -59,6 +62,7 @@ export async function projectOnGitHub(github: Repository): Promise<Project> {
   return {
     about: `${description}\n${opening}`.trim(),
     templates: await readTemplates(paths, (path) => readFile(github, path)),
+    labels,
   };
 }
 
@@ -73,5 +77,6 @@ export async function projectInCheckout(checkout: Checkout): Promise<Project> {
   return {
     about: openingOf((readme && (await checkout.readText(readme))) ?? ''),
     templates: await readTemplates(paths, readSmall),
+    labels: [],
   };
 }

@@ -3,8 +3,10 @@ import { cut } from '../../code/excerpts.ts';
 import type { Config } from '../../config/schema.ts';
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Model } from '../../core/ports.ts';
+import type { Label } from '../../github/reads.ts';
 import type { Entry } from '../../similar/entry.ts';
 import { declaresVulnerability } from '../../text/vulnerability.ts';
+import { labelChoices } from './own-labels.ts';
 import { ownTexts, readsAsVulnerability, repliesIn, reportSections, type Report } from './report.ts';
 import type { Quality, TriageResult } from './result.ts';
 import { isBlank, isFeatureRequest, isUntitled } from './rules.ts';
@@ -54,11 +56,30 @@ export function judgeWithoutModel(report: Report, config: Config): Verdict {
     : byRule('OK', 'It is not blank. No model is configured, so its content was not judged.');
 }
 
-function guidanceFor({ triage }: Config): string {
-  const choices = triage.teams.map(({ label, description }) => `- ${JSON.stringify(label)}: ${description}`);
-  const heading =
-    choices.length > 0 ? ['Labels to choose from. Pick the one team that should own the issue:'] : [];
-  return [triage.guidance.quality, ...heading, ...choices].join('\n').trim();
+function guidanceFor({ project }: Report, config: Config): string {
+  const { guidance, teams } = config.triage;
+  const list = (heading: string, labels: Label[]) =>
+    labels.length > 0
+      ? [
+          heading,
+          ...labels.map(
+            ({ name, description }) => `- ${JSON.stringify(name)}${description && `: ${description}`}`,
+          ),
+        ]
+      : [];
+  return [
+    guidance.quality,
+    ...list(
+      'Labels to choose from. Pick the one team that should own the issue:',
+      teams.map(({ label, description }) => ({ name: label, description })),
+    ),
+    ...list(
+      'Labels to choose from, at most one of each group. Go by their descriptions and by the earlier issues, not by how urgent the reporter says it is:',
+      labelChoices(project.labels, config),
+    ),
+  ]
+    .join('\n')
+    .trim();
 }
 
 function describeEarlier({ number, title, labels = [] }: Entry): string {
@@ -80,7 +101,7 @@ export async function judgeQuality(
       ...(report.labels.length > 0 && { issue_labels: report.labels.join(', ') }),
       ...reportSections(report),
     },
-    guidance: guidanceFor(config),
+    guidance: guidanceFor(report, config),
   });
   if (answer.vulnerability ?? readsAsVulnerability(report)) return { ...VULNERABILITY, engine: 'model' };
 

@@ -12,6 +12,7 @@ export interface Message {
 export interface Report {
   /** `owner/name`, or `local/<folder>`. */
   repository: string;
+  repositoryUrl: string | undefined;
   number: number;
   title: string;
   body: string;

@@ -42,7 +42,7 @@ export const TriageResultSchema = v.pipe(
   v.union([
     v.object({
       triage_metadata: v.strictObject({
-        quality: v.literal('OK'),
+        quality: v.picklist(['OK', 'FEATURE']),
         reasoning: v.string(),
         comment: Nothing,
         effort_estimate: v.pipe(
@@ -54,7 +54,7 @@ export const TriageResultSchema = v.pipe(
       workable_spec: v.pipe(
         v.union([WorkableSpecSchema, NoSpec]),
         v.description(
-          'Empty when no cause was found outside the tests, and for a duplicate or a vulnerability.',
+          'Empty when no cause was found outside the tests, and for a duplicate, a vulnerability, or a feature that nobody asked to have planned.',
         ),
       ),
     }),
@@ -70,7 +70,7 @@ export const TriageResultSchema = v.pipe(
     }),
     v.object({
       triage_metadata: v.strictObject({
-        quality: v.picklist(['SPAM', 'EMPTY', 'FEATURE', 'QUESTION']),
+        quality: v.picklist(['SPAM', 'EMPTY', 'QUESTION']),
         reasoning: v.string(),
         comment: Nothing,
         effort_estimate: Nothing,
@@ -99,6 +99,16 @@ export interface Exploration {
   decision?: string;
 }
 
+/** What a coding agent needs beside the spec. */
+export interface Handoff {
+  reproduction: string[];
+  locations: (Citation & { url?: string })[];
+  related_files: string[];
+  test_command: string | null;
+  /** Paths of the files in which the repository states its rules. */
+  conventions: string[];
+}
+
 /** The published result, and what it rests on. */
 export interface TriageResult {
   triage_metadata: {
@@ -113,11 +123,17 @@ export interface TriageResult {
   /** The commit is null when the chain ended before any code was read. */
   evidence: { commit: string | null; files: { path: string; score: number; reasons: string[] }[] };
   exploration?: Exploration;
+  handoff?: Handoff;
   /** To a QUESTION. Null if we looked and found none. */
   answer?: Answer | null;
   /** What the search for duplicates found. */
   similar?: DuplicatesResult;
   vulnerability: boolean;
+}
+
+/** The verdicts that pass the first stage. */
+export function isAcceptable(quality: Quality): boolean {
+  return quality === 'OK' || quality === 'FEATURE' || quality === 'QUESTION';
 }
 
 /** It is the same as an issue that is still open. */

@@ -65,6 +65,7 @@ export type EffortAnswer = v.InferOutput<typeof EffortSchema>;
 export const EFFORT = stage('effort', EffortSchema);
 
 const SpecSchema = v.object({
+  reproduction: v.optional(v.array(Prose), []),
   workable_spec: v.object({
     summary: v.object({ problem: Statement, root_cause: Statement, context: Prose }),
     implementation_plan: v.object({ files_to_modify: v.pipe(Paths, v.minLength(1)), steps: Steps }),

@@ -94,7 +94,7 @@ test('the reporter reads the finding and the next step; effort and plan are fold
   const app = await startTriage({ code_explorer: explorerAnswer({ comment: 'La coma no se quita.' }) });
   const [shown, folded] = app.ourComments(await app.open())[0]!.split('<details>');
 
-  expect(shown).toMatch(/La coma no se quita[^]*src\/price\.ts#L1-L3[^]*ready for someone to fix/);
+  expect(shown).toMatch(/La coma no se quita[^]*src\/price\.ts#L1-L3[^]*ready for someone to work on/);
   expect(shown).not.toContain('Effort');
   expect(folded).toMatch(/Effort: small[^]*Remove thousands separators/);
 });

@@ -6,7 +6,7 @@ import type { Finding } from '../finding.ts';
 import type { Entry } from '../ledger.ts';
 import type { Redactor } from '../redactor.ts';
 import { freshLines } from '../seen.ts';
-import { conventionsFor, type Convention } from './conventions.ts';
+import { conventionsFor, type Convention } from '../../../code/conventions.ts';
 import { changedCount, type Part } from './parts.ts';
 import { QUICK_STAGE, REVIEW_STAGE, type Answer } from './stages.ts';
 

@@ -1,7 +1,7 @@
 /** What the repository tells its contributors and their coding agents. */
-import type { Checkout } from '../../../code/checkout.ts';
-import { cut } from '../../../code/excerpts.ts';
-import { globMatcher } from '../../../text/globs.ts';
+import type { Checkout } from './checkout.ts';
+import { cut } from './excerpts.ts';
+import { globMatcher } from '../text/globs.ts';
 
 export interface Convention {
   path: string;

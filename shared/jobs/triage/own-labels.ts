@@ -1,0 +1,61 @@
+/** The repository's own labels: which the model may choose from, and which of its choices are applied. */
+import type { Config } from '../../config/schema.ts';
+import { hasSecurityLabel } from '../../core/confidential.ts';
+import type { Effect } from '../../core/effect.ts';
+import { hasName, sameName, type Conversation } from '../../core/subject.ts';
+import type { Label } from '../../github/reads.ts';
+import { globMatcher } from '../../text/globs.ts';
+import { isChosenByOthers } from './labels.ts';
+
+/** About 1,500 tokens at most. */
+const MAX_CHOICES = 80;
+const MAX_APPLIED = 4;
+
+export function allowedLabelTest({ triage }: Config): (label: string) => boolean {
+  // Anchored, or `bug` would also allow `release/bug`.
+  const matches = globMatcher(triage.allowedLabels.map((glob) => glob.toLowerCase().replace(/^!?/, '$&/')));
+  return (label) => matches(label.toLowerCase());
+}
+
+/** Only those on the allow-list, since a label can start automation. Never one that changes what we do ourselves. */
+export function labelChoices(existing: Label[], config: Config): Label[] {
+  const { triage, labels, ignore } = config;
+  const isAllowed = allowedLabelTest(config);
+  const reserved = [...Object.values(labels), ...ignore.labels, triage.needsTriageLabel];
+  return existing
+    .filter(({ name }) => isAllowed(name) && !hasName(reserved, name) && !hasSecurityLabel([name]))
+    .slice(0, MAX_CHOICES);
+}
+
+/** `area` for `area/cli` or `area: cli`, `p` for `P1`. An issue gets one label of a group. */
+function groupOf(label: string): string {
+  return (/^[^/:]+(?=[/:])|^[a-z](?=-|\d+\b)/i.exec(label)?.[0] ?? label).toLowerCase();
+}
+
+/** `replaced` are the others of their groups. A group in which a person has chosen is left alone. */
+export function chosenLabels(
+  proposed: string[],
+  existing: Label[],
+  conversation: Conversation,
+  config: Config,
+) {
+  const choices = labelChoices(existing, config).map(({ name }) => name);
+  const inGroupOf = (label: string, names: string[]) =>
+    names.filter((name) => groupOf(name) === groupOf(label));
+  const all = existing.map(({ name }) => name);
+  const valid = proposed.flatMap((label) => choices.find((name) => sameName(name, label)) ?? []);
+  const wanted = [...new Set(valid)]
+    .filter((label) => inGroupOf(label, valid)[0] === label)
+    .filter((label) => !isChosenByOthers(conversation, inGroupOf(label, all)))
+    .slice(0, MAX_APPLIED);
+  return { wanted, replaced: wanted.flatMap((label) => inGroupOf(label, choices)) };
+}
+
+/** Taken off once. Whoever puts it back wants a person to look. */
+export function needsTriageRemoval({ item, events }: Conversation, { triage }: Config): Effect[] {
+  const label = triage.needsTriageLabel;
+  const wasRemoved = events.some((event) => event.kind === 'unlabeled' && sameName(event.label, label));
+  return hasName(item.labels, label) && !wasRemoved
+    ? [{ type: 'labels', add: [], remove: [label], whoeverAdded: true }]
+    : [];
+}
