@@ -4,6 +4,7 @@ import type { RunRecord } from '../shared/core/run-record.ts';
 import type { ItemRecord } from '../shared/core/item-record.ts';
 import { addUsage, NO_USAGE, type Usage } from '../shared/core/usage.ts';
 import { JOBS } from '../shared/jobs/table.ts';
+import { postedTexts } from '../shared/posted.ts';
 import { requireItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
@@ -62,8 +63,12 @@ function describeRun(run: RunRecord): string[] {
   ];
   const took = formatDuration(run.finishedAtMs - run.startedAtMs);
   return [
-    `  ${formatTime(run.startedAtMs)}  ${run.job} on ${run.cause}: ${run.outcome} in ${took} (attempt ${run.attempt}, run ${run.id})`,
+    `  ${formatTime(run.startedAtMs)}  ${run.job} on ${run.cause}${run.shadow ? ' in shadow mode' : ''}: ${run.outcome} in ${took} (attempt ${run.attempt}, run ${run.id})`,
     ...details.filter(Boolean).map((detail) => `    ${oneLine(detail)}`),
+    ...postedTexts(run).flatMap(({ title, body }) => [
+      `    ${oneLine(title)}:`,
+      ...body.split(/\r\n?|\n/).map((line) => `    | ${line}`.trimEnd()),
+    ]),
   ];
 }
 

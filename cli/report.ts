@@ -9,7 +9,7 @@ import type { Terminal } from './terminal.ts';
 import { formatCount } from '../shared/format.ts';
 import { withInstallation, type InstallationOptions } from './installation.ts';
 import type { ListedItem } from '../shared/listings.ts';
-import { toReportRun, type ReportData, type Score } from '../shared/report/data.ts';
+import { detailsOf, toReportRun, type ReportData, type Score } from '../shared/report/data.ts';
 import { figuresOf } from '../shared/report/figures.ts';
 import { renderReport } from '../shared/report/page.ts';
 import { readPeriod, type Period } from '../shared/report/period.ts';
@@ -73,7 +73,7 @@ export function writeReplayReport(terminal: Terminal, path: string, replayed: Re
   const { repository, serverUrl, scores } = replayed;
   const madeAtMs = Date.now();
   const runs = replayed.runs
-    .map((run) => toReportRun(run, true))
+    .map((run) => ({ ...toReportRun(run, true), details: detailsOf(run) }))
     .sort((first, second) => first.atMs - second.atMs);
   return writePage(terminal, path, {
     subject: repository,
@@ -82,8 +82,7 @@ export function writeReplayReport(terminal: Terminal, path: string, replayed: Re
     toMs: runs.at(-1)?.atMs ?? madeAtMs,
     madeAtMs,
     runs,
-    needsPerson: [],
-    waiting: { count: 0, items: [] },
+    inbox: { items: [], repositories: [] },
     replay: { scores, wouldHaveClosed: replayed.wouldHaveClosed.map((item) => ({ ...item, repository })) },
   });
 }

@@ -4,7 +4,7 @@ import { byUrgency } from '../../shared/core/attention.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
 import { findingOf, type Finding } from '../../shared/jobs/stale/finding.ts';
-import { modelFromEnvironment } from '../../shared/model/source.ts';
+import { providerNameFrom } from '../../shared/model/settings.ts';
 import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { readNamedConfig } from '../config/file.ts';
 import { oneLine } from '../../shared/format.ts';
@@ -33,7 +33,11 @@ async function fromFile(terminal: Terminal, path: string, options: StaleOptions)
     : loadConfig(filesInFolder(terminal.cwd)));
   const conversations = await readConversations(terminal, path);
   refuseMismatches(checkExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]));
-  const model = modelFromEnvironment(terminal.env);
+  const { env } = terminal;
+  const hasModel = providerNameFrom(env) || env['REPOKEEPER_MODEL_REPLAY'];
+  const model = hasModel
+    ? (await import('../../shared/model/source.ts')).modelFromEnvironment(env)
+    : undefined;
   const rules = { config, nowMs: options.now ?? Date.now(), hasModel: model !== undefined };
   const findings = conversations.map((conversation) => findingOf(conversation, rules));
   return asOneRun(terminal, findings, config, model);

@@ -38,6 +38,10 @@ export interface Inbox {
   repositories: Coverage[];
 }
 
+export function neverLookedAt(repository: string): Coverage {
+  return { repository, lookedAtMs: undefined, isBehind: true, unlisted: 0 };
+}
+
 const RECENT_MS = 3 * DAY_MS;
 const READS_AT_ONCE = 10;
 
@@ -115,8 +119,7 @@ function isWithin(scope: string | undefined, repository: string): boolean {
 /** A repository in which only single items were worked on has no tagged record. */
 async function requireRecordOf(store: Store, scope: string, known: string[]): Promise<Coverage> {
   for await (const { repository } of listDocuments(store, ITEMS, {})) {
-    if (isWithin(scope, repository))
-      return { repository, lookedAtMs: undefined, isBehind: true, unlisted: 0 };
+    if (isWithin(scope, repository)) return neverLookedAt(repository);
   }
   const others = known.length > 0 ? ` It knows ${known.slice(0, 10).join(', ')}.` : '';
   throw new InputError(

@@ -86,6 +86,12 @@ function columnChart(title: string, chart: ColumnChart): Markup | undefined {
     );
     return html`<div title="${tip}">${parts}${isLabelled(index) && html`<span>${label}</span>`}</div>`;
   });
+  const sums = jobs.map(
+    (job) =>
+      html`<span
+        >${jobName(job)} <b>${format(total(columns.map(({ values }) => values[job] ?? 0)))}</b></span
+      >`,
+  );
   return html`<div
       class="chart"
       role="img"
@@ -95,7 +101,7 @@ function columnChart(title: string, chart: ColumnChart): Markup | undefined {
       <div class="columns">${bars}</div>
     </div>
     <div class="under">
-      <p class="legend">${jobs.map(jobName)}</p>
+      <p class="legend">${sums}</p>
       ${asTable(chart, jobs)}
     </div>`;
 }

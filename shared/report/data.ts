@@ -3,7 +3,9 @@ import { describeActions, findingsFixedBy } from '../explain.ts';
 import { isAction } from '../core/feedback.ts';
 import { hasFinished, type RunOutcome, type RunRecord } from '../core/run-record.ts';
 import type { JobKind } from '../core/task.ts';
-import { definitionsIn } from '../job.ts';
+import type { Coverage, InboxItem } from '../inbox/inbox.ts';
+import { postedTexts, type PostedText } from '../posted.ts';
+import { definitionsIn, readResult, type JobDefinition, type Section } from '../job.ts';
 import { JOBS } from '../jobs/table.ts';
 import { oneLine } from '../format.ts';
 import type { ListedItem } from '../listings.ts';
@@ -15,6 +17,12 @@ export const REPORTED_JOBS = definitionsIn(JOBS)
   .map(([job]) => job);
 
 const MAX_TEXT_CHARACTERS = 300;
+
+/** What a row opens to show. */
+export interface Details {
+  reasons: Section[];
+  texts: PostedText[];
+}
 
 export interface ReportRun {
   repository: string;
@@ -36,6 +44,7 @@ export interface ReportRun {
   responseMs?: number;
   turns: number;
   dollars: number;
+  details?: Details;
 }
 
 export interface Score {
@@ -53,8 +62,7 @@ export interface ReportData {
   madeAtMs: number;
   /** Oldest first. */
   runs: ReportRun[];
-  needsPerson: ListedItem[];
-  waiting: { count: number; items: ListedItem[] };
+  inbox: { items: (InboxItem & { details?: Details })[]; repositories: Coverage[] };
   /** Set for a replay, in which nothing was written and history stands in for feedback. */
   replay?: { scores: Score[]; wouldHaveClosed: ListedItem[] };
 }
@@ -67,6 +75,13 @@ function verdictOf(run: RunRecord): string {
   const decided = hasFinished(run) ? plan?.verdict : undefined;
   const verdict = (decided ?? OUTCOME_WORDS[outcome] ?? outcome).toLowerCase().replace(/[_-]/g, ' ');
   return verdict === 'ok' ? 'OK' : verdict;
+}
+
+export function detailsOf(run: RunRecord): Details {
+  const definition: JobDefinition = JOBS[run.job];
+  const result = hasFinished(run) ? readResult(definition, run.plan?.result) : undefined;
+  const reasons = result === undefined ? [] : (definition.explain?.(result) ?? []);
+  return { reasons: reasons.filter(({ lines }) => lines.length > 0), texts: postedTexts(run) };
 }
 
 export function toReportRun(run: RunRecord, isReplay = false): ReportRun {

@@ -76,6 +76,7 @@ function perJob(job: JobKind, runs: ReportRun[]) {
     verdicts: [...verdicts]
       .map(([verdict, count]) => ({ verdict, count }))
       .sort((one, other) => other.count - one.count),
+    dollars: total(runs.map(({ dollars }) => dollars)),
     judged: judged.length,
     reversed: judged.filter(({ reversals }) => reversals.length > 0).length,
   };

@@ -1,4 +1,5 @@
 /** Reads what the report shows for a period from the store. */
+import { mapConcurrently } from '../core/concurrency.ts';
 import { listDocuments } from '../core/documents.ts';
 import { attribute, readRunsOf, reversalsByUndo } from '../core/feedback.ts';
 import { itemId } from '../core/item-record.ts';
@@ -6,15 +7,16 @@ import type { Store } from '../core/ports.ts';
 import { RUNS, type RunRecord } from '../core/run-record.ts';
 import { sameName } from '../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
-import { DAY_MS } from '../core/time.ts';
 import { findingsFixedBy } from '../explain.ts';
 import { JOBS } from '../jobs/table.ts';
 import { formatCount } from '../format.ts';
-import { needingPerson, readRecords, waitingOnMaintainers } from '../listings.ts';
-import { toReportRun, type ReportData, type ReportRun } from './data.ts';
+import { neverLookedAt, readInbox, type InboxItem } from '../inbox/inbox.ts';
+import { detailsOf, toReportRun, type Details, type ReportData, type ReportRun } from './data.ts';
 
-/** A stale run older than this says little about who waits now. */
-const LAST_SCAN_MS = 7 * DAY_MS;
+/** Reasons and comments would otherwise be most of a large page. `explain` has the rest. */
+const RUNS_WITH_DETAILS = 1000;
+const ITEMS_WITH_DETAILS = 200;
+const READS_AT_ONCE = 10;
 
 export type Period = Pick<ReportData, 'fromMs' | 'toMs' | 'madeAtMs'>;
 
@@ -39,12 +41,14 @@ async function readRuns(
 ): Promise<ReportRun[]> {
   const rows = new Map<string, ReportRun>();
   const byItem = new Map<string, RunRecord[]>();
+  const detailed: ReportRun[] = [];
   const fixedSoFar = new Map<string, number>();
   for await (const run of listDocuments(store, RUNS, { fromMs, toMs })) {
     if (run.number === WHOLE_REPOSITORY || (repository && !sameName(run.repository, repository))) continue;
     const item = itemId(run.repositoryId, run.number);
     const earlier = byItem.get(item) ?? [];
-    const current = toReportRun(run);
+    const current: ReportRun = { ...toReportRun(run), details: detailsOf(run) };
+    if (detailed.push(current) > RUNS_WITH_DETAILS) delete detailed.shift()?.details;
     rows.set(run.id, current);
     if (current.findingsFixed > 0) {
       const counted = fixedSoFar.get(item) ?? (await fixedBefore(store, run, fromMs));
@@ -62,26 +66,32 @@ async function readRuns(
   return [...rows.values()];
 }
 
+/** Each job's last reasons, and all that we wrote on the item. They may be older than the period. */
+async function readDetails(store: Store, { repositoryId, number }: InboxItem): Promise<Details> {
+  const runs = number === WHOLE_REPOSITORY ? [] : await readRunsOf(store, repositoryId, number);
+  const all = runs.map((run) => ({ job: run.job, ...detailsOf(run) }));
+  const lastByJob = new Map(
+    all.filter(({ reasons }) => reasons.length > 0).map((one) => [one.job, one.reasons]),
+  );
+  return { reasons: [...lastByJob.values()].flat(), texts: all.flatMap(({ texts }) => texts) };
+}
+
 export async function readPeriod(
   { store, serverUrl }: { store: Store; serverUrl: string },
   period: Period,
   repository: string | undefined,
 ): Promise<ReportData> {
-  const [runs, records] = await Promise.all([
+  const [runs, inbox] = await Promise.all([
     readRuns(store, period, repository),
-    readRecords(store, period.madeAtMs - LAST_SCAN_MS, repository),
+    readInbox(store, repository, period.madeAtMs),
   ]);
-  const names = [...new Set([...runs, ...records].map((one) => one.repository))];
+  const items = await mapConcurrently(inbox.items, READS_AT_ONCE, async (item, index) =>
+    index < ITEMS_WITH_DETAILS ? { ...item, details: await readDetails(store, item) } : item,
+  );
+  const covered = new Map(inbox.repositories.map((one) => [one.repository, one]));
+  const names = [...new Set([...covered.keys(), ...runs.map((run) => run.repository)])].sort();
+  const repositories = names.map((name) => covered.get(name) ?? neverLookedAt(name));
   const subject =
-    names.length > 1
-      ? `${formatCount(names.length)} repositories`
-      : (names[0] ?? repository ?? 'No activity yet');
-  return {
-    subject,
-    serverUrl,
-    ...period,
-    runs,
-    needsPerson: needingPerson(records),
-    waiting: waitingOnMaintainers(records),
-  };
+    names.length > 1 ? `${formatCount(names.length)} repositories` : (names[0] ?? 'No activity yet');
+  return { subject, serverUrl, ...period, runs, inbox: { items, repositories } };
 }

@@ -2,7 +2,8 @@
 import { formatCount, formatDollars, formatDuration, formatItem, formatTime, oneLine } from '../format.ts';
 import type { ListedItem } from '../listings.ts';
 import { jobName } from './charts.ts';
-import type { ReportData, ReportRun } from './data.ts';
+import { KINDS } from '../inbox/wording.ts';
+import type { Details, ReportData, ReportRun } from './data.ts';
 import { html, type Content, type Markup } from './html.ts';
 
 const PAGE_ROWS = 15;
@@ -19,7 +20,7 @@ interface Filter {
 interface Table {
   id: string;
   title: string;
-  note: string;
+  note: Content;
   empty: string;
   headings: string[];
   rows: Markup[];
@@ -28,9 +29,9 @@ interface Table {
 }
 
 function renderFilter({ key, label, choices }: Filter): Markup {
-  const options = [...new Set(choices)].sort().map((choice) => html`<option>${choice}</option>`);
+  const options = [...new Set(choices)].map((choice) => html`<option>${choice}</option>`);
   return html`<label
-    >${label}<select data-key="${key}">
+    >${label}<select data-key="${key}" autocomplete="off">
       <option value="">All</option>
       ${options}
     </select></label
@@ -71,7 +72,33 @@ function itemCell({ subject, serverUrl }: ReportData, item: Omit<ListedItem, 're
   return html`<td class="item"><a href="${url}">${name}</a> <bdi>${oneLine(title)}</bdi></td>`;
 }
 
-const beyondPage = (index: number): Content => index >= PAGE_ROWS && html` hidden`;
+function rowAttributes(item: { repository: string; number: number }, index: number): Markup {
+  return html`data-repository="${item.repository}"
+  data-item="${formatItem(item)}"${index >= PAGE_ROWS && html` hidden`}`;
+}
+
+function renderDetails({ reasons, texts }: Details): Content {
+  return [
+    reasons.map(({ title, lines }) => [
+      html`<h3>${title}</h3>`,
+      lines.map(({ path, text }) => html`<p>${path && html`<code>${path}</code> `}<bdi>${text}</bdi></p>`),
+    ]),
+    texts.map(
+      ({ title, body }) =>
+        html`<h3>${title}</h3>
+          <blockquote>${body}</blockquote>`,
+    ),
+  ];
+}
+
+/** A line that opens, if there is more to it. */
+function openable(line: string, details: Details | undefined): Markup {
+  if (!details?.reasons.length && !details?.texts.length) return html`<bdi>${line}</bdi>`;
+  return html`<details>
+    <summary><bdi>${line}</bdi></summary>
+    <div>${renderDetails(details)}</div>
+  </details>`;
+}
 
 function marksOf(
   { reversals, findingsFixed, isDecision, isShadow, verdict }: ReportRun,
@@ -99,12 +126,12 @@ function decisionRow(data: ReportData, run: ReportRun, index: number): Markup {
     data-job="${job}"
     data-verdict="${verdict}"
     data-mark="${marks.join('|')}"
-    ${beyondPage(index)}
+    ${rowAttributes(run, index)}
   >
     ${itemCell(data, run)}
     <td>${jobName(job)}</td>
-    <td><span class="tag">${verdict}</span></td>
-    <td class="why"><bdi>${summary}</bdi>${notes}</td>
+    <td><span class="tag">${verdict}</span>${run.isShadow && html` <span class="tag">shadow</span>`}</td>
+    <td class="why">${openable(summary, run.details)}${notes}</td>
     <td class="figure">${dollars > 0 && formatDollars(dollars)}</td>
     <td class="figure">${formatTime(run.atMs)}</td>
   </tr>`;
@@ -116,41 +143,57 @@ export function decisionsTable(data: ReportData): Markup {
     id: 'decisions',
     title: 'Decisions',
     note: 'Every logged run, newest first, with those that failed or were put off.',
-    empty: 'Nothing ran in this period.',
+    empty: 'Nothing ran in this period. Widen it with --days or --since.',
     headings: ['Item', 'Job', 'Verdict', 'What happened', 'Cost', 'When (UTC)'],
     rows: runs.map((run, index) => decisionRow(data, run, index)),
     total: data.runs.length,
     filters: [
-      { key: 'job', label: 'Job', choices: runs.map(({ job }) => job) },
-      { key: 'verdict', label: 'Verdict', choices: runs.map(({ verdict }) => verdict) },
+      { key: 'job', label: 'Job', choices: runs.map(({ job }) => job).sort() },
+      { key: 'verdict', label: 'Verdict', choices: runs.map(({ verdict }) => verdict).sort() },
       { key: 'mark', label: 'Only', choices: runs.flatMap((run) => marksOf(run, data.replay !== undefined)) },
     ],
   });
 }
 
-export function itemsTable(
-  data: ReportData,
-  items: ListedItem[],
-  table: Pick<Table, 'id' | 'title' | 'note' | 'empty'> & { total?: number },
-): Markup {
-  const jobs = items.flatMap(({ job }) => job ?? []);
-  const hasAges = items.some(({ sinceMs }) => sinceMs);
+export function inboxTable(data: ReportData, note: Content, empty: string): Markup {
+  const { items } = data.inbox;
   const rows = items.slice(0, MAX_ROWS).map(
-    ({ job, sinceMs, ...item }, index) =>
-      html`<tr data-job="${job}" ${beyondPage(index)}>
-        ${itemCell(data, item)} ${jobs.length > 0 && html`<td>${job && jobName(job)}</td>`}
-        <td class="why"><bdi>${oneLine(item.reason, 400)}</bdi></td>
-        ${hasAges && html`<td class="figure">${sinceMs !== undefined && formatDuration(data.madeAtMs - sinceMs)}</td>`}
+    (item, index) =>
+      html`<tr data-kind="${KINDS[item.kind].heading}" ${rowAttributes(item, index)}>
+        ${itemCell(data, item)}
+        <td><span class="tag ${item.kind}">${item.kind}</span></td>
+        <td class="why">
+          ${openable(oneLine(item.reason, 400), item.details)}<small>To do: ${item.action}</small>
+        </td>
+        <td class="figure">${formatDuration(data.madeAtMs - item.sinceMs)}</td>
       </tr>`,
   );
-  const headings = ['Item', jobs.length > 0 && 'Job', 'Why', hasAges && 'Waiting'].filter(
-    (one) => one !== false,
-  );
   return renderTable({
-    total: items.length,
-    ...table,
-    headings,
+    id: 'inbox',
+    title: 'Inbox',
+    note,
+    empty,
+    headings: ['Item', 'Kind', 'Why', 'Waiting'],
     rows,
-    filters: [{ key: 'job', label: 'Job', choices: jobs }],
+    total: items.length,
+    filters: [{ key: 'kind', label: 'Kind', choices: items.map(({ kind }) => KINDS[kind].heading) }],
+  });
+}
+
+export function wouldHaveClosedTable(data: ReportData, items: ListedItem[]): Markup {
+  return renderTable({
+    id: 'would-have-closed',
+    title: 'Real reports that would have been closed',
+    note: 'Maintainers took these seriously, and Repokeeper would not have.',
+    empty: 'None.',
+    headings: ['Item', 'Why'],
+    rows: items.slice(0, MAX_ROWS).map(
+      (item, index) =>
+        html`<tr ${rowAttributes(item, index)}>
+          ${itemCell(data, item)}
+          <td class="why"><bdi>${oneLine(item.reason, 400)}</bdi></td>
+        </tr>`,
+    ),
+    total: items.length,
   });
 }

@@ -29,7 +29,7 @@ describe('status', () => {
       spend: { dollars: 0, limits: { overall: 25 } },
       needsPerson: [],
     });
-    expect((await cli('status')).stdout).toContain('Needs a person: none');
+    expect((await cli('status')).stdout).toContain('Needs a person: not known yet');
   });
 
   test('counts delayed tasks as pending, and tells them from running ones', async () => {
@@ -49,7 +49,6 @@ describe('status', () => {
         repositories: [{ repository: 'acme/widgets', dollars: run?.usage.dollars }],
       },
     });
-    expect((await json('status', 'acme/other')).states).toEqual({});
   });
 
   test('shows work that the budget put off', async () => {
@@ -66,7 +65,7 @@ describe('status', () => {
     app.clock.advance(99 * DAY_MS);
     await app.runSchedule('stale');
     expect((await cli('status')).stdout).toMatch(
-      /Waiting on maintainers: 1\n {2}acme\/widgets#1 {2}Never answered\n +100 days: /,
+      /Needs a person: 1\n.*\n {2}acme\/widgets#1 {2}Never answered {2}\[100 days\] never answered/,
     );
   });
 });
@@ -84,7 +83,7 @@ describe('explain', () => {
   test('says what shadow mode would have done', async () => {
     const { cli } = await triaged({}, {}, { mode: 'shadow' });
     expect((await cli('explain', 'acme/widgets#1')).stdout).toMatch(
-      /shadow mode[^]*would add the label "ready-for-code"/,
+      /in shadow mode: done[^]*would add the label "ready-for-code"[^]*Would post:\n {4}\| \S/,
     );
   });
 

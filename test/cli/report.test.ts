@@ -4,10 +4,11 @@ import { pathToFileURL } from 'node:url';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { writeReplayReport } from '../../cli/report.ts';
+import type { Effect } from '../../shared/core/effect.ts';
 import type { RunRecord } from '../../shared/core/run-record.ts';
 import { DAY_MS, dayOf, MINUTE_MS } from '../../shared/core/time.ts';
 import { fakeTerminal } from '../support/cli.ts';
-import { sampleRun, storeRuns } from './sample-runs.ts';
+import { recordOf, sampleRun, storeRuns } from './sample-runs.ts';
 import { openDataFolder } from './workspace.ts';
 
 const yesterdayMs = Date.now() - DAY_MS;
@@ -15,7 +16,11 @@ const HOSTILE = `</td></script><img src=x onerror="document.title='run'"><script
 
 async function report(runs: RunRecord[], ...args: string[]) {
   const { folder, json } = await openDataFolder();
-  await storeRuns(folder, runs);
+  await storeRuns(
+    folder,
+    runs,
+    runs.slice(0, 1).map((run) => recordOf(run)),
+  );
   return json('report', ...args);
 }
 
@@ -111,7 +116,7 @@ describe.skipIf(!executablePath)('in Chromium (install it, or set CHROMIUM_PATH)
   async function visit(file: string, page = sharedPage) {
     const url = pathToFileURL(file).href;
     const trouble: string[] = [];
-    page.on('request', (request) => request.url() !== url && trouble.push(request.url()));
+    page.on('request', (request) => request.url().split('#')[0] !== url && trouble.push(request.url()));
     page.on('pageerror', (error) => trouble.push(error.message));
     page.on('console', (message) => trouble.push(message.text()));
     onTestFinished(() => {
@@ -124,9 +129,10 @@ describe.skipIf(!executablePath)('in Chromium (install it, or set CHROMIUM_PATH)
 
   test("a stranger's markup stays text, and fits a phone, in light and dark", async () => {
     const title = HOSTILE + 'x'.repeat(150);
-    const plan = { summary: '', verdict: 'a"><i>', effects: [] };
+    const effects: Effect[] = [{ type: 'comment', key: 'a', body: HOSTILE, mode: 'once' }];
+    const plan = { summary: '', verdict: 'a"><i>', effects };
     const { file } = await report([
-      sampleRun(1, yesterdayMs, { title, summary: HOSTILE, plan, reversals: [HOSTILE] }),
+      sampleRun(1, yesterdayMs, { title, shadow: true, summary: HOSTILE, plan, reversals: [HOSTILE] }),
     ]);
     // Without the policy, so that the escaping alone is on trial.
     const page = await visit(
@@ -135,6 +141,8 @@ describe.skipIf(!executablePath)('in Chromium (install it, or set CHROMIUM_PATH)
     );
 
     expect(await page.locator('.item bdi').textContent()).toBe(title);
+    await page.click('.why summary');
+    expect(await page.locator('.why details').innerText()).toContain(`Would post\n${HOSTILE}`);
     expect(await page.locator('img, script').count()).toBe(1);
     expect(await page.title()).toBe('Repokeeper: acme/widgets');
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
@@ -162,7 +170,7 @@ describe.skipIf(!executablePath)('in Chromium (install it, or set CHROMIUM_PATH)
     );
     expect(await shown()).toBe('Showing 15 of 10,000');
 
-    await press('Tab', 'Enter', 'Tab');
+    await press('Tab', 'Tab', 'Tab', 'Enter', 'Tab');
     // The year is in every row's date, and in one item's title.
     await page.keyboard.insertText(`number ${new Date(yesterdayMs).getUTCFullYear()}`);
     expect(await shown()).toBe('Showing 1 of 1');
@@ -173,10 +181,53 @@ describe.skipIf(!executablePath)('in Chromium (install it, or set CHROMIUM_PATH)
     expect(await page.evaluate('document.activeElement.textContent')).toBe('#751');
   });
 
-  test('an empty period says so in every chart and table', async () => {
-    const page = await visit((await report([])).file);
-    expect(await page.locator('.card .empty').count()).toBe(8);
-    expect(await page.locator('body').innerText()).not.toMatch(/NaN|undefined|Infinity/);
+  test('an empty report says what to do next', async () => {
+    const text = await (await visit((await report([])).file)).locator('body').innerText();
+    expect(text).toMatch(/Nothing has run yet[^]*repokeeper doctor/);
+    expect(text).not.toMatch(/NaN|undefined|Infinity|Nothing needs/);
+  });
+
+  async function twoRepositories() {
+    const gem = { repository: 'acme/gem', repositoryId: 2 };
+    const runs = [
+      ...Array.from({ length: 30 }, (_, index) => sampleRun(index + 1, yesterdayMs - DAY_MS)),
+      ...[1, 10, 11].map((number) => sampleRun(number, yesterdayMs, gem)),
+    ];
+    const records = runs.map((run) => {
+      const kind = run.repositoryId === 2 && run.number === 11 ? 'vulnerability' : 'unanswered';
+      return recordOf(run, { attention: { kind, reason: kind, sinceMs: run.startedAtMs } });
+    });
+    const { folder, json } = await openDataFolder();
+    await storeRuns(folder, runs, records);
+    return (await json('report')).file as string;
+  }
+
+  test.each([1280, 360])('a new vulnerability is on the first screen, %i px wide', async (width) => {
+    const page = await visit(
+      await twoRepositories(),
+      await browser.newPage({ viewport: { width, height: 700 } }),
+    );
+    const first = page.locator('tbody tr').first();
+    expect(await first.innerText()).toMatch(/acme\/gem#11[^]*vulnerability/);
+    const { y, height } = (await first.boundingBox())!;
+    expect(y + height).toBeLessThan(700);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
+  });
+
+  test('the repository filter governs the whole page, and filters survive Back', async () => {
+    const page = await visit(await twoRepositories());
+    const visible = (selector: string) => page.locator(`${selector}:visible`).allInnerTexts();
+    await page.fill('#decisions input', 'acme/gem#1');
+    expect(await visible('#decisions .item a')).toEqual(['acme/gem#1']);
+    await page.selectOption('#repository', 'acme/gem');
+    await page.click('nav a[href="#decisions"]');
+    await page.goto('about:blank');
+    await page.goBack();
+
+    expect(await visible('#decisions .item a')).toEqual(['acme/gem#1']);
+    expect(await visible('#inbox .item a')).toEqual(['acme/gem#11', 'acme/gem#1', 'acme/gem#10']);
+    expect(await visible('.scores')).toEqual([expect.stringMatching(/on 3 items[^]*\$0\.15/)]);
+    expect(await visible('.legend')).toEqual(['triage 3', 'triage $0.15', 'triage 3']);
   });
 
   test('a replay leads with the real reports that would have been closed', async () => {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { encode } from '../../shared/core/documents.ts';
+import { itemId, ITEMS, type ItemRecord, type JobRecord } from '../../shared/core/item-record.ts';
 import { RUNS, type RunRecord } from '../../shared/core/run-record.ts';
 import { NO_USAGE } from '../../shared/core/usage.ts';
 import { openDatabase } from '../../shared/store/database.ts';
@@ -31,12 +32,33 @@ export function sampleRun(number: number, atMs: number, fields: Partial<RunRecor
   };
 }
 
+/** The record that a run leaves. */
+export function recordOf(run: RunRecord, job: JobRecord = {}): ItemRecord {
+  const { installationId, repositoryId, repository, number, title, finishedAtMs: updatedAtMs } = run;
+  return {
+    installationId,
+    repositoryId,
+    repository,
+    number,
+    title,
+    jobs: { [run.job]: job },
+    posted: {},
+    updatedAtMs,
+  };
+}
+
 /** Into a data folder, in one transaction: a commit for each run would wait for the disk each time. */
-export async function storeRuns(folder: string, runs: RunRecord[]): Promise<void> {
+export async function storeRuns(
+  folder: string,
+  runs: RunRecord[],
+  records: ItemRecord[] = [],
+): Promise<void> {
   const database = await openDatabase(join(folder, 'repokeeper.db'));
   const store = sqliteStore(database);
   database.execute('BEGIN');
   for (const run of runs) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
+  for (const record of records)
+    await store.put(ITEMS.name, itemId(record.repositoryId, record.number), encode(ITEMS, record), undefined);
   database.execute('COMMIT');
   await store.close();
 }

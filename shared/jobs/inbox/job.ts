@@ -16,7 +16,7 @@ const WHEN_CLOSED = 'Repokeeper no longer keeps this list. Reopen the issue, and
 const WHEN_OFF = 'Repokeeper no longer keeps this list, because `inbox.issue` is turned off.';
 
 /** A link to an item marks that item's timeline, unless it goes through github.com's redirecting host. */
-function referenceTo(number: number, repositoryUrl: string): string {
+export function referenceTo(number: number, repositoryUrl: string): string {
   const redirected = repositoryUrl.replace('https://github.com/', 'https://redirect.github.com/');
   const name = codeSpan(`#${number}`);
   return redirected === repositoryUrl ? name : `[${name}](${redirected}/issues/${number})`;
