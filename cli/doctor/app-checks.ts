@@ -5,8 +5,8 @@ import { isAllowedOwner } from '../../shared/config/environment.ts';
 import { failed, ok, runCheck, warning, type Check, type Finding } from '../../shared/core/check.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { messageOf } from '../../shared/core/errors.ts';
-import { openRepository, repositoryClient, type GitHubAccess } from '../../shared/github/client.ts';
-import type { GitHubApi } from '../../shared/github/repository.ts';
+import { openRepository, repositoryClient, type GitHubApi } from '../../shared/github/repository.ts';
+import type { GitHubAccess } from '../../shared/github/client.ts';
 import { readConfig } from '../../shared/github/config.ts';
 import { examineLabels } from '../config/repository-config.ts';
 

@@ -145,8 +145,8 @@ export async function readGitDiff(range: CommitRange): Promise<FileDiff[]> {
   }
 }
 
-/** Each commit's patch, oldest first. Empty when they are too large, or a partial clone lacks their files. */
-export async function readCommitPatches({ gitDirectory, base, head, signal }: CommitRange): Promise<string> {
+/** Each commit's patch, oldest first. Undefined when they are too large, or a partial clone lacks their files. */
+export async function readCommitPatches({ gitDirectory, base, head, signal }: CommitRange) {
   const args = [
     'log',
     '--reverse',
@@ -161,7 +161,7 @@ export async function readCommitPatches({ gitDirectory, base, head, signal }: Co
   const config = { ...DIFF_CONFIG, 'diff.noprefix': 'false' };
   return runGit(gitDirectory, args, { signal, config, maxBytes: MAX_HISTORY_BYTES }).catch(
     (error: unknown) => {
-      if (error instanceof GitError || error instanceof GitOutputTooLargeError) return '';
+      if (error instanceof GitError || error instanceof GitOutputTooLargeError) return undefined;
       throw error;
     },
   );

@@ -3,11 +3,11 @@ import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { LRUCache } from 'lru-cache';
 import { remembered } from '../core/concurrency.ts';
-import { DeferredError, GoneError } from '../core/errors.ts';
+import { DeferredError } from '../core/errors.ts';
 import { GITHUB_REQUEST_SECONDS } from '../core/limits.ts';
 import { MINUTE_MS, SECOND_MS, type Clock } from '../core/time.ts';
-import { isRefusal, orUndefinedIfMissing, sortGitHubError, transientGraphqlError } from './errors.ts';
-import type { GitHubApi, Repository, RepositoryClient } from './repository.ts';
+import { isRefusal, sortGitHubError, transientGraphqlError } from './errors.ts';
+import { type GitHubApi, type Quota, quotaIn } from './repository.ts';
 import { revalidation } from './revalidate.ts';
 import { withWholeAnswers } from './whole-answers.ts';
 
@@ -28,13 +28,6 @@ export interface Identity {
   botLogin: string;
   /** The account that owns the App. Undefined for a token. */
   owner?: string;
-}
-
-/** An installation's hourly allowance of REST requests. */
-export interface Quota {
-  limit: number;
-  remaining: number;
-  resetAtMs: number;
 }
 
 /** GitHub as an App or as the holder of one token. */
@@ -109,18 +102,13 @@ export function appAccess(
       revalidate,
     );
   const app = signedAs({});
-  const quotas = new Map<number, Quota>();
+  const quotas = new Map<number, Quota | undefined>();
   return {
     app,
     api(installationId, signal) {
       const api = signedAs({ installationId }, signal);
       api.hook.after('request', ({ headers }) => {
-        if (headers['x-ratelimit-resource'] !== 'core') return;
-        quotas.set(installationId, {
-          limit: Number(headers['x-ratelimit-limit']),
-          remaining: Number(headers['x-ratelimit-remaining']),
-          resetAtMs: Number(headers['x-ratelimit-reset']) * SECOND_MS,
-        });
+        if (headers['x-ratelimit-resource'] === 'core') quotas.set(installationId, quotaIn(headers));
       });
       return api;
     },
@@ -162,37 +150,5 @@ export function tokenAccess(
     identity: remembered(async () => ({
       botLogin: holder.botLogin || (holder.token ? await loginOfToken(api()) : ''),
     })),
-  };
-}
-
-export function repositoryClient(api: GitHubApi, fullName: string, botLogin: string): RepositoryClient {
-  const [owner = '', repo = ''] = fullName.split('/');
-  return { api, address: { owner, repo }, botLogin };
-}
-
-/** Reads a repository by name. Given its id, finds it even when the name has passed to another. */
-export async function openRepository(
-  { api, address, botLogin, store }: RepositoryClient,
-  id?: number,
-): Promise<Repository> {
-  let answer = await orUndefinedIfMissing(api.request('GET /repos/{owner}/{repo}', address));
-  if (id !== undefined && answer?.data.id !== id) {
-    answer = (await orUndefinedIfMissing(api.request('GET /repositories/{id}', { id }))) as typeof answer;
-  }
-  if (!answer) {
-    throw new GoneError(
-      `The repository ${address.owner}/${address.repo} does not exist, or these credentials cannot see it.`,
-    );
-  }
-  const { data } = answer;
-  return {
-    ...repositoryClient(api, data.full_name, botLogin),
-    store,
-    id: Number(data.id),
-    fullName: data.full_name,
-    url: data.html_url || `https://github.com/${data.full_name}`,
-    description: data.description ?? '',
-    defaultBranch: data.default_branch,
-    isArchived: data.archived,
   };
 }

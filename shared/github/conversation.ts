@@ -12,11 +12,12 @@ import {
   toItem,
   type RestIssue,
 } from './rest-shapes.ts';
+import { request } from './rest.ts';
 
-async function readIssue({ api, address }: RepositoryClient, number: number): Promise<RestIssue> {
-  const name = `${address.owner}/${address.repo}`;
+async function readIssue(github: RepositoryClient, number: number): Promise<RestIssue> {
+  const name = `${github.address.owner}/${github.address.repo}`;
   const answer = await orUndefinedIfMissing(
-    api.request('GET /repos/{owner}/{repo}/issues/{issue_number}', { ...address, issue_number: number }),
+    request(github, 'GET /issues/{issue_number}', { issue_number: number }),
   );
   if (!answer) throw new GoneError(`${name}#${number} does not exist, or these credentials cannot see it.`);
   const issue = v.parse(RestIssueSchema, answer.data);
@@ -46,13 +47,8 @@ export async function readConversation(github: RepositoryClient, number: number)
   return readTimeline(github, await readIssue(github, number));
 }
 
-export interface ItemReader {
-  item: () => Promise<Item>;
-  conversation: () => Promise<Conversation>;
-}
-
 /** One look at an item: each part is read when first asked for, and once. */
-export function itemReader(github: RepositoryClient, number: number): ItemReader {
+export function itemReader(github: RepositoryClient, number: number) {
   let issue: Promise<RestIssue> | undefined;
   let conversation: Promise<Conversation> | undefined;
   const readOnce = () => (issue ??= readIssue(github, number));

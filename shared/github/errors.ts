@@ -84,11 +84,15 @@ export function isRefusal(error: unknown): boolean {
   return statusOf(error) !== undefined || (error instanceof Error && error.name === 'GraphqlResponseError');
 }
 
-export async function orUndefinedIfMissing<Value>(request: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (isRefusal(error) && statusOf(error) === 404) return undefined;
+/** For `catch`: a refusal with one of these statuses, or with none named any refusal, gives `fallback`. */
+export function ifRefused<Fallback>(fallback: Fallback, ...statuses: number[]) {
+  return (error: unknown): Fallback => {
+    if (isRefusal(error) && (statuses.length === 0 || statuses.includes(statusOf(error) ?? 0)))
+      return fallback;
     throw error;
-  }
+  };
+}
+
+export function orUndefinedIfMissing<Value>(request: Promise<Value>): Promise<Value | undefined> {
+  return request.catch(ifRefused(undefined, 404));
 }

@@ -1,12 +1,11 @@
 /** The reads that keep an index of a repository's issues and pull requests current. */
 import * as v from 'valibot';
 import type { Item } from '../core/subject.ts';
-import { SECOND_MS } from '../core/time.ts';
-import type { Quota } from './client.ts';
+import { type Quota, type RepositoryClient, quotaIn } from './repository.ts';
 import { orUndefinedIfMissing, statusOf } from './errors.ts';
-import { nextLink, type ListPage } from './lists.ts';
-import type { RepositoryClient } from './repository.ts';
-import { RestIssueSchema, toItem } from './rest-shapes.ts';
+import { type ListPage, BY_CHANGE } from './lists.ts';
+import { RestIssueSchema, toItem, toItems } from './rest-shapes.ts';
+import { request, requestPage } from './rest.ts';
 
 /** A pull request comes with the branch it targets and its newest commit. */
 export type ListedItem = Item & { base?: string; head?: string };
@@ -35,51 +34,29 @@ function toPull(row: unknown): ListedItem {
   return { ...item, base: pull.base?.ref ?? undefined, head: pull.head?.sha ?? undefined };
 }
 
-/** Last changed first: a change during a walk then repeats a row, and never hides one. The issue list holds both kinds. */
+/** The issue list holds both kinds. */
 export async function listByChange(
-  { api, address }: RepositoryClient,
+  github: RepositoryClient,
   list: 'pulls' | 'issues',
-  from: { state: 'open' | 'all'; pageSize: number; link?: string },
+  { state, pageSize, link }: { state: 'open' | 'all'; pageSize: number; link?: string },
 ): Promise<ListPage<ListedItem> & { allowance: Quota | undefined }> {
-  const query = { state: from.state, sort: 'updated', direction: 'desc', per_page: from.pageSize };
-  const request = from.link
-    ? api.request(`GET ${from.link}`)
-    : api.request(`GET /repos/{owner}/{repo}/${list}` as string, { ...address, ...query });
+  const reading = requestPage(github, `GET /${list}`, { ...BY_CHANGE, state, per_page: pageSize }, link);
   // A repository that has pull requests turned off has no such list.
-  const answer = await (list === 'pulls' && !from.link ? orUndefinedIfMissing(request) : request);
-  if (!answer) return { rows: [], next: undefined, allowance: undefined };
-  const { data, headers } = answer;
-  const rows = (data as unknown[]).map((row) =>
-    list === 'pulls' ? toPull(row) : toItem(v.parse(RestIssueSchema, row)),
-  );
-  // Enterprise Server has no limits by default, and then sends none of these.
-  const [limit, remaining, reset] = ['limit', 'remaining', 'reset'].map((name) =>
-    Number(headers[`x-ratelimit-${name}`]),
-  );
-  const allowance =
-    limit && reset ? { limit, remaining: remaining ?? 0, resetAtMs: reset * SECOND_MS } : undefined;
-  return { rows, next: nextLink(headers.link), allowance };
+  const page = await (list === 'pulls' && !link ? orUndefinedIfMissing(reading) : reading);
+  const { data = [], next, headers = {} } = page ?? {};
+  return { rows: list === 'pulls' ? data.map(toPull) : toItems(data), next, allowance: quotaIn(headers) };
 }
 
-export async function readListedPull({ api, address }: RepositoryClient, number: number) {
-  const answer = await orUndefinedIfMissing(
-    api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...address, pull_number: number }),
-  );
+export async function readListedPull(github: RepositoryClient, pull_number: number) {
+  const answer = await orUndefinedIfMissing(request(github, 'GET /pulls/{pull_number}', { pull_number }));
   return answer && toPull(answer.data);
 }
 
 /** One request, however large the pull request is. It gives no files if GitHub has lost the diff or cannot make it. */
-export async function readFirstFiles(
-  { api, address }: RepositoryClient,
-  number: number,
-): Promise<{ files: PatchedFile[]; isWhole: boolean }> {
+export async function readFirstFiles(github: RepositoryClient, pull_number: number) {
   try {
-    const { data, headers } = await api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', {
-      ...address,
-      pull_number: number,
-      per_page: 100,
-    });
-    return { files: v.parse(v.array(RestFileSchema), data), isWhole: !nextLink(headers.link) };
+    const { data, next } = await requestPage(github, 'GET /pulls/{pull_number}/files', { pull_number });
+    return { files: v.parse(v.array(RestFileSchema), data), isWhole: !next };
   } catch (error) {
     if ([404, 410, 422].includes(statusOf(error) ?? 0)) return { files: [], isWhole: false };
     throw error;

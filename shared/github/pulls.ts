@@ -1,10 +1,10 @@
-import type { FileDiff } from '../code/diff.ts';
-import { parseHunks } from '../code/diff.ts';
+import { type FileDiff, parseHunks } from '../code/diff.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { DeferredError, messageOf } from '../core/errors.ts';
 import { markersIn } from '../core/marker.ts';
-import { isRefusal, statusOf } from './errors.ts';
+import { statusOf, ifRefused } from './errors.ts';
 import type { RepositoryClient } from './repository.ts';
+import { request, requestAll, requestPage } from './rest.ts';
 
 export interface PullRequest {
   number: number;
@@ -32,14 +32,8 @@ const STATUSES: Record<string, FileDiff['status']> = {
 };
 const MAX_CHECK_RUNS = 10;
 
-export async function readPullRequest(
-  { api, address }: RepositoryClient,
-  number: number,
-): Promise<PullRequest> {
-  const { data } = await api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', {
-    ...address,
-    pull_number: number,
-  });
+export async function readPullRequest(github: RepositoryClient, number: number): Promise<PullRequest> {
+  const { data } = await request(github, 'GET /pulls/{pull_number}', { pull_number: number });
   return {
     number,
     head: data.head.sha,
@@ -64,8 +58,8 @@ function isDiffUnavailable(error: unknown): boolean {
   return statusOf(error) === 422 || /taking too long to generate/i.test(messageOf(error));
 }
 
-/** A request that computes a diff answers 500 or times out on one that is too large. */
-function mayBeTheDiff(error: unknown): boolean {
+/** A diff that is too large can also answer 500 or time out, which looks like an outage. */
+export function mayBeTheDiff(error: unknown): boolean {
   return isDiffUnavailable(error) || (error instanceof DeferredError && error.reason === 'outage');
 }
 
@@ -73,35 +67,29 @@ function mayBeTheDiff(error: unknown): boolean {
  * Page by page, since GitHub refuses a large diff whole. It can list fewer than the pull request's `fileCount`:
  * 3,000 at most, and none when it cannot compute the diff.
  */
-export async function listPullFiles({ api, address }: RepositoryClient, number: number): Promise<FileDiff[]> {
-  const parameters = { ...address, pull_number: number, per_page: 100 };
-  try {
-    return await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', parameters, (page) =>
-      page.data.map(({ filename, previous_filename: previousPath, status, patch, changes }): FileDiff => {
-        const hunks = hunksOf(patch);
-        return {
-          path: filename,
-          ...(status === 'renamed' && previousPath ? { previousPath } : {}),
-          status: STATUSES[status] ?? 'modified',
-          hunks,
-          takesComments: hunks.length > 0,
-          isOpaque: hunks.length === 0 && !(status === 'renamed' && changes === 0),
-        };
-      }),
-    );
-  } catch (error) {
-    if (isDiffUnavailable(error)) return [];
-    throw error;
-  }
+export async function listPullFiles(github: RepositoryClient, pull_number: number): Promise<FileDiff[]> {
+  const files = await requestAll(github, 'GET /pulls/{pull_number}/files', { pull_number }).catch(
+    (error: unknown) => {
+      if (isDiffUnavailable(error)) return [];
+      throw error;
+    },
+  );
+  return files.map(({ filename, previous_filename: previousPath, status, patch, changes }) => {
+    const hunks = hunksOf(patch);
+    return {
+      path: filename,
+      ...(status === 'renamed' && previousPath ? { previousPath } : {}),
+      status: STATUSES[status] ?? 'modified',
+      hunks,
+      takesComments: hunks.length > 0,
+      isOpaque: hunks.length === 0 && !(status === 'renamed' && changes === 0),
+    };
+  });
 }
 
 /** The base commit that the branch started from or last merged. Undefined past the 250 commits that GitHub lists. */
-async function mergeBaseFromCommits({ api, address }: RepositoryClient, pull: PullRequest) {
-  const commits = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', {
-    ...address,
-    pull_number: pull.number,
-    per_page: 100,
-  });
+async function mergeBaseFromCommits(github: RepositoryClient, pull: PullRequest) {
+  const commits = await requestAll(github, 'GET /pulls/{pull_number}/commits', { pull_number: pull.number });
   const own = commits.map(({ sha }) => sha);
   return commits
     .slice(0, own.indexOf(pull.head) + 1)
@@ -111,11 +99,8 @@ async function mergeBaseFromCommits({ api, address }: RepositoryClient, pull: Pu
 
 export async function readMergeBase(github: RepositoryClient, pull: PullRequest): Promise<string> {
   try {
-    const { data } = await github.api.request('GET /repos/{owner}/{repo}/compare/{basehead}', {
-      ...github.address,
-      basehead: `${pull.baseCommit}...${pull.head}`,
-      per_page: 1,
-    });
+    const basehead = `${pull.baseCommit}...${pull.head}`;
+    const { data } = await request(github, 'GET /compare/{basehead}', { basehead, per_page: 1 });
     return data.merge_base_commit.sha;
   } catch (error) {
     const base = mayBeTheDiff(error) && (await mergeBaseFromCommits(github, pull));
@@ -124,60 +109,37 @@ export async function readMergeBase(github: RepositoryClient, pull: PullRequest)
   }
 }
 
-/** Each commit's patch, in one request. Empty for a single commit, and when GitHub finds them too large. */
-export async function readCommitPatches(
-  { api, address }: RepositoryClient,
-  pull: PullRequest,
-): Promise<string> {
+/** Each commit's patch, in one request. Empty for a single commit, and undefined when GitHub finds them too large. */
+export async function readCommitPatches(github: RepositoryClient, pull: PullRequest) {
   if (pull.commitCount < 2) return '';
   try {
-    const { data } = await api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', {
-      ...address,
-      pull_number: pull.number,
-      mediaType: { format: 'patch' },
-    });
-    return data as unknown as string;
+    const fields = { pull_number: pull.number, mediaType: { format: 'patch' } };
+    return (await request(github, 'GET /pulls/{pull_number}', fields)).data as unknown as string;
   } catch (error) {
-    if (statusOf(error) === 406 || mayBeTheDiff(error)) return '';
+    if (statusOf(error) === 406 || isDiffUnavailable(error)) return undefined;
     throw error;
   }
 }
 
-/** For reads that a review can do without, and that an installation may not have granted. */
-async function orNoneIfRefused<Row>(read: () => Promise<Row[]>): Promise<Row[]> {
-  try {
-    return await read();
-  } catch (error) {
-    if (isRefusal(error)) return [];
-    throw error;
-  }
-}
-
-/** What the repository's own CI has reported on a commit so far. */
-export function listAnnotations({ api, address }: RepositoryClient, commit: string): Promise<Annotation[]> {
-  return orNoneIfRefused(async () => {
-    const { data } = await api.request('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', {
-      ...address,
-      ref: commit,
-      per_page: 100,
+/** What the repository's own CI has reported on a commit so far. An installation may not have granted this read. */
+export async function listAnnotations(github: RepositoryClient, ref: string): Promise<Annotation[]> {
+  const listed = await requestPage(github, 'GET /commits/{ref}/check-runs', { ref }).catch(
+    ifRefused(undefined),
+  );
+  const runs = listed?.data.check_runs.filter((run) => run.output.annotations_count > 0) ?? [];
+  const lists = await mapConcurrently(runs.slice(0, MAX_CHECK_RUNS), 4, async ({ id, name }) => {
+    const page = await requestPage(github, 'GET /check-runs/{check_run_id}/annotations', {
+      check_run_id: Number(id),
     });
-    const runs = data.check_runs.filter((run) => run.output.annotations_count > 0).slice(0, MAX_CHECK_RUNS);
-    const lists = await mapConcurrently(runs, 4, async (run) => {
-      const page = await api.request('GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations', {
-        ...address,
-        check_run_id: Number(run.id),
-        per_page: 100,
-      });
-      return page.data.map(({ path, start_line: line, annotation_level: level, message }) => ({
-        check: run.name,
-        path,
-        line,
-        isFailure: level === 'failure',
-        message: message ?? '',
-      }));
-    });
-    return lists.flat();
-  });
+    return page.data.map(({ path, start_line: line, annotation_level: level, message }) => ({
+      check: name,
+      path,
+      line,
+      isFailure: level === 'failure',
+      message: message ?? '',
+    }));
+  }).catch(ifRefused([]));
+  return lists.flat();
 }
 
 const THREADS_QUERY = `query ReviewThreads($owner: String!, $repo: String!, $number: Int!) {
@@ -192,13 +154,10 @@ interface Thread {
 }
 
 /** The marker keys of our inline comments whose threads a person has resolved, among the latest hundred. */
-export function listResolvedMarkers({ api, address }: RepositoryClient, number: number): Promise<string[]> {
-  return orNoneIfRefused(async () => {
-    const { repository } = await api.graphql<{
-      repository: { pullRequest: { reviewThreads: { nodes: Thread[] } } };
-    }>(THREADS_QUERY, { ...address, number });
-    return repository.pullRequest.reviewThreads.nodes
-      .flatMap(({ isResolved, comments }) => (isResolved ? comments.nodes : []))
-      .flatMap(({ body, viewerDidAuthor }) => (viewerDidAuthor ? markersIn(body) : []));
-  });
+export async function listResolvedMarkers({ api, address }: RepositoryClient, number: number) {
+  type Answer = { repository: { pullRequest: { reviewThreads: { nodes: Thread[] } } } };
+  const answer = await api.graphql<Answer>(THREADS_QUERY, { ...address, number }).catch(ifRefused(undefined));
+  return (answer?.repository.pullRequest.reviewThreads.nodes ?? [])
+    .flatMap(({ isResolved, comments }) => (isResolved ? comments.nodes : []))
+    .flatMap(({ body, viewerDidAuthor }) => (viewerDidAuthor ? markersIn(body) : []));
 }

@@ -1,15 +1,14 @@
 import { NO_COMMIT } from '../code/empty-checkout.ts';
 import { NOT_A_FILE, type FileSource } from '../config/load.ts';
 import { InputError, PermanentError } from '../core/errors.ts';
-import { isRefusal, orUndefinedIfMissing, statusOf } from './errors.ts';
+import { isRefusal, orUndefinedIfMissing, statusOf, ifRefused } from './errors.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
+import { request, requestAll } from './rest.ts';
 
 /** The files of the default branch, where only maintainers can change them. */
-export function filesOnGitHub({ api, address }: RepositoryClient): FileSource {
+export function filesOnGitHub(github: RepositoryClient): FileSource {
   return async (path) => {
-    const answer = await orUndefinedIfMissing(
-      api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...address, path }),
-    );
+    const answer = await orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path }));
     if (!answer) return undefined;
     const file = answer.data;
     if (Array.isArray(file) || file.type !== 'file') return NOT_A_FILE;
@@ -32,10 +31,9 @@ export interface Label {
   description: string;
 }
 
-export function readLabels({ api, address }: RepositoryClient): Promise<Label[]> {
-  return api.paginate('GET /repos/{owner}/{repo}/labels', { ...address, per_page: 100 }, (page) =>
-    page.data.map(({ name, description }) => ({ name, description: description ?? '' })),
-  );
+export async function readLabels(github: RepositoryClient): Promise<Label[]> {
+  const labels = await requestAll(github, 'GET /labels', {});
+  return labels.map(({ name, description }) => ({ name, description: description ?? '' }));
 }
 
 export async function readLabelNames(github: RepositoryClient): Promise<string[]> {
@@ -49,13 +47,10 @@ export type Role = (typeof ROLES)[number];
  * A person's real role, team grants included. `author_association` proves nothing. GitHub tells only a caller
  * who can push, so with a read-only token, or with none, nobody is known to have a role.
  */
-export async function readRole({ api, address, botLogin }: RepositoryClient, login: string): Promise<Role> {
-  if (!botLogin) return 'none';
+export async function readRole(github: RepositoryClient, username: string): Promise<Role> {
+  if (!github.botLogin) return 'none';
   try {
-    const { data } = await api.request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', {
-      ...address,
-      username: login,
-    });
+    const { data } = await request(github, 'GET /collaborators/{username}/permission', { username });
     // A custom role has a name of its own, and then its base permission decides.
     const named = (name: string) => ROLES.find((role) => role === name);
     return named(data.role_name) ?? named(data.permission) ?? 'none';
@@ -70,17 +65,12 @@ export function canTriage(role: Role): boolean {
 }
 
 /** `NO_COMMIT` for a repository that nothing was ever pushed to. */
-export async function readHeadCommit({ api, address, defaultBranch }: Repository): Promise<string> {
+export async function readHeadCommit(github: Repository): Promise<string> {
   const branch = await orUndefinedIfMissing(
-    api.request('GET /repos/{owner}/{repo}/branches/{branch}', { ...address, branch: defaultBranch }),
+    request(github, 'GET /branches/{branch}', { branch: github.defaultBranch }),
   );
   if (branch) return branch.data.commit.sha;
   // A 404 has many causes. Only this list says that the repository is empty, with a 409.
-  try {
-    const { data } = await api.request('GET /repos/{owner}/{repo}/commits', { ...address, per_page: 1 });
-    return data[0]?.sha ?? NO_COMMIT;
-  } catch (error) {
-    if (statusOf(error) === 409) return NO_COMMIT;
-    throw error;
-  }
+  const commits = await request(github, 'GET /commits', { per_page: 1 }).catch(ifRefused(undefined, 409));
+  return commits?.data[0]?.sha ?? NO_COMMIT;
 }

@@ -88,11 +88,7 @@ function timeOf(text: string | null | undefined): number | undefined {
   return text ? Date.parse(text) : undefined;
 }
 
-export function toActor(
-  user: RestIssue['user'],
-  association: string | null | undefined,
-  isUs: boolean,
-): Actor {
+function toActor(user: RestIssue['user'], association: string | null | undefined, isUs: boolean): Actor {
   // GitHub shows a deleted account as `ghost`.
   const login = user?.login ?? 'ghost';
   return {
@@ -127,6 +123,10 @@ export function toItem(issue: RestIssue): Item {
     updatedAtMs: timeOf(issue.updated_at) ?? createdAtMs,
     closedAtMs: timeOf(issue.closed_at),
   };
+}
+
+export function toItems(rows: unknown): Item[] {
+  return v.parse(v.array(RestIssueSchema), rows).map(toItem);
 }
 
 /** The `owner/name` that an issue belongs to. */

@@ -1,13 +1,13 @@
 import * as v from 'valibot';
 import { sameName, type Item } from '../core/subject.ts';
-import { statusOf } from './errors.ts';
+import { ifRefused } from './errors.ts';
 import type { Repository } from './repository.ts';
 import { repositoryOf, RestIssueSchema, toItem } from './rest-shapes.ts';
+import { PAGE_SIZE } from './rest.ts';
 
 /** GitHub's limits. */
 const MAX_TERM_CHARACTERS = 256;
 export const MAX_SEARCH_RESULTS = 1000;
-const PAGE_SIZE = 100;
 
 export interface Search {
   scope: 'open-pulls' | 'issues';
@@ -40,14 +40,11 @@ export async function searchItems(
   const size = offset % limit === 0 ? Math.min(limit, PAGE_SIZE) : PAGE_SIZE;
   const rows: unknown[] = [];
   for (let page = Math.floor(offset / size); page * size < end; page++) {
-    try {
-      const { data } = await api.request('GET /search/issues', { q, per_page: size, page: page + 1 });
-      rows.push(...data.items);
-      if (data.items.length < size) break;
-    } catch (error) {
-      if (statusOf(error) === 422) return undefined;
-      throw error;
-    }
+    const query = { q, per_page: size, page: page + 1 };
+    const answer = await api.request('GET /search/issues', query).catch(ifRefused(undefined, 422));
+    if (!answer) return undefined;
+    rows.push(...answer.data.items);
+    if (answer.data.items.length < size) break;
   }
   return v
     .parse(v.array(RestIssueSchema), rows.slice(offset % size).slice(0, limit))

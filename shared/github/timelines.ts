@@ -16,6 +16,7 @@ import {
 import { readWriteLog, type LoggedWrite } from './own-actions.ts';
 import type { RepositoryClient } from './repository.ts';
 import { RestTimelineSchema, toConversation } from './rest-shapes.ts';
+import { requestAll } from './rest.ts';
 
 /** Small enough for GitHub's ten seconds a query. */
 const ITEMS_A_QUERY = 25;
@@ -102,15 +103,8 @@ interface GraphItem extends GraphStatus {
   reviews?: { nodes: (GraphNode | null)[] };
 }
 
-function toRestEvent({
-  __typename = 'PullRequestReview',
-  actor,
-  author,
-  commit,
-  reviewed,
-  source,
-  ...fields
-}: GraphNode) {
+function toRestEvent(node: GraphNode) {
+  const { __typename = 'PullRequestReview', actor, author, commit, reviewed, source, ...fields } = node;
   return {
     ...fields,
     ...commit,
@@ -170,16 +164,9 @@ async function queryItems<Node>(
 }
 
 async function readReviews(github: RepositoryClient, item: Item): Promise<ItemEvent[]> {
-  const reviews = await github.api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
-    ...github.address,
-    pull_number: item.number,
-    per_page: 100,
-  });
-  return toEvents(
-    github,
-    item,
-    reviews.map((review) => ({ ...review, event: 'reviewed' })),
-  );
+  const reviews = await requestAll(github, 'GET /pulls/{pull_number}/reviews', { pull_number: item.number });
+  const entries = reviews.map((review) => ({ ...review, event: 'reviewed' }));
+  return toEvents(github, item, entries);
 }
 
 export async function withStatus(
@@ -237,21 +224,9 @@ export async function readTimelines(
       if (answer && !answer.timelineItems.pageInfo.hasPreviousPage) {
         const log = await readWriteLog(github, item.number);
         const read = (nodes: (GraphNode | null)[] = []) =>
-          toEvents(
-            github,
-            item,
-            nodes.flatMap((node) => (node ? toRestEvent(node) : [])),
-            log,
-          );
-        timelines.set(
-          item.number,
-          merged(
-            github,
-            { item, events: read(answer.timelineItems.nodes) },
-            read(answer.reviews?.nodes),
-            answer,
-          ),
-        );
+          toEvents(github, item, nodes.filter((node) => node !== null).map(toRestEvent), log);
+        const conversation = { item, events: read(answer.timelineItems.nodes) };
+        timelines.set(item.number, merged(github, conversation, read(answer.reviews?.nodes), answer));
       } else {
         const events = await readWholeTimeline(github, item.number);
         timelines.set(item.number, events);

@@ -1,27 +1,17 @@
-import type { Change, Effect, InlineComment } from '../core/effect.ts';
+import type { Change, InlineComment, EffectOf } from '../core/effect.ts';
 import { messageOf } from '../core/errors.ts';
 import { marker, markersIn } from '../core/marker.ts';
 import { sameName } from '../core/subject.ts';
 import { statusOf } from './errors.ts';
-import type { WriteTarget } from './write-target.ts';
-
-type ReviewEffect = Extract<Effect, { type: 'review' }>;
-type DismissalEffect = Extract<Effect, { type: 'dismiss-review' }>;
+import { requestAll } from './rest.ts';
+import { type WriteTarget, write } from './write-target.ts';
 
 const WITHDRAWN_KEY = 'review-withdrawn';
 
-function pullAddress({ github, conversation }: WriteTarget) {
-  return { ...github.address, pull_number: conversation.item.number };
-}
-
 /** Asked afresh, since the timeline lags: a review whose answer was lost may be missing from it. */
-async function listOurReviews(target: WriteTarget) {
-  const { api, botLogin } = target.github;
-  const reviews = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
-    ...pullAddress(target),
-    per_page: 100,
-  });
-  return reviews.filter((review) => sameName(review.user?.login, botLogin));
+async function listOurReviews({ github, conversation: { item } }: WriteTarget) {
+  const reviews = await requestAll(github, 'GET /pulls/{pull_number}/reviews', { pull_number: item.number });
+  return reviews.filter((review) => sameName(review.user?.login, github.botLogin));
 }
 
 function toRestComment({ path, line, side, startLine, body }: InlineComment) {
@@ -29,25 +19,20 @@ function toRestComment({ path, line, side, startLine, body }: InlineComment) {
 }
 
 /** Posts the review unless it is there. A refusal costs the anchors or the block, never the findings. */
-export async function ensureReview(target: WriteTarget, effect: ReviewEffect): Promise<Change[]> {
+export async function ensureReview(target: WriteTarget, effect: EffectOf<'review'>): Promise<Change[]> {
   const { key } = effect;
   if (target.posted[key] !== undefined) return [];
   if ((await listOurReviews(target)).some((review) => markersIn(review.body).includes(key))) return [];
 
   let { event, body, comments } = effect;
   for (;;) {
-    await target.beforeWrite();
     try {
-      const { data } = await target.github.api.request(
-        'POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews',
-        {
-          ...pullAddress(target),
-          commit_id: effect.commit,
-          event,
-          body: `${body}\n\n${marker(key)}`,
-          comments: comments.map(toRestComment),
-        },
-      );
+      const { data } = await write(target, 'POST /pulls/{pull_number}/reviews', {
+        commit_id: effect.commit,
+        event,
+        body: `${body}\n\n${marker(key)}`,
+        comments: comments.map(toRestComment),
+      });
       return [{ type: 'review-posted', key, reviewId: Number(data.id), inline: comments.length > 0 }];
     } catch (error) {
       if (statusOf(error) !== 422) throw error;
@@ -67,26 +52,25 @@ export async function ensureReview(target: WriteTarget, effect: ReviewEffect): P
 }
 
 /** Lifts a request for changes of ours. Where only admins may dismiss, the review is edited to say that it can go. */
-export async function ensureReviewDismissed(target: WriteTarget, effect: DismissalEffect): Promise<Change[]> {
+export async function ensureReviewDismissed(
+  target: WriteTarget,
+  effect: EffectOf<'dismiss-review'>,
+): Promise<Change[]> {
   const { reviewId, message } = effect;
   const review = (await listOurReviews(target)).find(({ id }) => Number(id) === reviewId);
   if (review?.state !== 'CHANGES_REQUESTED' || markersIn(review.body).includes(WITHDRAWN_KEY)) return [];
 
-  const { api } = target.github;
-  const address = { ...pullAddress(target), review_id: reviewId };
-  await target.beforeWrite();
   try {
-    await api.request('PUT /repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}/dismissals', {
-      ...address,
+    await write(target, 'PUT /pulls/{pull_number}/reviews/{review_id}/dismissals', {
+      review_id: reviewId,
       message,
     });
     return [{ type: 'review-dismissed', reviewId }];
   } catch (error) {
     if (statusOf(error) !== 403 && statusOf(error) !== 422) throw error;
   }
-  await target.beforeWrite();
-  await api.request('PUT /repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}', {
-    ...address,
+  await write(target, 'PUT /pulls/{pull_number}/reviews/{review_id}', {
+    review_id: reviewId,
     body: `**${message}** Repokeeper may not dismiss reviews on this branch, so a maintainer has to dismiss this one.\n\n${review.body}\n${marker(WITHDRAWN_KEY)}`,
   });
   return [];

@@ -2,7 +2,8 @@ import type { Change, EffectOf } from '../core/effect.ts';
 import { SupersededError } from '../core/errors.ts';
 import { isPerson, unlistedComments, wasClosedByUs, type Conversation } from '../core/subject.ts';
 import { readConversation } from './conversation.ts';
-import { issueAddress, type WriteTarget } from './write-target.ts';
+import { request } from './rest.ts';
+import { type WriteTarget, write } from './write-target.ts';
 
 /** A person reopened it, and we have given no new notice since. */
 function wasReopenedAgainstUs({ events }: Conversation): boolean {
@@ -34,22 +35,19 @@ export async function ensureClosed(target: WriteTarget, effect: EffectOf<'close'
     throw new SupersededError('A person acted just before the close.');
   }
 
-  await github.api.request('PATCH /repos/{owner}/{repo}/issues/{issue_number}', {
-    ...issueAddress(target),
+  const reason = latest.item.isPullRequest
+    ? {}
+    : { state_reason: effect.reason, duplicate_issue_id: effect.duplicateOfId };
+  await request(github, 'PATCH /issues/{issue_number}', {
+    issue_number: conversation.item.number,
     state: 'closed',
-    ...(latest.item.isPullRequest
-      ? {}
-      : { state_reason: effect.reason, duplicate_issue_id: effect.duplicateOfId }),
+    ...reason,
   });
   return [{ type: 'closed' }];
 }
 
 export async function ensureReopened(target: WriteTarget): Promise<Change[]> {
   if (!wasClosedByUs(target.conversation)) return [];
-  await target.beforeWrite();
-  await target.github.api.request('PATCH /repos/{owner}/{repo}/issues/{issue_number}', {
-    ...issueAddress(target),
-    state: 'open',
-  });
+  await write(target, 'PATCH /issues/{issue_number}', { state: 'open' });
   return [{ type: 'reopened' }];
 }

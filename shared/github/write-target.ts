@@ -1,5 +1,6 @@
 import type { Conversation } from '../core/subject.ts';
 import type { Repository } from './repository.ts';
+import { type Fields, type Reply, type Route, request } from './rest.ts';
 
 /** The item that an effect is applied to. */
 export interface WriteTarget {
@@ -12,6 +13,16 @@ export interface WriteTarget {
   beforeWrite(): Promise<void>;
 }
 
-export function issueAddress({ github, conversation }: WriteTarget) {
-  return { ...github.address, issue_number: conversation.item.number };
+type ItemParameter = 'issue_number' | 'pull_number';
+
+/** Sends one write, once `beforeWrite` allows it. The item's number is filled in. */
+export async function write<R extends Route>(
+  target: WriteTarget,
+  route: R,
+  fields: Fields<R, ItemParameter>,
+): Promise<Reply<R>> {
+  const [parameter] = /(issue|pull)_number/.exec(route) ?? [];
+  const item = parameter && { [parameter]: target.conversation.item.number };
+  await target.beforeWrite();
+  return request(target.github, route, { ...fields, ...item } as Fields<R>);
 }

@@ -1,6 +1,9 @@
 /** Reads a repository's history: each item as it was filed, and what people then did with it. */
 import { fileKindOf, isTestPath } from '../code/file-kinds.ts';
 import type { Config } from '../config/schema.ts';
+import { ifRefused } from '../github/errors.ts';
+import { toItems } from '../github/rest-shapes.ts';
+import { request, requestPage } from '../github/rest.ts';
 import { closingReferences } from '../text/closing-references.ts';
 import { ownWords } from '../text/markdown.ts';
 import {
@@ -14,28 +17,26 @@ import {
   type Item,
 } from '../core/subject.ts';
 import { MINUTE_MS } from '../core/time.ts';
-import { parseInput } from '../core/validate.ts';
-import { statusOf } from '../github/errors.ts';
 import { listPullFiles } from '../github/pulls.ts';
 import type { Repository } from '../github/repository.ts';
-import { RestIssueSchema, toItem } from '../github/rest-shapes.ts';
 import { effortLabels } from '../jobs/triage/labels.ts';
 import { EFFORTS } from '../jobs/triage/result.ts';
 import type { TriageTruth } from '../eval/measures.ts';
 
 /** The newest items that people opened, oldest first, so that each commit's index builds on the last. */
-export async function listLastItems(
-  { api, address }: Repository,
-  count: number,
-  isWanted: (item: Item) => boolean,
-): Promise<Item[]> {
+export async function listLastItems(github: Repository, count: number, isWanted: (item: Item) => boolean) {
   const items: Item[] = [];
-  const query = { ...address, state: 'all', sort: 'created', direction: 'desc', per_page: 100 } as const;
-  for await (const page of api.paginate.iterator('GET /repos/{owner}/{repo}/issues', query)) {
-    const rows = page.data.map((row) => toItem(parseInput(RestIssueSchema, row, "GitHub's list of issues")));
-    items.push(...rows.filter((item) => isPerson(item.author) && isWanted(item)));
-    if (items.length >= count) break;
-  }
+  let next: string | undefined;
+  do {
+    const page = await requestPage(
+      github,
+      'GET /issues',
+      { state: 'all', sort: 'created', direction: 'desc' },
+      next,
+    );
+    items.push(...toItems(page.data).filter((item) => isPerson(item.author) && isWanted(item)));
+    next = page.next;
+  } while (next && items.length < count);
   return items.slice(0, count).reverse();
 }
 
@@ -66,12 +67,8 @@ export function asFiled({ item, events }: Conversation): Conversation {
 }
 
 export async function readCommitOfDay(github: Repository, timeMs: number): Promise<string | undefined> {
-  const { data } = await github.api.request('GET /repos/{owner}/{repo}/commits', {
-    ...github.address,
-    sha: github.defaultBranch,
-    until: new Date(timeMs).toISOString(),
-    per_page: 1,
-  });
+  const until = new Date(timeMs).toISOString();
+  const { data } = await request(github, 'GET /commits', { sha: github.defaultBranch, until, per_page: 1 });
   return data[0]?.sha;
 }
 
@@ -98,17 +95,12 @@ export async function readFix(github: Repository, { item, events }: Conversation
   if (!commit) return undefined;
   const name = commit.slice(0, 7);
   // The commit can be another repository's, and then GitHub refuses it here.
-  const answer = await github.api
-    .request('GET /repos/{owner}/{repo}/commits/{ref}', { ...github.address, ref: commit })
-    .catch(unlessUnknownCommit);
+  const answer = await request(github, 'GET /commits/{ref}', { ref: commit }).catch(unlessUnknownCommit);
   const changed = (answer?.data.files ?? []).filter(({ status }) => status !== 'added');
   return { name, files: changed.map((file) => file.previous_filename ?? file.filename) };
 }
 
-export function unlessUnknownCommit(error: unknown): undefined {
-  if (statusOf(error) === 404 || statusOf(error) === 422) return undefined;
-  throw error;
-}
+export const unlessUnknownCommit = ifRefused(undefined, 404, 422);
 
 /** The source files, or for a fix that has none, whatever else it changed. Tests and changelogs follow any fix. */
 export function filesToFind(changed: string[], existing: Pick<ReadonlySet<string>, 'has'>): string[] {

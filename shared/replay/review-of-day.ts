@@ -2,6 +2,7 @@
 import { isPerson, sameName, type Conversation } from '../core/subject.ts';
 import { readMergeBase, readPullRequest } from '../github/pulls.ts';
 import type { Repository } from '../github/repository.ts';
+import { requestAll } from '../github/rest.ts';
 import type { Job } from '../job.ts';
 import { effectsOf } from '../jobs/review/effects.ts';
 import { reviewJob, type ReviewSubject } from '../jobs/review/job.ts';
@@ -31,14 +32,11 @@ export async function readReviewedRange(github: Repository, { item, events }: Co
   return { base: await readMergeBase(github, pull), head: pull.head, wasMerged: item.isMerged };
 }
 
-export async function readReviewerComments(
-  { api, address }: Repository,
-  { item }: Conversation,
-  head: string,
-): Promise<KnownFinding[]> {
-  const query = { ...address, pull_number: item.number, per_page: 100 };
-  const comments = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', query);
-  return comments.flatMap(({ user, path, body, original_line: end, ...comment }) => {
+export async function readReviewerComments(github: Repository, { item }: Conversation, head: string) {
+  const comments = await requestAll(github, 'GET /pulls/{pull_number}/comments', {
+    pull_number: item.number,
+  });
+  return comments.flatMap(({ user, path, body, original_line: end, ...comment }): KnownFinding[] => {
     const isReviewer = user?.type !== 'Bot' && !sameName(user?.login, item.author.login);
     const isOnHead = comment.original_commit_id === head && comment.side !== 'LEFT';
     if (!end || !isReviewer || !isOnHead || comment.in_reply_to_id) return [];

@@ -1,9 +1,8 @@
 import * as v from 'valibot';
 import { InputError } from '../core/errors.ts';
 import { RepositoryNameSchema, type JobKind, type JobTask } from '../core/task.ts';
-import { openRepository, repositoryClient } from '../github/client.ts';
+import { openRepository, repositoryClient, type Repository } from '../github/repository.ts';
 import { orUndefinedIfMissing } from '../github/errors.ts';
-import type { Repository } from '../github/repository.ts';
 import type { Services } from './services.ts';
 
 /** A token belongs to no installation, but a task must name one. */

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { isOurLabel, wasClosedByUs } from '../../shared/core/subject.ts';
-import { openRepository, repositoryClient, tokenAccess } from '../../shared/github/client.ts';
+import { tokenAccess } from '../../shared/github/client.ts';
 import { readConversation } from '../../shared/github/conversation.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
+import { openRepository, repositoryClient } from '../../shared/github/repository.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import { abandonedPull, startStaleApp } from '../jobs/stale/scenes.ts';
 import { startTriage } from '../jobs/triage/setup.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { repositoryClient } from '../../shared/github/client.ts';
 import { readConversation } from '../../shared/github/conversation.ts';
+import { repositoryClient } from '../../shared/github/repository.ts';
 import { startApp } from '../support/app.ts';
 
 async function discussedIssue(comments: number) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openRepository, repositoryClient } from '../../shared/github/client.ts';
+import { openRepository, repositoryClient } from '../../shared/github/repository.ts';
 import { searchItems, searchWords } from '../../shared/github/search.ts';
 import { startApp } from '../support/app.ts';
 

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { repositoryClient, openRepository } from '../../shared/github/client.ts';
+import { repositoryClient, openRepository } from '../../shared/github/repository.ts';
 import type { App } from '../support/app.ts';
 import { runCli, scratchFolder } from '../support/cli.ts';
 import { FakeGitHub } from '../support/github/index.ts';

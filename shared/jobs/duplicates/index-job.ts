@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Plan } from '../../core/plan.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
-import type { Quota } from '../../github/client.ts';
+import type { Quota } from '../../github/repository.ts';
 import type { Job, JobTools } from '../../job.ts';
 import type { ItemKind } from '../../similar/entry.ts';
 import { withIndex, type ItemIndex } from '../../similar/index/item-index.ts';

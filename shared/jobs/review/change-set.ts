@@ -25,7 +25,7 @@ export interface ChangeSet {
   /** Paths that `review.ignorePaths` keeps out of `files`. */
   ignored: string[];
   isIgnored: (path: string) => boolean;
-  /** The change commit by commit, as `git format-patch` writes it. */
+  /** The change commit by commit, as `git format-patch` writes it. Undefined if that could not be read. */
   commitPatches?: string | undefined;
 }
 

@@ -2,7 +2,7 @@ import type { Checkout } from '../../code/checkout.ts';
 import { readGitDiff } from '../../code/diff-git.ts';
 import type { FileDiff } from '../../code/diff.ts';
 import { fileKindOf } from '../../code/file-kinds.ts';
-import { readSpec, type Spec } from '../../spec.ts';
+import { readSpec } from '../../spec.ts';
 import { closingReferences } from '../../text/closing-references.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import {
@@ -13,6 +13,7 @@ import {
   readMergeBase,
   readPullRequest,
   type PullRequest,
+  mayBeTheDiff,
 } from '../../github/pulls.ts';
 import type { Job, JobTools } from '../../job.ts';
 import { blockingReviewIds } from './blocks.ts';
@@ -28,6 +29,7 @@ import {
   type Ledger,
 } from './ledger.ts';
 import { failedSummaryBody, failureNote } from './messages.ts';
+import { rangeOf } from './range.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
 import { reviewChange } from './review.ts';
 
@@ -44,34 +46,29 @@ type ReviewTools = JobTools<ReviewResult, Ledger>;
 const MAX_LINKED_ISSUES = 3;
 
 /** GitHub's patches say which lines take comments. Git fills in for the files that it lists with none, or not at all. */
-async function completeDiff(
-  listed: FileDiff[],
-  pull: PullRequest,
-  head: Checkout,
-  tools: ReviewTools,
-): Promise<FileDiff[]> {
+async function completeDiff(listed: FileDiff[], pull: PullRequest, head: Checkout, tools: ReviewTools) {
   const isMissing = ({ path, isOpaque }: FileDiff) => isOpaque && fileKindOf(path) !== 'binary';
   if (listed.length >= Math.max(pull.fileCount, 1) && !listed.some(isMissing)) return listed;
   const base = await tools.checkout(await readMergeBase(tools.github, pull));
-  const range = {
-    gitDirectory: head.gitDirectory,
-    base: base.commit,
-    head: head.commit,
-    signal: tools.signal,
-  };
+  const range = rangeOf(base, head);
   const patched = listed.filter(({ takesComments }) => takesComments);
   const known = new Set(patched.flatMap(({ path, previousPath = path }) => [path, previousPath]));
   const rest = (await readGitDiff(range)).filter(({ path }) => !known.has(path));
   return [...patched, ...rest.map((file) => ({ ...file, takesComments: false }))];
 }
 
-async function readSpecs(
-  { title, description, repository }: ReviewSubject,
-  tools: ReviewTools,
-): Promise<Spec[]> {
+async function readSpecs({ title, description, repository }: ReviewSubject, tools: ReviewTools) {
   const numbers = closingReferences(`${title}\n\n${description}`, repository).slice(0, MAX_LINKED_ISSUES);
   const specs = await Promise.all(numbers.map((number) => readSpec(tools, number)));
   return specs.filter((spec) => spec !== undefined);
+}
+
+/** An outage puts the review off. After an hour the size is the likelier cause, and the review says what it lacks. */
+function readHistory(pull: PullRequest, { github, task, nowMs }: ReviewTools) {
+  return readCommitPatches(github, pull).catch((error: unknown) => {
+    if (mayBeTheDiff(error) && nowMs - Date.parse(task.firstSeenAt) > HOUR_MS) return undefined;
+    throw error;
+  });
 }
 
 export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
@@ -111,14 +108,10 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       config.review.checkers ? listAnnotations(github, pull.head) : [],
       openEntries(subject).some(({ isInline }) => isInline) ? listResolvedMarkers(github, number) : [],
       tools.model ? readSpecs(subject, tools) : [],
-      readCommitPatches(github, pull),
+      readHistory(pull, tools),
     ]);
-    const change = await loadChangeSet(
-      head,
-      await completeDiff(listed, pull, head, tools),
-      config.review.ignorePaths,
-      patches,
-    );
+    const diffs = await completeDiff(listed, pull, head, tools);
+    const change = await loadChangeSet(head, diffs, config.review.ignorePaths, patches);
     const earlier = markResolved(ledger, [...subject.ticked, ...resolved]);
     const review = await reviewChange({ change, title, description, specs, annotations, earlier }, tools);
     const result = forStorage(toResult(review, config.review));

@@ -17,18 +17,17 @@ export interface Range {
   body?: string;
 }
 
+export function rangeOf(base: Checkout, { gitDirectory, commit, signal }: Checkout) {
+  return { gitDirectory, base: base.commit, head: commit, signal };
+}
+
 /** Two local commits as a pull request that nobody has reviewed yet. */
 export async function requestForRange(tools: Tools, range: Range): Promise<ReviewRequest> {
   const [base, head] = await Promise.all([
     tools.checkout(range.base),
     typeof range.head === 'string' ? tools.checkout(range.head) : range.head,
   ]);
-  const commits = {
-    gitDirectory: head.gitDirectory,
-    base: base.commit,
-    head: head.commit,
-    signal: tools.signal,
-  };
+  const commits = rangeOf(base, head);
   const mergeBase = range.isMergeBase ? base.commit : await findMergeBase(commits);
   if (!mergeBase) {
     throw new InputError(

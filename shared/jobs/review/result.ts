@@ -69,9 +69,13 @@ export function headline(review: Review): string {
 }
 
 /** What ran, and on how much. */
-export function coverage({ engine, checkers, readCount, fileCount }: Review): string {
+export function coverage({ engine, checkers, hasReadHistory, readCount, fileCount }: Review): string {
   const ran = new Intl.ListFormat('en-GB').format(['the built-in rules', ...checkers.ran]);
-  const failed = checkers.failed.length > 0 ? ` ${checkers.failed.join(' and ')} failed to run.` : '';
+  const failed =
+    (checkers.failed.length > 0 ? ` ${checkers.failed.join(' and ')} failed to run.` : '') +
+    (hasReadHistory
+      ? ''
+      : ' The commits could not be read one by one, so a credential that a later one removes would be missed.');
   if (engine === 'evidence')
     return `No model is configured, so only ${ran} ran, on ${plural(fileCount, 'file')}.${failed}`;
   const unread = fileCount > readCount ? `; ${plural(fileCount - readCount, 'file')} not read` : '';
@@ -79,31 +83,11 @@ export function coverage({ engine, checkers, readCount, fileCount }: Review): st
 }
 
 function toComment(finding: Finding, placement: ReviewComment['placement']): ReviewComment {
-  const {
-    severity,
-    tier,
-    rule,
-    file,
-    line = null,
-    startLine,
-    side,
-    message,
-    confidence,
-    isCommittable,
-  } = finding;
-  return {
-    severity,
-    tier,
-    file,
-    line,
-    side,
-    message: maskSecrets(message).slice(0, 1500),
-    rule,
-    placement,
-    confidence,
-    start_line: startLine === line ? undefined : startLine,
-    suggestion: isCommittable ? finding.suggestion : undefined,
-  };
+  const { severity, tier, rule, file, line = null, startLine, side, confidence } = finding;
+  const message = maskSecrets(finding.message).slice(0, 1500);
+  const start_line = startLine === line ? undefined : startLine;
+  const suggestion = finding.isCommittable ? finding.suggestion : undefined;
+  return { severity, tier, file, line, side, message, rule, placement, confidence, start_line, suggestion };
 }
 
 export function toResult(review: Review, config: ReviewConfig): ReviewResult {

@@ -43,6 +43,8 @@ export interface Review extends Pick<Tracked, 'fresh' | 'unlisted'> {
   /** GitHub shows these on the diff already, so they are listed and never posted. */
   annotations: Finding[];
   checkers: { ran: string[]; failed: string[] };
+  /** False if the commits could not be searched one by one for a credential that a later one removed. */
+  hasReadHistory: boolean;
   engine: 'model' | 'evidence';
 }
 
@@ -193,6 +195,7 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
     dropped: gone,
     annotations: prepared.annotations,
     checkers: { ran: checkers.ran, failed: checkers.failed },
+    hasReadHistory: change.commitPatches !== undefined,
     engine: model ? 'model' : 'evidence',
   };
 }

@@ -1,8 +1,7 @@
 /** Brings an index up to date with GitHub, within a budget of requests. */
 import { mapConcurrently } from '../../core/concurrency.ts';
-import type { Quota } from '../../github/client.ts';
+import type { Quota, Repository } from '../../github/repository.ts';
 import { listByChange, readFirstFiles, type ListedItem } from '../../github/index-reads.ts';
-import type { Repository } from '../../github/repository.ts';
 import { summariseChange } from '../change.ts';
 import { isInboxIssue } from '../../core/subject.ts';
 import { kindOf, toEntry, type Entry } from '../entry.ts';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { repositoryClient } from '../../../shared/github/repository.ts';
 import { asFiled } from '../../../shared/replay/past.ts';
 import { updateDocument } from '../../../shared/core/documents.ts';
 import { itemId, ITEMS } from '../../../shared/core/item-record.ts';
-import { repositoryClient } from '../../../shared/github/client.ts';
 import { readConversation } from '../../../shared/github/conversation.ts';
 import { runJob } from '../../../shared/runner/run.ts';
 import { IN_MEMORY, openDatabase } from '../../../shared/store/database.ts';

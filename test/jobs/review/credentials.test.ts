@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { DEFAULT_CONFIG } from '../../../shared/config/schema.ts';
 import { digest } from '../../../shared/core/hash.ts';
+import { HOUR_MS } from '../../../shared/core/time.ts';
 import type { ChangedFile } from '../../../shared/jobs/review/change-set.ts';
 import { ruleFinding } from '../../../shared/jobs/review/finding.ts';
 import { track } from '../../../shared/jobs/review/track.ts';
@@ -50,6 +51,23 @@ test('a token that one commit adds and the next removes is reported, without blo
 
   expect(summary(pull)).toMatch(/src\/a\.js.*stays in the history/);
   expect(github.reviewsOn(pull).map(({ state }) => state)).not.toContain('CHANGES_REQUESTED');
+});
+
+test.each([
+  ['an outage puts the review off, and loses no warning', 502, 1, /stays in the history/],
+  ['a failure that lasts is named in the summary', 502, Infinity, /could not be read one by one/],
+  ['a refusal for their size is named in the summary', 406, Infinity, /could not be read one by one/],
+])("reading the commits' patches: %s", async (_name, status, failures, said) => {
+  const { github, settle, summary } = await startReview(undefined);
+  github.onRequest = ({ headers }) =>
+    String(headers['accept']).includes('.patch') && failures-- > 0
+      ? { status, headers: {}, body: { message: 'No' } }
+      : undefined;
+  const pull = github.openPullRequest({ changes: { 'src/a.js': leak() } });
+  github.push(pull, { changes: { 'src/a.js': text('debugger;') } });
+  await settle({ withinMs: 3 * HOUR_MS });
+
+  expect(summary(pull)).toMatch(said);
 });
 
 test('another token on the same line blocks again, and one that was reported is not brought up once removed', async () => {

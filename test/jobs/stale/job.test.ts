@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import { readConversation } from '../../../shared/github/conversation.ts';
-import { openRepository, repositoryClient } from '../../../shared/github/client.ts';
+import { openRepository, repositoryClient } from '../../../shared/github/repository.ts';
 import { readTimelines, withStatus } from '../../../shared/github/timelines.ts';
 import type { ItemEvent } from '../../../shared/core/subject.ts';
 import type { App } from '../../support/app.ts';
