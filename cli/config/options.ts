@@ -36,6 +36,7 @@ function withoutNull(definition: unknown): JsonSchema {
 function accepted(schema: JsonSchema): string {
   const { type, minimum, maximum } = schema;
   if (schema.anyOf) return schema.anyOf.map((choice) => accepted(withoutNull(choice))).join(' or ');
+  if (schema.const === false) return '`false`';
   if (schema.enum)
     return schema.enum.map((value) => `\`${JSON.stringify(value).replaceAll('"', '')}\``).join(', ');
   if (type === 'array') return 'list';

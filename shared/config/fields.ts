@@ -24,14 +24,14 @@ export const Prose = v.pipe(v.string(), v.maxLength(4000));
 
 export const flag = (fallback: boolean, description: string) => option(v.boolean(), fallback, description);
 /** `false` turns a label off. It becomes '', which no item has and nothing adds. */
-export const label = (fallback: string | false, description: string) =>
-  option(
+export const label = (fallback: string, description: string) =>
+  v.nullish(
     v.pipe(
       v.union([LabelName, v.literal(false)]),
+      v.description(description),
       v.transform((name) => name || ''),
     ),
     fallback,
-    description,
   );
 export const text = (fallback: string, description: string) => option(Prose, fallback, description);
 export const names = (fallback: string[], description: string) =>

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { count, flag, label, LabelName, names, option, Prose, section, text } from './fields.ts';
+import { count, flag, LabelName, names, option, Prose, section, text } from './fields.ts';
 
 const Login = v.pipe(
   v.string(),
@@ -31,7 +31,7 @@ export const TriageSection = section('Triage of new issues.', {
     [],
     "Globs, such as `area/*`. The model may apply the repository's labels that match.",
   ),
-  needsTriageLabel: label(false, 'A label to take off once an issue is accepted, whoever set it.'),
+  needsTriageLabel: text('', 'A label to take off once an issue is accepted, whoever set it.'),
   teams: option(v.pipe(v.array(TeamSchema), v.maxLength(50)), [], 'Teams that issues are routed to.'),
   assignCodeOwners: flag(false, 'Whether to assign an owner of the located files, from CODEOWNERS.'),
   guidance: section('What the model should know about this project. It cannot grant tools.', {
