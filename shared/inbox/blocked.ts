@@ -8,7 +8,7 @@ import { HOUR_MS } from '../core/time.ts';
 
 export type Block = Attention & { action: string };
 
-const SEE_DOCTOR = 'mend it; `repokeeper doctor` checks the setup';
+const SEE_DOCTOR = 'fix the cause; `repokeeper doctor` checks the setup';
 /** An outage that lasts this long is more likely a wrong address. */
 const LONG_OUTAGE_MS = 3 * HOUR_MS;
 /** GitHub's words for a permission that the App or the token lacks. */

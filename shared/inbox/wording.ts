@@ -6,7 +6,7 @@ import type { Coverage, Inbox } from './inbox.ts';
 
 export const KINDS: Record<AttentionKind, { heading: string; action: string }> = {
   vulnerability: { heading: 'Vulnerabilities', action: 'assess it, and move it to a private advisory' },
-  blocked: { heading: 'Blocked repositories', action: 'mend the cause' },
+  blocked: { heading: 'Blocked repositories', action: 'fix the cause' },
   regression: { heading: 'Regressions', action: 'find the change that broke it' },
   closing: { heading: 'About to be closed', action: 'comment to keep it open' },
   approved: { heading: 'Approved and not merged', action: 'merge it' },

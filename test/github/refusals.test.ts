@@ -182,7 +182,7 @@ describe('events', () => {
     github.editIssue(pull, { title: 'Read the token from the environment' });
     github.changeBase(pull, 'release');
 
-    expect((await app.deliver()).map(({ status }) => status)).toEqual([200, 202]);
+    expect((await app.deliver()).map(({ status }) => status)).toEqual([202, 202]);
     await app.drainQueue();
     expect(await app.runs()).toMatchObject([{ job: 'review' }, { job: 'review' }]);
   });

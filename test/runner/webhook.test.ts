@@ -38,6 +38,7 @@ test.each([{ form: false }, { form: true }])(
     expect(tasks).toEqual([
       {
         job: 'triage',
+        next: ['stale'],
         installationId: github.installationId,
         repositoryId: issue.repository.id,
         repository: 'acme/widgets',
@@ -103,7 +104,7 @@ test("bots' commands, unused events and other owners are dropped", async () => {
   const actions = [
     () => github.comment(issue, { author: github.botLogin, body: '/repokeeper triage' }),
     () => github.comment(issue, { author: 'other-app[bot]', body: '/repokeeper triage' }),
-    () => github.addLabel(issue, 'bug'),
+    () => github.addLabel(issue, 'bug', github.botLogin),
     () => github.openIssue({ title: 'Hello', repository: github.createRepository({ owner: 'stranger' }) }),
   ];
   for (const act of actions) {
@@ -127,7 +128,7 @@ describe('routing', () => {
       (github) => github.comment(github.closeItem(1), { body: 'No!' }),
       ['commands', 'triage', 'stale'],
     ],
-    ['a pull request', pull, ['duplicates', 'review']],
+    ['a pull request', pull, ['duplicates', 'review', 'stale']],
     ['a push', (github) => github.push(pull(github), { changes: { 'a.txt': 'b' } }), ['review', 'stale']],
     ['a comment on a pull request', (github) => github.comment(pull(github), { body: 'Ping.' }), ['stale']],
   ])('%s', async (_name, act, jobs) => {
