@@ -1,27 +1,17 @@
 import { Command, CommanderError } from 'commander';
 import { readPackageJson } from '../infra/package-files.ts';
-import { registerAsk } from './arguments/ask.ts';
-import { registerDuplicates } from './duplicates/commands.ts';
+import { registerItemCommands } from './arguments/items.ts';
 import { registerRecordCommands } from './arguments/records.ts';
-import { registerLocate } from './locate/commands.ts';
-import { registerReview } from './review/commands.ts';
-import { registerServe } from './serve/commands.ts';
 import { registerInstallCommands } from './arguments/install.ts';
-import { registerReplay } from './replay/commands.ts';
-import type { Register, Terminal } from './terminal.ts';
-import { registerTriage } from './triage/commands.ts';
+import { registerScoringCommands } from './arguments/scoring.ts';
+import type { Terminal, LazyAction } from './terminal.ts';
 import { registerBacklogCommands } from './arguments/backlog.ts';
 
-const AREAS: Register[] = [
-  registerTriage,
-  registerLocate,
-  registerAsk,
-  registerReview,
-  registerDuplicates,
+const AREAS = [
+  registerItemCommands,
   registerBacklogCommands,
-  registerReplay,
+  registerScoringCommands,
   registerRecordCommands,
-  registerServe,
   registerInstallCommands,
 ];
 
@@ -35,12 +25,11 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
       writeOut: (text) => void terminal.stdout.write(text),
       writeErr: (text) => void terminal.stderr.write(text),
     });
-  const evaluate = program
-    .createCommand('eval')
-    .copyInheritedSettings(program)
-    .description('score a job on recorded cases');
-  for (const register of AREAS) register({ program, evaluate, terminal });
-  program.addCommand(evaluate);
+  const run: LazyAction =
+    (load, name) =>
+    async (...given) =>
+      void (await (await load())[name](terminal, ...(given as never[])));
+  for (const register of AREAS) register({ program, run, terminal });
 
   try {
     await program.parseAsync(args, { from: 'user' });

@@ -19,8 +19,11 @@ export interface Terminal {
   exitCode?: number;
 }
 
-/**
- * Declares an area's commands. Every declaration is loaded for `--help`, so it imports only types,
- * and its actions import the rest.
- */
-export type Register = (commands: { program: Command; evaluate: Command; terminal: Terminal }) => void;
+/** Gives an action that loads a module, and calls one of its functions with the terminal, arguments and options. */
+export type LazyAction = <Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, (terminal: Terminal, ...args: never[]) => unknown>>,
+  name: Name,
+) => (...args: unknown[]) => Promise<void>;
+
+/** Declares an area's commands. Every declaration is loaded for `--help`, so it imports nothing heavy. */
+export type Register = (commands: { program: Command; run: LazyAction; terminal: Terminal }) => void;

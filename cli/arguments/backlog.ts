@@ -1,11 +1,8 @@
 import { Option } from 'commander';
-import { isoTime, positiveInteger } from '../options.ts';
 import type { Register } from '../terminal.ts';
-import type { StaleOptions } from '../stale/stale.ts';
-import type { SweepOptions } from '../sweep.ts';
-import type { UndoOptions } from '../undo.ts';
+import { isoTime, positiveInteger, JSON_OUTPUT } from './options.ts';
 
-export const registerBacklogCommands: Register = ({ program, terminal }) => {
+export const registerBacklogCommands: Register = ({ program, run }) => {
   program
     .command('sweep')
     .description('find work that was missed, or work through a backlog')
@@ -20,10 +17,8 @@ export const registerBacklogCommands: Register = ({ program, terminal }) => {
     .addOption(new Option('--label-only', 'label untriaged issues, and post no comment').conflicts('jobs'))
     .option('--apply', 'run the jobs, and write to GitHub')
     .option('--project <id>', "use a deployment's records, not this machine's")
-    .option('--json', 'print one JSON value')
-    .action(async (repository: string, options: SweepOptions) => {
-      await (await import('../sweep.ts')).sweep(terminal, repository, options);
-    });
+    .option(...JSON_OUTPUT)
+    .action(run(() => import('../sweep.ts'), 'sweep'));
 
   program
     .command('stale')
@@ -34,10 +29,8 @@ export const registerBacklogCommands: Register = ({ program, terminal }) => {
     .option('--config <file>', "use this configuration instead of the repository's")
     .addOption(new Option('--apply', 'warn, close and unmark on GitHub').conflicts(['from', 'now', 'config']))
     .option('--project <id>', "use a deployment's records, not this machine's")
-    .option('--json', 'print one JSON value')
-    .action(async (repository: string | undefined, options: StaleOptions) => {
-      await (await import('../stale/stale.ts')).stale(terminal, repository, options);
-    });
+    .option(...JSON_OUTPUT)
+    .action(run(() => import('../stale/stale.ts'), 'stale'));
 
   program
     .command('undo')
@@ -48,8 +41,6 @@ export const registerBacklogCommands: Register = ({ program, terminal }) => {
     .option('--job <job>', 'only runs of this job, such as stale')
     .option('--apply', 'write to GitHub')
     .option('--project <id>', "use a deployment's records, not this machine's")
-    .option('--json', 'print one JSON value')
-    .action(async (run: string | undefined, options: UndoOptions) => {
-      await (await import('../undo.ts')).undo(terminal, run, options);
-    });
+    .option(...JSON_OUTPUT)
+    .action(run(() => import('../undo.ts'), 'undo'));
 };

@@ -1,22 +1,18 @@
-import { InvalidArgumentError } from 'commander';
-import { positiveInteger } from '../options.ts';
 import type { Register } from '../terminal.ts';
-import type { ConfigCheckOptions } from '../config/check.ts';
-import type { DeployFlags } from '../deploy/deploy.ts';
-import type { DoctorOptions } from '../doctor/doctor.ts';
+import { positiveInteger, matching } from './options.ts';
 
 const collect = (value: string, earlier: string[]) => [...earlier, value];
 
-function matching(pattern: RegExp, advice: string) {
-  return (text: string) => {
-    if (!pattern.test(text)) throw new InvalidArgumentError(advice);
-    return text;
-  };
-}
-
 const httpUrl = matching(/^https?:\/\/[^\s/]+\S*$/, 'It must start with https:// or http://.');
 
-export const registerInstallCommands: Register = ({ program, terminal }) => {
+export const registerInstallCommands: Register = ({ program, run, terminal }) => {
+  program
+    .command('serve')
+    .description('run the webhook, queue, worker and schedules in one process, on SQLite')
+    .option('--port <number>', 'the port to listen on (default: $PORT, or 3000)')
+    .option('--host <address>', 'the address to listen on (default: $HOST, or 127.0.0.1)')
+    .action(run(() => import('../serve/serve.ts'), 'serveUntilStopped'));
+
   program
     .command('deploy')
     .description('install or upgrade Repokeeper in a Google Cloud project')
@@ -49,7 +45,7 @@ export const registerInstallCommands: Register = ({ program, terminal }) => {
     .option('--unset <NAME>', 'drop a setting (repeatable)', collect, [])
     .option('--rotate-webhook-secret', 'replace the webhook secret without losing a delivery')
     .option('--dry-run', 'print every step; needs no login and no network')
-    .action(async (flags: DeployFlags) => (await import('../deploy/deploy.ts')).runDeploy(terminal, flags));
+    .action(run(() => import('../deploy/deploy.ts'), 'runDeploy'));
 
   program
     .command('destroy')
@@ -58,9 +54,7 @@ export const registerInstallCommands: Register = ({ program, terminal }) => {
     .option('--delete-data', 'also delete the database, the secrets and everything else')
     .option('--yes', 'do not ask first')
     .option('--dry-run', 'print every step; needs no login and no network')
-    .action(async (flags: { project: string }) =>
-      (await import('../deploy/deploy.ts')).runDestroy(terminal, flags),
-    );
+    .action(run(() => import('../deploy/deploy.ts'), 'runDestroy'));
 
   program
     .command('doctor')
@@ -69,9 +63,7 @@ export const registerInstallCommands: Register = ({ program, terminal }) => {
     .option('--project <id>', 'check the deployment in this project')
     .option('--url <url>', 'the webhook address of `repokeeper serve` (default: from HOST and PORT)', httpUrl)
     .option('--json', 'print the checks as JSON')
-    .action(async (repositories: string[], options: DoctorOptions) =>
-      (await import('../doctor/doctor.ts')).runDoctor(terminal, repositories, options),
-    );
+    .action(run(() => import('../doctor/doctor.ts'), 'runDoctor'));
 
   program
     .command('event')
@@ -79,9 +71,7 @@ export const registerInstallCommands: Register = ({ program, terminal }) => {
     .argument('[file]', 'its payload (default: $GITHUB_EVENT_PATH)')
     .option('--name <event>', 'such as issues (default: $GITHUB_EVENT_NAME)')
     .option('--apply', 'write to GitHub')
-    .action(async (file: string | undefined, options: object) =>
-      (await import('../event.ts')).runEvent(terminal, file, options),
-    );
+    .action(run(() => import('../event.ts'), 'runEvent'));
 
   program
     .command('init')
@@ -89,7 +79,7 @@ export const registerInstallCommands: Register = ({ program, terminal }) => {
     .option('--repo <dir>', 'the work tree (default: the current one)')
     .option('--schema', 'also write the JSON Schema beside it, for your editor')
     .option('--force', 'replace an existing file')
-    .action(async (options: object) => (await import('../init.ts')).init(terminal, options));
+    .action(run(() => import('../init.ts'), 'init'));
 
   const config = program.command('config').description("work with a repository's configuration");
   config
@@ -99,9 +89,7 @@ export const registerInstallCommands: Register = ({ program, terminal }) => {
     .option('--repo <dir>', 'the work tree (default: the current one)')
     .option('--offline', "do not compare its labels with the repository's on GitHub")
     .option('--json', 'print the result as JSON')
-    .action(async (file: string | undefined, options: ConfigCheckOptions) =>
-      (await import('../config/check.ts')).checkConfig(terminal, file, options),
-    );
+    .action(run(() => import('../config/check.ts'), 'checkConfig'));
   config
     .command('schema')
     .description("print the configuration's JSON Schema")

@@ -1,43 +1,34 @@
-import { InvalidArgumentError, Option } from 'commander';
-import { isoTime, positiveInteger } from '../options.ts';
+import { Option } from 'commander';
 import type { Register } from '../terminal.ts';
+import { isoTime, positiveInteger, JSON_OUTPUT, matching } from './options.ts';
 
-function repositoryName(text: string): string {
-  if (!/^[\w-]+\/[\w.-]+$/.test(text)) throw new InvalidArgumentError('Write it as owner/name.');
-  return text;
-}
+const repositoryName = matching(/^[\w-]+\/[\w.-]+$/, 'Write it as owner/name.');
 
 /** A day alone means all of that day. */
 function endTime(text: string): number {
   return isoTime(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T23:59:59.999Z` : text);
 }
 
-export const registerRecordCommands: Register = ({ program, terminal }) => {
+export const registerRecordCommands: Register = ({ program, run }) => {
   const command = (name: string, description: string) =>
     program
       .command(name)
       .description(description)
       .option('--project <id>', 'use the deployment in this Google Cloud project, not the local store')
-      .option('--json', 'print one JSON value');
+      .option(...JSON_OUTPUT);
 
   command('inbox', 'list what needs a person, most urgent first')
     .argument('[owner or owner/name]', 'only these repositories')
     .option('--limit <lines>', 'the most items to print; --json has them all', positiveInteger, 30)
-    .action(async (scope: string | undefined, options: { limit: number }) =>
-      (await import('../inbox.ts')).showInbox(terminal, scope, options),
-    );
+    .action(run(() => import('../inbox.ts'), 'showInbox'));
 
   command('status', "show the queue, states, today's spend and what waits on people")
     .argument('[owner/name]', 'only this repository', repositoryName)
-    .action(async (repository: string | undefined, options: object) =>
-      (await import('../status.ts')).showStatus(terminal, repository, options),
-    );
+    .action(run(() => import('../status.ts'), 'showStatus'));
 
   command('explain', 'show the evidence, stages, effects and cost behind the decisions on an item')
     .argument('<item>', 'owner/name#N or a GitHub address')
-    .action(async (item: string, options: object) =>
-      (await import('../explain.ts')).explain(terminal, item, options),
-    );
+    .action(run(() => import('../explain.ts'), 'explain'));
 
   command('spec', "print an issue's fix spec, as a brief for a coding agent")
     .argument('<item>', 'owner/name#N or a GitHub address')
@@ -45,15 +36,11 @@ export const registerRecordCommands: Register = ({ program, terminal }) => {
       '--posted-by <login>',
       "with no record here: the account whose comment holds it (default: the token's)",
     )
-    .action(async (item: string, options: object) =>
-      (await import('../spec.ts')).printSpec(terminal, item, options),
-    );
+    .action(run(() => import('../spec.ts'), 'printSpec'));
 
   command('retry', 'free an item that waits for a person, and run its job again')
     .argument('<item>', 'owner/name#N or a GitHub address')
-    .action(async (item: string, options: object) =>
-      (await import('../retry.ts')).retry(terminal, item, options),
-    );
+    .action(run(() => import('../retry.ts'), 'retry'));
 
   command('report', 'write one HTML page on what was decided, spent and reversed')
     .argument('[owner/name]', 'only this repository', repositoryName)
@@ -66,7 +53,5 @@ export const registerRecordCommands: Register = ({ program, terminal }) => {
     )
     .option('--since <date>', 'the start of the period, in UTC', isoTime)
     .option('--until <date>', 'its end (default: now)', endTime)
-    .action(async (repository: string | undefined, options: { out: string; days: number }) =>
-      (await import('../report.ts')).writePeriodReport(terminal, repository, options),
-    );
+    .action(run(() => import('../report.ts'), 'writePeriodReport'));
 };

@@ -60,9 +60,11 @@ function caveats({ kind, engine, compared, isComplete, related }: DuplicatesResu
 
 export async function runDuplicates(
   terminal: Terminal,
-  words: string[],
+  item: string | undefined,
+  more: string[],
   options: DuplicatesOptions,
 ): Promise<void> {
+  const words = item === undefined ? [] : [item, ...more];
   if (options.file === undefined && words.length !== 1) {
     throw new InputError('Name one item (a GitHub URL, owner/name#N or a file), or pass -f with a file.');
   }

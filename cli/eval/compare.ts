@@ -96,15 +96,15 @@ async function readRun(terminal: Terminal, kind: EvalKind, path: string): Promis
 export async function compareRuns(
   terminal: Terminal,
   kind: EvalKind,
-  paths: { cases: string; first: string; second: string },
+  casesArgument: string,
+  firstPath: string,
+  secondPath: string,
   options: { json?: boolean },
 ): Promise<void> {
-  const casesPath = kind === 'duplicates' ? join(paths.cases, 'cases.jsonl') : paths.cases;
+  const casesPath = kind === 'duplicates' ? join(casesArgument, 'cases.jsonl') : casesArgument;
   const cases = await readJsonLines(terminal, casesPath, CaseSchema);
-  const [first, second] = [
-    await readRun(terminal, kind, paths.first),
-    await readRun(terminal, kind, paths.second),
-  ];
+  const first = await readRun(terminal, kind, firstPath);
+  const second = await readRun(terminal, kind, secondPath);
   const measure = (known: Case, row: Row): Measures => ({
     ...KINDS[kind].measure(known, row),
     failed: whether(row.error !== undefined),
@@ -114,7 +114,7 @@ export async function compareRuns(
     const [before, after] = [first, second].map((run) => run.get(nameOf(kind, known)));
     return before && after ? [[measure(known, before), measure(known, after)]] : [];
   });
-  if (pairs.length === 0) throw new InputError(`No case of ${paths.cases} is in both runs.`);
+  if (pairs.length === 0) throw new InputError(`No case of ${casesArgument} is in both runs.`);
 
   const comparisons = compareScores(pairs);
   if (options.json) return printJson(terminal, { cases: cases.length, paired: pairs.length, comparisons });

@@ -1,4 +1,4 @@
-/** Parsers for option values. */
+/** Options and parsers that several commands share. */
 import { InvalidArgumentError } from 'commander';
 
 export function positiveInteger(text: string): number {
@@ -12,3 +12,12 @@ export function isoTime(text: string): number {
   if (Number.isNaN(timeMs)) throw new InvalidArgumentError('Write it as 2027-01-31 or 2027-01-31T09:00:00Z.');
   return timeMs;
 }
+
+export function matching(pattern: RegExp, advice: string) {
+  return (text: string) => {
+    if (!pattern.test(text)) throw new InvalidArgumentError(advice);
+    return text;
+  };
+}
+
+export const JSON_OUTPUT = ['--json', 'print one JSON value'] as const;
