@@ -5,6 +5,7 @@ import type { Citation } from '../shared/code/citations.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { NO_USAGE } from '../shared/core/usage.ts';
 import type { Tools } from '../shared/job.ts';
+import { withRules } from '../shared/memory/rules.ts';
 import { maskSecrets } from '../shared/text/secrets.ts';
 import type { RepoOptions } from './local-checkout.ts';
 import { localTools } from './local-tools.ts';
@@ -16,10 +17,13 @@ export interface AskOptions extends RepoOptions {
 }
 
 async function ask(text: string, tools: Tools): Promise<{ answer: string; sources: Citation[] }> {
-  const { model } = tools;
+  const { model, config } = tools;
   const checkout = await tools.checkout();
   if (model) {
-    const found = await answerQuestion({ text }, { model, checkout });
+    const found = await answerQuestion(
+      { text, guidance: withRules(config.triage.guidance.answer, config.rules) },
+      { model, checkout },
+    );
     return { answer: found?.text ?? DO_NOT_KNOW, sources: found?.sources ?? [] };
   }
   const passages = await findPassages(checkout, text);

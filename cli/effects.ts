@@ -43,6 +43,8 @@ function describeEffect(effect: Effect): string[] {
       return [`  assign: ${effect.logins.join(', ')}`];
     case 'comment':
       return [effect.mode === 'edit' ? '  edit our comment:' : '  comment:', ...quoted(effect.body)];
+    case 'reply':
+      return ['  reply in a review thread:', ...quoted(effect.body)];
     case 'delete-comment':
       return [`  delete our comment ${effect.commentId}`];
     case 'react':
@@ -55,7 +57,7 @@ function describeEffect(effect: Effect): string[] {
     case 'dismiss-review':
       return [`  dismiss our review ${effect.reviewId}`];
     case 'thread-notes':
-      return ['  mark the threads of fixed findings'];
+      return ['  mark the threads of fixed or withdrawn findings'];
     case 'check-run':
       return [`  check "${effect.name}": ${effect.conclusion}`];
     case 'close':
@@ -64,7 +66,8 @@ function describeEffect(effect: Effect): string[] {
       return ['  reopen'];
     case 'issue':
       return [`  keep the issue "${effect.title}":`, ...quoted(effect.body)];
-    // These two do not reach GitHub.
+    // These do not reach GitHub.
+    case 'remember':
     case 'dispatch':
     case 'enqueue':
       return [];

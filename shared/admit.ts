@@ -17,6 +17,9 @@ export interface Admission {
 
 const TOLD_TO_IGNORE = 'A maintainer asked Repokeeper to leave it alone.';
 
+/** Start the markers of our confirmations of an `ignore` that was given in a review thread. */
+export const IGNORE_KEYS = { on: 'command/ignore/', off: 'command/ignore-off/' };
+
 export function mayWrite({ mode }: Config): boolean {
   return mode === 'live';
 }
@@ -63,16 +66,20 @@ export async function wasToldToIgnore(
   conversation: Conversation,
 ): Promise<boolean> {
   const latestByPerson = new Map<string, boolean>();
-  for (const { actor, body = '' } of commentsIn(conversation).toReversed()) {
+  let confirmed: string | undefined;
+  for (const { actor, body = '', markers } of commentsIn(conversation).toReversed()) {
+    confirmed = Object.values(IGNORE_KEYS).find((start) => markers.some((key) => key.startsWith(start)));
+    if (confirmed) break;
     if (!isPerson(actor) || latestByPerson.has(actor.login)) continue;
     const said = parseCommands(body).findLast((command) => command.startsWith('ignore'));
     if (said) latestByPerson.set(actor.login, said === 'ignore');
   }
-  if (![...latestByPerson.values()].includes(true)) return false;
+  const wasConfirmed = confirmed === IGNORE_KEYS.on;
+  if (!wasConfirmed && ![...latestByPerson.values()].includes(true)) return false;
   for (const [login, saidIgnore] of latestByPerson) {
     if (canTriage(await readRole(github, login))) return saidIgnore;
   }
-  return false;
+  return wasConfirmed;
 }
 
 /** The whole answer, asked before every run. Throws a `GoneError` where GitHub would refuse every write. */

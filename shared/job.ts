@@ -46,6 +46,8 @@ export interface TaskContext<Result = unknown, Memory = unknown> {
   /** A new authorised command, or a person at the terminal, asked for this run. */
   forced: boolean;
   hasModel: boolean;
+  /** False in a workflow, whose store ends with the run. */
+  isStoreKept: boolean;
   nowMs: number;
   /** Set when the item is not the one that GitHub shows now. Nothing is written then. */
   asOf: AsOf | undefined;

@@ -11,6 +11,7 @@ import {
 import { shortenReport } from '../code/shorten-report.ts';
 import { codeTools } from '../code/tools.ts';
 import type { Model } from '../core/ports.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { EarlierAnswer } from './earlier-answers.ts';
 import { findPassages, QUESTION_CHARACTERS } from './passages.ts';
 
@@ -19,6 +20,8 @@ export interface Question {
   text: string;
   /** What was said before it, oldest first. `from` is a role, such as `maintainer`. */
   thread?: { from: string; text: string }[];
+  /** The title and body of the issue or pull request that it was asked on. */
+  item?: string;
   diff?: string;
   /** What we decided earlier on the same item. */
   earlierResult?: string;
@@ -62,18 +65,22 @@ export interface AnswerTools {
   checkout: Checkout;
 }
 
+/** Masked first, or the cut could leave half a credential that nothing recognises. */
+export const shorten = (text: string, characters: number) => shortenReport(maskSecrets(text), characters);
+
 /** One section for each message and each issue, so that nobody's text can pose as another's. */
-export function contextSections({ thread = [], diff, earlierResult, earlierAnswers = [] }: Question) {
+export function contextSections({ thread = [], item, diff, earlierResult, earlierAnswers = [] }: Question) {
   const sections: Record<string, string> = {};
   for (const { number, title, text } of earlierAnswers) {
     sections[`earlier_issue_${number}`] = `#${number}: ${title}\nMaintainers answered:\n${text}`;
   }
-  if (diff) sections['diff'] = shortenReport(diff, CONTEXT_CHARACTERS);
-  if (earlierResult) sections['our_earlier_result'] = shortenReport(earlierResult, CONTEXT_CHARACTERS);
+  if (item) sections['issue_or_pull_request'] = shorten(item, CONTEXT_CHARACTERS);
+  if (diff) sections['diff'] = shorten(diff, CONTEXT_CHARACTERS);
+  if (earlierResult) sections['our_earlier_result'] = shorten(earlierResult, CONTEXT_CHARACTERS);
   const messages = thread.slice(-MAX_MESSAGES);
   for (const [index, { from, text }] of messages.entries()) {
     const share = Math.floor(CONTEXT_CHARACTERS / messages.length);
-    sections[`message_${index + 1}_from_${from}`] = shortenReport(text, share);
+    sections[`message_${index + 1}_from_${from}`] = shorten(text, share);
   }
   return sections;
 }
@@ -93,12 +100,15 @@ export async function checkAnswer(
 }
 
 async function inputFor(question: Question, checkout: Checkout) {
-  const passages = await findPassages(checkout, question.text);
+  const passages = await findPassages(
+    checkout,
+    [question.text, ...(question.item?.split('\n', 1) ?? [])].join('\n'),
+  );
   return {
     untrusted: {
       passages: passages.map((passage) => `# ${passage.path}\n${passage.text}`).join('\n\n') || 'None match.',
       ...contextSections(question),
-      question: shortenReport(question.text, QUESTION_CHARACTERS),
+      question: shorten(question.text, QUESTION_CHARACTERS),
     },
     guidance: question.guidance,
     tools: codeTools(checkout),

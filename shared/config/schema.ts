@@ -1,11 +1,30 @@
 import * as v from 'valibot';
 import { DuplicatesSection } from './duplicates.ts';
-import { flag, label, names, section } from './fields.ts';
+import { flag, label, names, option, section } from './fields.ts';
 import { ReviewSection } from './review.ts';
 import { StaleSection } from './stale.ts';
 import { TriageSection } from './triage.ts';
 
 export const CONFIG_PATH = '.github/repokeeper.yml';
+
+/** Together they bound what rules add to a prompt. As many again can be remembered from comments. */
+export const MAX_RULES = 30;
+export const MAX_RULE_CHARACTERS = 300;
+
+export const RuleSchema = v.strictObject({
+  rule: v.pipe(
+    v.string(),
+    v.trim(),
+    v.minLength(1),
+    v.maxLength(MAX_RULE_CHARACTERS),
+    v.description('What the model should keep in mind.'),
+  ),
+  paths: option(
+    v.pipe(v.array(v.pipe(v.string(), v.minLength(1), v.maxLength(100))), v.maxLength(5)),
+    [],
+    'Globs of the files that it is for. With none, it holds everywhere.',
+  ),
+});
 
 export const ConfigSchema = v.strictObject({
   // Unlike other options it may not be blank: whoever left it so may have meant `shadow`.
@@ -38,10 +57,18 @@ export const ConfigSchema = v.strictObject({
       contributor: label('contributor', 'A pull request from a returning contributor.'),
     },
   ),
+  rules: option(
+    v.pipe(v.array(RuleSchema), v.maxLength(MAX_RULES)),
+    [],
+    'Rules for triage, review and answers, as `/repokeeper rules` prints them.',
+  ),
   triage: TriageSection,
   review: ReviewSection,
   duplicates: DuplicatesSection,
   stale: StaleSection,
+  conversation: section('Answers to mentions, `/repokeeper ask` and replies to findings.', {
+    enabled: flag(true, 'Whether this job runs.'),
+  }),
   inbox: section('The list of what needs a maintainer.', {
     issue: flag(false, "Whether to keep this repository's list in an issue."),
   }),

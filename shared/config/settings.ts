@@ -10,6 +10,7 @@ const Text = v.optional(v.pipe(v.string(), v.trim()));
 export const SettingsSchema = v.object({
   GITHUB_API_URL: v.optional(HttpUrl),
   GITHUB_SERVER_URL: v.optional(HttpUrl),
+  GITHUB_ACTIONS: Text,
   GITHUB_TOKEN: Text,
   GITHUB_APP_ID: Text,
   GITHUB_PRIVATE_KEY: Text,
@@ -30,6 +31,7 @@ export interface Settings {
   allowedOwners?: string[];
   channels: { event?: string; chat?: string };
   signingSecret?: string;
+  isWorkflow: boolean;
 }
 
 /** One address follows from the other, so an Enterprise token is never sent to github.com. */
@@ -75,6 +77,7 @@ export function readSettings(env: Environment): Settings {
     botLogin: given.REPOKEEPER_BOT_LOGIN,
     allowedOwners: given.REPOKEEPER_ALLOWED_OWNERS,
     channels: { event: given.REPOKEEPER_EVENT_URL, chat: given.REPOKEEPER_CHAT_URL },
+    isWorkflow: given.GITHUB_ACTIONS === 'true',
     signingSecret: given.REPOKEEPER_EVENT_SECRET,
   };
 }

@@ -1,3 +1,4 @@
+import type { MemoryChange } from './memory.ts';
 import type { Intent, JobKind } from './task.ts';
 
 export interface InlineComment {
@@ -18,8 +19,10 @@ export type Effect =
    * `edit` only edits it. The marker is added to `body` when it is written.
    */
   | { type: 'comment'; key: string; body: string; mode: 'once' | 'status' | 'edit' }
+  /** In the review thread that starts with that comment, unless a reply with this key exists. */
+  | { type: 'reply'; threadId: number; key: string; body: string }
   | { type: 'delete-comment'; commentId: number }
-  | { type: 'react'; commentId: number; content: 'eyes' | '+1' | 'confused' }
+  | { type: 'react'; commentId: number; content: 'eyes' | '+1' | 'confused'; inThread?: boolean }
   | {
       type: 'review';
       key: string;
@@ -51,16 +54,17 @@ export type Effect =
   | { type: 'reopen' }
   /** An issue of our own, found by its marker and edited in place. One that a person closed or deleted stays so. */
   | { type: 'issue'; key: string; title: string; body: string; closedBody: string }
+  | ({ type: 'remember' } & MemoryChange)
   /** A signed POST to the operator's URL for this channel, if there is one. `id` lets the receiver drop repeats. */
   | { type: 'dispatch'; channel: 'event' | 'chat'; id: string; payload: Record<string, unknown> }
   | { type: 'enqueue'; job: JobKind; number: number; cause: string; intent?: Intent; delaySeconds?: number };
 
 export type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
 /** An effect on the task's own item. */
-export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' | 'issue' }>;
+export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' | 'issue' | 'remember' }>;
 
 export function isGitHubEffect(effect: Effect): effect is GitHubEffect {
-  return effect.type !== 'dispatch' && effect.type !== 'enqueue' && effect.type !== 'issue';
+  return !['dispatch', 'enqueue', 'issue', 'remember'].includes(effect.type);
 }
 
 /** What applying an effect really changed, with enough detail to undo it. */

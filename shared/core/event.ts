@@ -19,6 +19,8 @@ export const EventSchema = v.object({
   pull_request: v.optional(ItemSchema),
   changes: v.nullish(v.object({ base: v.optional(v.unknown()) })),
   label: v.nullish(v.object({ name: v.string() })),
-  comment: v.optional(v.object({ body: v.nullish(v.string()), user: Account })),
+  comment: v.optional(
+    v.object({ body: v.nullish(v.string()), user: Account, in_reply_to_id: v.nullish(Id) }),
+  ),
 });
 export type WebhookEvent = v.InferOutput<typeof EventSchema>;

@@ -11,6 +11,14 @@ export function markersIn(body: string): string[] {
   return [...body.matchAll(MARKER)].flatMap((match) => match[1] ?? []);
 }
 
+/** Starts the key of each reply in a review thread. Those are not on the item's timeline. */
+export const THREAD_KEY = 'thread/';
+
+/** Our comment as a reader sees it. */
+export function withoutMarkers(body: string): string {
+  return body.replace(/<!-- repokeeper[:-][^>]*-->/g, '').trim();
+}
+
 const NOTICE_KINDS = ['auto-close', 'needs-info', 'stale'] as const;
 
 /** A comment that starts the countdown to a close. Triage posts the first two kinds; the stale job counts from all three. */

@@ -1,5 +1,5 @@
 /** Issues and pull requests as plain data, free of GitHub's wire shapes. */
-import { markersIn } from './marker.ts';
+import { markersIn, THREAD_KEY } from './marker.ts';
 
 export interface Actor {
   login: string;
@@ -109,7 +109,7 @@ export function commentsIn({ events }: Conversation): ItemEvent[] {
 /** Comments that the item counts but the timeline does not list, other than those we know we posted. */
 export function unlistedComments(conversation: Conversation, posted: Record<string, number>): number {
   const listed = new Set(conversation.events.map(({ id }) => id));
-  const ours = Object.values(posted).filter((id) => !listed.has(id));
+  const ours = Object.entries(posted).filter(([key, id]) => !listed.has(id) && !key.startsWith(THREAD_KEY));
   return Math.max(0, conversation.item.commentCount - commentsIn(conversation).length - ours.length);
 }
 

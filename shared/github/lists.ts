@@ -16,6 +16,8 @@ export interface ListedComment {
   number: number;
   body: string;
   isFromBot: boolean;
+  /** It answers another comment in a review thread. */
+  isReply: boolean;
   createdAtMs: number;
 }
 
@@ -42,13 +44,20 @@ export function listChangedItems(github: RepositoryClient, sinceMs: number, link
   return listItems(github, { ...BY_CHANGE, since: sinceParameter(sinceMs) }, link);
 }
 
-export async function listRecentComments(github: RepositoryClient, sinceMs: number, link?: string) {
+export async function listRecentComments(
+  github: RepositoryClient,
+  list: 'comments' | 'threads',
+  sinceMs: number,
+  link?: string,
+) {
   const query = { sort: 'created', direction: 'desc', since: sinceParameter(sinceMs) } as const;
-  const { data, next } = await requestPage(github, 'GET /issues/comments', query, link);
+  const route = list === 'threads' ? 'GET /pulls/comments' : 'GET /issues/comments';
+  const { data, next } = await requestPage(github, route, query, link);
   const rows = data.map((comment): ListedComment => ({
-    number: Number(comment.issue_url.split('/').at(-1)),
+    number: Number(('issue_url' in comment ? comment.issue_url : comment.pull_request_url).split('/').at(-1)),
     body: comment.body ?? '',
     isFromBot: comment.user?.type === 'Bot',
+    isReply: 'in_reply_to_id' in comment && Boolean(comment.in_reply_to_id),
     createdAtMs: Date.parse(comment.created_at),
   }));
   return { rows, next };

@@ -153,11 +153,12 @@ interface Thread {
   comments: { nodes: { body: string; viewerDidAuthor: boolean }[] };
 }
 
-/** The marker keys of our inline comments whose threads a person has resolved, among the latest hundred. */
-export async function listResolvedMarkers({ api, address }: RepositoryClient, number: number) {
+/** The latest hundred review threads. `markers` are those of the first comment, if we wrote it. */
+export async function listThreads({ api, address }: RepositoryClient, number: number) {
   type Answer = { repository: { pullRequest: { reviewThreads: { nodes: Thread[] } } } };
   const answer = await api.graphql<Answer>(THREADS_QUERY, { ...address, number }).catch(ifRefused(undefined));
-  return (answer?.repository.pullRequest.reviewThreads.nodes ?? [])
-    .flatMap(({ isResolved, comments }) => (isResolved ? comments.nodes : []))
-    .flatMap(({ body, viewerDidAuthor }) => (viewerDidAuthor ? markersIn(body) : []));
+  return (answer?.repository.pullRequest.reviewThreads.nodes ?? []).map(({ isResolved, comments }) => ({
+    isResolved,
+    markers: comments.nodes.flatMap(({ body, viewerDidAuthor }) => (viewerDidAuthor ? markersIn(body) : [])),
+  }));
 }

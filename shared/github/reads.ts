@@ -60,6 +60,10 @@ export async function readRole(github: RepositoryClient, username: string): Prom
   }
 }
 
+export function canWrite(role: Role): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf('write');
+}
+
 export function canTriage(role: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf('triage');
 }

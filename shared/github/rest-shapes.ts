@@ -88,7 +88,11 @@ function timeOf(text: string | null | undefined): number | undefined {
   return text ? Date.parse(text) : undefined;
 }
 
-function toActor(user: RestIssue['user'], association: string | null | undefined, isUs: boolean): Actor {
+export function toActor(
+  user: RestIssue['user'],
+  association: string | null | undefined,
+  isUs: boolean,
+): Actor {
   // GitHub shows a deleted account as `ghost`.
   const login = user?.login ?? 'ghost';
   return {

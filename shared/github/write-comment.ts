@@ -48,8 +48,8 @@ export async function ensureCommentDeleted(
 
 /** GitHub keeps one reaction of a kind for each account, and answers 200 rather than 201 to a repeat. */
 export async function ensureReaction(target: WriteTarget, effect: EffectOf<'react'>): Promise<Change[]> {
-  const { commentId, content } = effect;
-  const reaction = write(target, 'POST /issues/comments/{comment_id}/reactions', {
+  const { commentId, content, inThread } = effect;
+  const reaction = write(target, `POST /${inThread ? 'pulls' : 'issues'}/comments/{comment_id}/reactions`, {
     comment_id: commentId,
     content,
   });

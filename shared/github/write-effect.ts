@@ -5,7 +5,7 @@ import { ensureAssigned, ensureLabels } from './write-labels.ts';
 import { ensureReview, ensureReviewDismissed } from './write-review.ts';
 import { ensureClosed, ensureReopened } from './write-state.ts';
 import type { WriteTarget } from './write-target.ts';
-import { ensureThreadNotes } from './write-thread.ts';
+import { ensureReply, ensureThreadNotes } from './write-thread.ts';
 
 /** Brings GitHub to the state an effect asks for, and says what that took. */
 export function ensureEffect(target: WriteTarget, effect: GitHubEffect): Promise<Change[]> {
@@ -16,6 +16,8 @@ export function ensureEffect(target: WriteTarget, effect: GitHubEffect): Promise
       return ensureAssigned(target, effect);
     case 'comment':
       return ensureComment(target, effect);
+    case 'reply':
+      return ensureReply(target, effect);
     case 'delete-comment':
       return ensureCommentDeleted(target, effect);
     case 'react':

@@ -1,8 +1,8 @@
 import type { Change, EffectOf } from '../core/effect.ts';
-import { marker, markersIn } from '../core/marker.ts';
-import { sameName } from '../core/subject.ts';
+import { marker } from '../core/marker.ts';
 import { orUndefinedIfMissing } from './errors.ts';
-import { requestAll } from './rest.ts';
+import { readReviewComments } from './review-comments.ts';
+import { withMarker } from './write-comment.ts';
 import { type WriteTarget, write } from './write-target.ts';
 
 const NOTE_END = ` ${marker('thread-note')}\n\n`;
@@ -12,18 +12,29 @@ export async function ensureThreadNotes(
   target: WriteTarget,
   { notes }: EffectOf<'thread-notes'>,
 ): Promise<Change[]> {
-  const { github, conversation } = target;
-  const comments = await requestAll(github, 'GET /pulls/{pull_number}/comments', {
-    pull_number: conversation.item.number,
-  });
+  const comments = await readReviewComments(target.github, target.conversation.item.number);
   const changes: Change[] = [];
-  for (const { id, user, body: current, in_reply_to_id: parent } of comments) {
-    const key = markersIn(current).find((one) => Object.hasOwn(notes, one));
-    if (!key || parent || !sameName(user?.login, github.botLogin)) continue;
+  for (const { id, threadId, markers, body: current } of comments) {
+    const key = markers.find((one) => Object.hasOwn(notes, one));
+    if (!key || id !== threadId) continue;
     const body = `${notes[key] ? notes[key] + NOTE_END : ''}${current.split(NOTE_END).at(-1)}`;
     if (body === current) continue;
-    const edit = write(target, 'PATCH /pulls/comments/{comment_id}', { comment_id: Number(id), body });
+    const edit = write(target, 'PATCH /pulls/comments/{comment_id}', { comment_id: id, body });
     if (await orUndefinedIfMissing(edit)) changes.push({ type: 'thread-noted', key });
   }
   return changes;
+}
+
+export async function ensureReply(
+  target: WriteTarget,
+  { threadId, key, body }: EffectOf<'reply'>,
+): Promise<Change[]> {
+  if (key in target.posted) return [];
+  const comments = await readReviewComments(target.github, target.conversation.item.number);
+  if (comments.some(({ markers }) => markers.includes(key))) return [];
+  const fields = { comment_id: threadId, body: withMarker(body, key) };
+  const posted = await orUndefinedIfMissing(
+    write(target, 'POST /pulls/{pull_number}/comments/{comment_id}/replies', fields),
+  );
+  return posted ? [{ type: 'comment-posted', key, commentId: Number(posted.data.id) }] : [];
 }

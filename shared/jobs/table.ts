@@ -1,3 +1,4 @@
+import { answer } from './answer/definition.ts';
 import { commands } from './commands/definition.ts';
 import { duplicates, index } from './duplicates/definition.ts';
 import { feedback } from './feedback/definition.ts';
@@ -10,6 +11,7 @@ import { triage } from './triage/definition.ts';
 /** Every job. When one event concerns several, they run in this order. */
 export const JOBS = {
   commands,
+  answer,
   triage,
   duplicates,
   review,

@@ -7,7 +7,7 @@ import type { Job } from '../job.ts';
 import { effectsOf } from '../jobs/review/effects.ts';
 import { reviewJob, type ReviewSubject } from '../jobs/review/job.ts';
 import { forStorage, headline, toResult, type ReviewResult } from '../jobs/review/result.ts';
-import type { Ledger } from '../jobs/review/ledger.ts';
+import type { Ledger } from '../review-ledger.ts';
 import { reviewChange } from '../jobs/review/review.ts';
 import { requestForRange } from '../jobs/review/range.ts';
 import type { KnownFinding } from '../eval/review-score.ts';

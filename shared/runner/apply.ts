@@ -1,5 +1,6 @@
 import { mapConcurrently } from '../core/concurrency.ts';
 import { isGitHubEffect, type Change, type Effect, type EffectOf } from '../core/effect.ts';
+import { changeMemory } from '../core/memory.ts';
 import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { ensureEffect } from '../github/write-effect.ts';
@@ -12,6 +13,7 @@ import { changesAlreadyMade } from './recover-changes.ts';
 
 /** What is hardest to take back comes last. The order within a kind is the plan's. */
 const ORDER: Effect['type'][] = [
+  'remember',
   'react',
   'reopen',
   'labels',
@@ -20,6 +22,7 @@ const ORDER: Effect['type'][] = [
   'dismiss-review',
   'delete-comment',
   'comment',
+  'reply',
   'thread-notes',
   'check-run',
   'close',
@@ -87,6 +90,9 @@ export async function applyWrites(
       changes.push(
         ...(await ensureIssue({ github: context.github, posted: lease.record.posted, beforeWrite }, effect)),
       );
+    } else if (effect.type === 'remember') {
+      await lease.confirm();
+      await changeMemory(services.store, task.repositoryId, effect);
     } else if (services.settings.channels[effect.channel]) {
       await lease.confirm();
       changes.push(...(await dispatch(services.settings, effect, log)));

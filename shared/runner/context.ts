@@ -63,6 +63,7 @@ export function taskContext(
     previous: withMemory(work, previous, previous.memory),
     forced: force || isRequested(record, task.job),
     hasModel: services.model !== undefined,
+    isStoreKept: !services.settings.isWorkflow,
     nowMs: services.clock.now(),
     asOf,
   };

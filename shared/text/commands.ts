@@ -1,19 +1,75 @@
+/** The commands that a comment can give. `help` and the manual's table are made from `COMMANDS`. */
 import { ownWords } from './markdown.ts';
 
-export const COMMAND_NAMES = ['triage', 'review', 'duplicates', 'explain', 'reopen', 'ignore'] as const;
-export type Command = (typeof COMMAND_NAMES)[number] | 'ignore off' | 'unknown';
+/** Who may give a command. Each also admits everyone with write access. */
+export const SENDERS = {
+  author: "the item's author, or the triage role",
+  triage: 'the triage role',
+  write: 'write access',
+};
 
-const COMMAND_LINE = /^ ?\/repokeeper(?:[ \t]+(ignore off\b|\S*)|$)/i;
+interface CommandInfo {
+  needs: keyof typeof SENDERS | 'anyone';
+  does: string;
+  /** What follows the name. */
+  takes?: string;
+}
 
-/** The commands in a comment, each once. A command starts a line of the sender's own words. */
-export function parseCommands(body: string): Command[] {
+export const COMMANDS = {
+  ask: { needs: 'author', takes: 'QUESTION', does: 'Answers from the docs and the code, with sources' },
+  review: { needs: 'author', does: 'Reviews the pull request again' },
+  triage: { needs: 'triage', does: 'Triages the issue again, also one that waits for a person' },
+  plan: { needs: 'triage', does: 'Writes a spec for a feature request' },
+  duplicates: { needs: 'triage', does: 'Looks for duplicates again' },
+  explain: { needs: 'triage', does: 'Posts what was decided and why' },
+  reopen: {
+    needs: 'author',
+    does: 'Reopens what Repokeeper closed. Any reply from the author does the same.',
+  },
+  ignore: { needs: 'triage', does: 'Lifts any mark for closing, and leaves the item alone' },
+  'ignore off': { needs: 'triage', does: 'Takes the item up again' },
+  remember: { needs: 'write', takes: '[for GLOBS:] RULE', does: 'Keeps a rule for later triage and reviews' },
+  forget: { needs: 'write', takes: 'ID', does: 'Drops a rule, or a rejected finding' },
+  rules: { needs: 'triage', does: 'Lists what is remembered, and prints it as configuration' },
+  help: { needs: 'anyone', does: 'Lists these commands' },
+} satisfies Record<string, CommandInfo>;
+
+export const COMMAND_NAMES = Object.keys(COMMANDS) as (keyof typeof COMMANDS)[];
+export type Command = keyof typeof COMMANDS | 'unknown';
+
+export interface WrittenCommand {
+  command: Command;
+  /** The rest of its paragraph, as it was typed. */
+  text: string;
+}
+
+const COMMAND_START = /^ ?\/repokeeper(?:[ \t]+(ignore off\b|\S*)|$)/gim;
+
+/** A command starts a line of the sender's own words. */
+export function readCommands(body: string): WrittenCommand[] {
   if (!/\/repokeeper/i.test(body)) return [];
-  const commands = new Set<Command>();
-  for (const line of ownWords(body).split('\n')) {
-    const match = COMMAND_LINE.exec(line);
-    if (!match) continue;
-    const word = match[1]?.toLowerCase().replace(/[.,!]$/, '');
-    commands.add([...COMMAND_NAMES, 'ignore off' as const].find((name) => name === word) ?? 'unknown');
-  }
-  return [...commands];
+  const words = ownWords(body, { keepsInlineCode: true });
+  const matches = [...words.matchAll(COMMAND_START)];
+  return matches.map((match, index) => {
+    const word = match[1]?.toLowerCase().replace(/[.,:!]$/, '') || 'help';
+    const rest = words.slice(match.index + match[0].length, matches[index + 1]?.index);
+    return {
+      command: COMMAND_NAMES.find((name) => name === word) ?? 'unknown',
+      text: (rest.split('\n\n')[0] ?? '').trim(),
+    };
+  });
+}
+
+/** The commands in a comment, each once. */
+export function parseCommands(body: string): Command[] {
+  return [...new Set(readCommands(body).map(({ command }) => command))];
+}
+
+/** As Markdown. */
+export function commandTable(): string {
+  const rows = Object.entries<CommandInfo>(COMMANDS).map(([name, { needs, does, takes }]) => {
+    const usage = ['/repokeeper', name, takes].filter(Boolean).join(' ');
+    return `| \`${usage}\` | ${does} | ${needs === 'anyone' ? needs : SENDERS[needs]} |`;
+  });
+  return ['| Command | What it does | Who may give it |', '|---|---|---|', ...rows].join('\n');
 }

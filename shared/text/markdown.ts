@@ -40,7 +40,7 @@ const COMMENT_OR_TAG = /(<!--[^]*?(?:-->|$)|<\/?[a-z][^<>]*>)/i;
  * What the author says themselves: no code, quotes or HTML comments. A blank line separates blocks, a list
  * item or a heading keeps its marker, and an item's later paragraphs are indented.
  */
-export function ownWords(markdown: string): string {
+export function ownWords(markdown: string, { keepsInlineCode = false } = {}): string {
   let words = '';
   let isBlockStart = true;
   let quoteDepth = 0;
@@ -63,7 +63,8 @@ export function ownWords(markdown: string): string {
     else if (type === 'html_block') content.trimEnd().split(COMMENT_OR_TAG).forEach(addHtml);
     for (const child of children ?? []) {
       if (child.type === 'html_inline') addHtml(child.content);
-      else if (child.type === 'code_inline') add(GAP);
+      else if (child.type === 'code_inline')
+        add(keepsInlineCode ? child.markup + child.content + child.markup : GAP);
       else add(child.type.endsWith('break') ? '\n' : child.markup || child.content);
     }
     if (children || type === 'html_block') add('\n\n');

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { readConversation } from '../../shared/github/conversation.ts';
-import { listResolvedMarkers, readMergeBase, readPullRequest } from '../../shared/github/pulls.ts';
+import { listThreads, readMergeBase, readPullRequest } from '../../shared/github/pulls.ts';
 import { githubToken, startReview, text } from '../jobs/review/support.ts';
 import { startTriage } from '../jobs/triage/setup.ts';
 import { startApp } from '../support/app.ts';
@@ -68,7 +68,7 @@ describe('errors are sorted by what they mean', () => {
     const repository = await repositoryOf(app);
     app.github.onRequest = () => ({ status: 200, body: { errors: [error] } });
 
-    await expect(listResolvedMarkers(repository, 1)).rejects.toMatchObject({ reason });
+    await expect(listThreads(repository, 1)).rejects.toMatchObject({ reason });
   });
 });
 

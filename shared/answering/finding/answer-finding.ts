@@ -2,12 +2,13 @@
 import * as v from 'valibot';
 import type { Checkout } from '../../code/checkout.ts';
 import { numberedLines, splitLines } from '../../code/excerpts.ts';
-import { shortenReport } from '../../code/shorten-report.ts';
 import { codeTools } from '../../code/tools.ts';
+import { maskSecrets } from '../../text/secrets.ts';
 import {
   checkAnswer,
   CLAIMED_ANSWER,
   contextSections,
+  shorten,
   type Answer,
   type AnswerTools,
   type Question,
@@ -18,6 +19,8 @@ export interface FindingReply extends Question {
   finding: { path: string; line: number | undefined; text: string };
   /** Their objection is a ruling, so the model is not asked to weigh it. */
   isFromMaintainer: boolean;
+  /** A rule that we offered to keep, earlier in the thread. */
+  proposedRule?: string;
 }
 
 export interface FindingAnswer {
@@ -27,6 +30,7 @@ export interface FindingAnswer {
   findingIs: 'right' | 'wrong' | 'unclear';
   /** A maintainer's general reason, in the model's words. */
   rule: string | undefined;
+  agreesToRule: boolean;
 }
 
 const LINES_AROUND = 50;
@@ -41,13 +45,31 @@ const STAGE = {
   }),
 };
 
+const AFTER_PROPOSAL = {
+  ...STAGE,
+  schema: v.object({
+    ...STAGE.schema.entries,
+    agrees_to_rule: v.optional(
+      v.pipe(
+        v.boolean(),
+        v.description('True only if the reply plainly says yes to our_proposed_rule, as it is.'),
+      ),
+    ),
+  }),
+};
+
 const FROM_MAINTAINER =
   'The reply is from a maintainer, whose objection is final: do not check it or answer it. If its reason would hold for other code too, put it in `rule`, as one sentence that tells a reviewer what not to report.';
 
 async function codeAround({ path, line = 1 }: FindingReply['finding'], checkout: Checkout): Promise<string> {
   const text = (await checkout.readTexts([path])).get(path);
   if (text === undefined) return `${path} is no longer there.`;
-  const lines = numberedLines(splitLines(text), Math.max(1, line - LINES_AROUND), line + LINES_AROUND, 200);
+  const lines = numberedLines(
+    splitLines(maskSecrets(text)),
+    Math.max(1, line - LINES_AROUND),
+    line + LINES_AROUND,
+    200,
+  );
   return `# ${path}\n${lines.join('\n')}`;
 }
 
@@ -55,23 +77,28 @@ export async function answerFinding(
   reply: FindingReply,
   { model, checkout }: AnswerTools,
 ): Promise<FindingAnswer> {
-  const { finding, isFromMaintainer } = reply;
-  const said = await model.run(STAGE, {
-    untrusted: {
-      code_now: await codeAround(finding, checkout),
-      our_finding: `${finding.path}:${finding.line ?? 1}\n${shortenReport(finding.text, QUESTION_CHARACTERS)}`,
-      ...contextSections(reply),
-      reply: shortenReport(reply.text, QUESTION_CHARACTERS),
+  const { finding, isFromMaintainer, proposedRule } = reply;
+  const said = await model.run<v.InferOutput<typeof AFTER_PROPOSAL.schema>>(
+    proposedRule ? AFTER_PROPOSAL : STAGE,
+    {
+      untrusted: {
+        code_now: await codeAround(finding, checkout),
+        our_finding: `${finding.path}:${finding.line ?? 1}\n${shorten(finding.text, QUESTION_CHARACTERS)}`,
+        ...contextSections(reply),
+        ...(proposedRule && { our_proposed_rule: proposedRule }),
+        reply: shorten(reply.text, QUESTION_CHARACTERS),
+      },
+      facts: isFromMaintainer ? FROM_MAINTAINER : undefined,
+      guidance: reply.guidance,
+      tools: codeTools(checkout),
     },
-    facts: isFromMaintainer ? FROM_MAINTAINER : undefined,
-    guidance: reply.guidance,
-    tools: codeTools(checkout),
-  });
+  );
   const answer = await checkAnswer(said, reply, checkout);
   return {
     kind: said.reply_is,
     answer,
     findingIs: answer ? said.finding_is : 'unclear',
     rule: (isFromMaintainer && said.rule?.trim()) || undefined,
+    agreesToRule: said.agrees_to_rule === true,
   };
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { LISTING_LAG_MS } from '../../core/limits.ts';
 import { hasName } from '../../core/subject.ts';
 import type { JobDefinition } from '../../job.ts';
 
@@ -14,6 +15,10 @@ export const commands: JobDefinition = {
     // On a closed item, the author's plain reply asks to reopen it.
     'issue_comment.created': {
       when: ({ issue, comment }) => issue?.state === 'closed' || MAY_COMMAND.test(comment?.body ?? ''),
+    },
+    'pull_request_review_comment.created': {
+      when: ({ comment }) => MAY_COMMAND.test(comment?.body ?? ''),
+      delayMs: LISTING_LAG_MS,
     },
   },
 

@@ -20,6 +20,7 @@ import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import { readConversation } from '../../github/conversation.ts';
 import type { RepositoryClient } from '../../github/repository.ts';
+import { readReviewComments } from '../../github/review-comments.ts';
 import type { TaskContext, Job, ReadContext } from '../../job.ts';
 
 /** The last look is a few days before the run's log expires. */
@@ -61,15 +62,11 @@ async function nextRuns(
   return { runs, next };
 }
 
-async function thumbsDownOnFindings({ api, address }: RepositoryClient, number: number): Promise<Reversal[]> {
-  const comments = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', {
-    ...address,
-    pull_number: number,
-    per_page: 100,
-  });
+async function thumbsDownOnFindings(github: RepositoryClient, number: number): Promise<Reversal[]> {
+  const comments = await readReviewComments(github, number);
   return comments
-    .filter(({ reactions }) => reactions?.['-1'])
-    .map((comment) => thumbsDownOnReview(Number(comment.pull_request_review_id)));
+    .filter(({ thumbsDown }) => thumbsDown > 0)
+    .map(({ reviewId }) => thumbsDownOnReview(reviewId));
 }
 
 async function readReversals(

@@ -3,7 +3,7 @@ import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { forChat } from '../../format.ts';
 import { MODEL_RULE } from './finding.ts';
-import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from './ledger.ts';
+import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from '../../review-ledger.ts';
 import { checkSummary, inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
 import { eventOf, headline, openEntries } from './result.ts';
 import type { Review } from './review.ts';
@@ -67,7 +67,7 @@ function checkEffect(review: Review, { dismissed }: Destination, config: ReviewC
 function threadEffect({ ledger }: Review, earlier: Ledger): Effect[] {
   const isFixed = ({ isInline, status }: Entry) => isInline && status === 'fixed';
   if (![...ledger.entries, ...earlier.entries].some(isFixed)) return [];
-  const inline = ledger.entries.filter(({ isInline }) => isInline);
+  const inline = ledger.entries.filter(({ isInline, status }) => isInline && status !== 'withdrawn');
   const notes = inline.map((entry) => [findingKey(entry), isFixed(entry) ? '✅ **Fixed.**' : '']);
   return [{ type: 'thread-notes', notes: Object.fromEntries(notes) }];
 }
@@ -129,8 +129,9 @@ export function effectsOf(
   destination: Destination,
   config: ReviewConfig,
 ): Effect[] {
+  const wasWithdrawn = review.ledger.entries.some(({ blocks, status }) => blocks && status === 'withdrawn');
   const message = config.blocking
-    ? `The cause is gone as of ${review.ledger.head.slice(0, 7)}.`
+    ? `${wasWithdrawn ? 'Nothing blocks' : 'The cause is gone'} as of ${review.ledger.head.slice(0, 7)}.`
     : 'Blocking reviews have been turned off.';
   const lifted = eventOf(review, config) === 'COMMENT' ? destination.blockingReviewIds : [];
   return [

@@ -1,12 +1,9 @@
 import type { Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
+import { SEVERITIES, type TIERS } from '../../review-ledger.ts';
 
-/** The gravest first. */
-export const SEVERITIES = ['critical', 'warning', 'suggestion'] as const;
+export { SEVERITIES };
 export type Severity = (typeof SEVERITIES)[number];
-
-/** P0 is plain code, P1 a fault that the model judged, P2 its design advice. */
-export const TIERS = ['P0', 'P1', 'P2'] as const;
 
 export const MODEL_RULE = 'model';
 

@@ -2,13 +2,14 @@ import type { Checkout } from '../../code/checkout.ts';
 import { readGitDiff } from '../../code/diff-git.ts';
 import type { FileDiff } from '../../code/diff.ts';
 import { fileKindOf } from '../../code/file-kinds.ts';
+import { withMemory } from '../../memory/rules.ts';
 import { readSpec } from '../../spec.ts';
 import { closingReferences } from '../../text/closing-references.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import {
   listAnnotations,
   listPullFiles,
-  listResolvedMarkers,
+  listThreads,
   readCommitPatches,
   readMergeBase,
   readPullRequest,
@@ -20,14 +21,15 @@ import { blockingReviewIds } from './blocks.ts';
 import { loadChangeSet } from './change-set.ts';
 import { CHECK_NAME, effectsOf, type Destination } from './effects.ts';
 import {
+  closeFindings,
   dismissedBlocks,
   latestLedger,
   LedgerSchema,
-  markResolved,
   SUMMARY_KEY,
   tickedByHand,
+  WITHDRAWN_KEY,
   type Ledger,
-} from './ledger.ts';
+} from '../../review-ledger.ts';
 import { failedSummaryBody, failureNote } from './messages.ts';
 import { rangeOf } from './range.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
@@ -99,21 +101,31 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
 
   fingerprint: ({ pull }) => [pull.head, pull.baseRef],
 
-  async decide(subject, tools) {
-    const { github, config, nowMs } = tools;
+  async decide(subject, given) {
+    const tools = await withMemory(given);
+    const { github, config, nowMs, rejected } = tools;
     const { pull, number, title, description, ledger } = subject;
-    const [head, listed, annotations, resolved, specs, patches] = await Promise.all([
+    const [head, listed, annotations, threads, specs, patches] = await Promise.all([
       tools.checkout(pull.head),
       listPullFiles(github, number),
       config.review.checkers ? listAnnotations(github, pull.head) : [],
-      openEntries(subject).some(({ isInline }) => isInline) ? listResolvedMarkers(github, number) : [],
+      openEntries(subject).some(({ isInline }) => isInline) ? listThreads(github, number) : [],
       tools.model ? readSpecs(subject, tools) : [],
       readHistory(pull, tools),
     ]);
     const diffs = await completeDiff(listed, pull, head, tools);
     const change = await loadChangeSet(head, diffs, config.review.ignorePaths, patches);
-    const earlier = markResolved(ledger, [...subject.ticked, ...resolved]);
-    const review = await reviewChange({ change, title, description, specs, annotations, earlier }, tools);
+    const earlier = closeFindings(ledger, {
+      resolved: [
+        ...subject.ticked,
+        ...threads.flatMap(({ isResolved, markers }) => (isResolved ? markers : [])),
+      ],
+      withdrawn: threads.flatMap(({ markers }) => (markers.includes(WITHDRAWN_KEY) ? markers : [])),
+    });
+    const review = await reviewChange(
+      { change, title, description, specs, annotations, earlier, rejected },
+      tools,
+    );
     const result = forStorage(toResult(review, config.review));
     return {
       summary: headline(review),

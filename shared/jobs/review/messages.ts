@@ -4,7 +4,7 @@ import { folded, paragraphs } from '../../github/layout.ts';
 import { codeBlock, codeSpan, safeLine, safeMarkdown } from '../../github/safe-markdown.ts';
 import { OVER_BUDGET } from './advice/parts.ts';
 import { plural, type Finding, type Skipped } from './finding.ts';
-import { findingKey, hideLedger, type Entry, type Ledger } from './ledger.ts';
+import { findingKey, hideLedger, type Entry, type Ledger } from '../../review-ledger.ts';
 import { coverage, firstWithin, headline } from './result.ts';
 import type { Review } from './review.ts';
 

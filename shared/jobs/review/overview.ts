@@ -1,7 +1,7 @@
 /** What the summary says of the change as a whole, joined from the parts of this review and from earlier ones. */
 import type { Background } from './advice/prompts.ts';
 import type { Answer } from './advice/stages.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from '../../review-ledger.ts';
 
 const MAX_SUMMARY_CHARACTERS = 500;
 const MAX_LOOK_FIRST = 3;

@@ -4,7 +4,7 @@ import { runGit } from '../../code/git.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Tools } from '../../job.ts';
 import { loadChangeSet } from './change-set.ts';
-import { EMPTY_LEDGER } from './ledger.ts';
+import { EMPTY_LEDGER } from '../../review-ledger.ts';
 import type { ReviewRequest } from './review.ts';
 
 export interface Range {

@@ -1,13 +1,15 @@
 /** Knows a finding by the code that it is about, wherever that code has gone. */
 import { baseName } from '../../code/file-kinds.ts';
 import { digest } from '../../core/hash.ts';
+import type { RejectedFinding } from '../../core/memory.ts';
 import type { ChangedFile } from './change-set.ts';
-import { MODEL_RULE, type Finding } from './finding.ts';
-import type { Entry } from './ledger.ts';
+import { MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
+import type { Entry } from '../../review-ledger.ts';
 
 export type Files = ReadonlyMap<string, ChangedFile>;
 
 const MAX_SEARCHED_FILES = 100;
+const REJECTED_OVERLAP = 0.2;
 
 function codeDigest(text = ''): string {
   return digest(text.replace(/\s+/g, '')).slice(0, 8);
@@ -36,6 +38,26 @@ export function codeOf(
       ? file.removed.find(({ oldLine }) => oldLine === line)
       : file.added.find(({ newLine }) => newLine === line);
   return codeDigest(asRead(changed?.text ?? ''));
+}
+
+/** The same fault on the same code, rejected by a maintainer. One that blocks is always posted. */
+export function rejectionOf(
+  finding: Finding,
+  rejected: RejectedFinding[],
+  files: Files,
+): RejectedFinding | undefined {
+  const { rule, file, line, message, blocks } = finding;
+  if (blocks || line === undefined) return undefined;
+  // The model words a fault anew each time, and may put it on a neighbouring line.
+  const offsets = rule === MODEL_RULE ? [0, -1, 1, -2, 2] : [0];
+  return rejected.find(
+    (one) =>
+      one.rule === rule &&
+      one.file === file &&
+      one.code !== codeDigest() &&
+      wordOverlap(message.slice(0, one.message.length), one.message) >= REJECTED_OVERLAP &&
+      offsets.some((offset) => codeOf({ ...finding, line: line + offset }, files) === one.code),
+  );
 }
 
 /** Where an earlier finding's file may be now. A file that the pull request added leaves no trace when renamed. */

@@ -1,6 +1,7 @@
 /** Reviews a change, wherever it came from. Nothing here knows of GitHub. */
 import { isDeepStrictEqual } from 'node:util';
 import type { DeferredError } from '../../core/errors.ts';
+import type { RejectedFinding } from '../../core/memory.ts';
 import type { Annotation } from '../../github/pulls.ts';
 import type { Tools } from '../../job.ts';
 import { advise, NO_ADVICE } from './advice/advise.ts';
@@ -10,7 +11,7 @@ import type { Background } from './advice/prompts.ts';
 import { joinLines, type ChangeSet } from './change-set.ts';
 import { runCheckers } from './checkers/run-checkers.ts';
 import { dropped, ruleFinding, type Dropped, type Finding, type Skipped } from './finding.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from '../../review-ledger.ts';
 import { overviewOf } from './overview.ts';
 import { createRedactor } from './redactor.ts';
 import { relocate, type Files } from './relocate.ts';
@@ -27,6 +28,8 @@ export interface ReviewRequest {
   specs: { text: string; steps: string[] }[];
   annotations: Annotation[];
   earlier: Ledger;
+  /** By maintainers, in other pull requests. */
+  rejected?: RejectedFinding[];
 }
 
 export interface Review extends Pick<Tracked, 'fresh' | 'unlisted'> {
@@ -115,6 +118,7 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
     earlierSummary: earlier.overview,
     seen,
     config,
+    rules: tools.config.rules,
     redactor,
   };
   return { files, readable, pending, plan, found, annotations, checkers, background };
@@ -150,6 +154,7 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
     silent: checkers.failed,
     config: config.review,
     round: earlier.round,
+    rejected: request.rejected ?? [],
   });
   const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
   const read = prepared.readable.filter((file) => !unread.has(file));
@@ -169,6 +174,7 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
 
   const gone = [
     ...advice.dropped,
+    ...tracked.dropped,
     ...tracked.unlisted.map((finding) => dropped(finding, 'the summary is full')),
   ];
   for (const { file, line, reason } of gone.slice(0, 200))

@@ -1,12 +1,21 @@
 /** Carries findings from one push to the next: which are new, which were said before, and which are fixed. */
 import { anchorRange } from '../../code/diff.ts';
 import { digest } from '../../core/hash.ts';
+import type { RejectedFinding } from '../../core/memory.ts';
 import { maskSecrets } from '../../text/secrets.ts';
 import type { ReviewConfig } from '../../config/review.ts';
 import { markdownLines } from '../../text/markdown.ts';
-import { byImportance, isSureFault, MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
-import type { Entry } from './ledger.ts';
-import { codeOf, successors, type Files } from './relocate.ts';
+import {
+  byImportance,
+  dropped,
+  isSureFault,
+  MODEL_RULE,
+  wordOverlap,
+  type Dropped,
+  type Finding,
+} from './finding.ts';
+import type { Entry } from '../../review-ledger.ts';
+import { codeOf, rejectionOf, successors, type Files } from './relocate.ts';
 import { LEFTOVER_RULES } from './rules/leftovers.ts';
 
 /** The ledger has to fit in a comment. */
@@ -26,6 +35,7 @@ export interface TrackInput {
   silent: string[];
   config: ReviewConfig;
   round: number;
+  rejected: RejectedFinding[];
 }
 
 export interface Tracked {
@@ -34,6 +44,8 @@ export interface Tracked {
   fresh: { finding: Finding; entry: Entry }[];
   /** New, but past what the summary holds. They come up when others are fixed. */
   unlisted: Finding[];
+  /** New here, but rejected in another pull request. */
+  dropped: Dropped[];
 }
 
 function familyOf({ rule }: { rule: string }): string {
@@ -90,11 +102,11 @@ function carryOver(entry: Entry, remaining: Set<Finding>, { standing, files, sil
   const same = candidates.sort((first, second) => distance(first) - distance(second)).find(isSame);
   if (!same) return { ...entry, status: entry.status === 'open' ? 'fixed' : entry.status };
   // A block that comes back has to be posted again, since the last one was lifted.
-  if (same.blocks && (entry.status !== 'open' || !entry.blocks)) return { ...entry, status: 'fixed' };
+  if (same.blocks && (entry.status === 'fixed' || !entry.blocks)) return { ...entry, status: 'fixed' };
   remaining.delete(same);
   return {
     ...toEntry(same, entry.id, entry.isInline, files),
-    status: entry.status === 'resolved' ? 'resolved' : 'open',
+    status: entry.status === 'fixed' ? 'open' : entry.status,
   };
 }
 
@@ -113,9 +125,14 @@ export function track(input: TrackInput): Tracked {
   );
   const carried = openFirst.map((entry) => carryOver(entry, remaining, input));
   const open = carried.filter(({ status }) => status === 'open');
-  const tracked: Tracked = { entries: [], fresh: [], unlisted: [] };
+  const tracked: Tracked = { entries: [], fresh: [], unlisted: [], dropped: [] };
   let inlineCount = 0;
   for (const finding of [...remaining].sort(byImportance)) {
+    const rejection = rejectionOf(finding, input.rejected, input.files);
+    if (rejection) {
+      tracked.dropped.push(dropped(finding, `a maintainer rejected it before, as ${rejection.id}`));
+      continue;
+    }
     // Lesser findings must not crowd out one that blocks.
     const rivals = finding.blocks ? open.filter(({ blocks }) => blocks) : open;
     const ofRule =
@@ -138,7 +155,7 @@ export function track(input: TrackInput): Tracked {
     open.push(entry);
     tracked.fresh.push({ finding, entry });
   }
-  const closed = ['resolved', 'fixed'].flatMap((status) =>
+  const closed = ['withdrawn', 'resolved', 'fixed'].flatMap((status) =>
     carried.filter((entry) => entry.status === status),
   );
   tracked.entries = [...open.sort(byImportance), ...closed.slice(0, Math.max(0, MAX_ENTRIES - open.length))];

@@ -11,9 +11,9 @@ import type { Repository } from '../../github/repository.ts';
 import { readTimelines } from '../../github/timelines.ts';
 import { dueWork, missedForComment, missedWork, type Owed, type Reach } from './missed.ts';
 
-/** A walk reads the changed items, then the new comments. */
+/** A walk reads the changed items, then the new comments, then those in review threads. */
 export const CursorSchema = v.object({
-  list: v.picklist(['items', 'comments']),
+  list: v.picklist(['items', 'comments', 'threads']),
   changedSinceMs: v.number(),
   link: v.optional(v.string()),
 });
@@ -119,11 +119,17 @@ export async function findPage(
     return { owed, next: next ? { ...cursor, link: next } : { list: 'comments', changedSinceMs } };
   }
 
-  const { rows, next } = await listRecentComments(github, Math.max(changedSinceMs, servedSinceMs), link);
+  const { rows, next } = await listRecentComments(
+    github,
+    cursor.list,
+    Math.max(changedSinceMs, servedSinceMs),
+    link,
+  );
   const comments = rows.filter(({ isFromBot, createdAtMs }) => !isFromBot && createdAtMs >= servedSinceMs);
   const records = await recordsOf(comments);
   const owed = comments.flatMap((comment, index) => missedForComment(finder.jobs, comment, records[index]));
-  return { owed, next: next ? { ...cursor, link: next } : undefined };
+  if (next) return { owed, next: { ...cursor, link: next } };
+  return { owed, next: cursor.list === 'comments' ? { list: 'threads', changedSinceMs } : undefined };
 }
 
 /** The first entry for each item and job. */

@@ -3,6 +3,7 @@ import type { EarlierAnswer } from '../../answering/earlier-answers.ts';
 import { both } from '../../core/concurrency.ts';
 import { DeferredError } from '../../core/errors.ts';
 import type { Tools } from '../../job.ts';
+import { withRules } from '../../memory/rules.ts';
 import type { Entry } from '../../similar/entry.ts';
 import type { DuplicatesResult } from '../../similar/find.ts';
 import { isSameThing } from '../../similar/matches.ts';
@@ -83,7 +84,7 @@ async function answer(report: Report, earlier: EarlierIssues | undefined, tools:
     const [checkout, earlierAnswers] = await both(tools.checkout(), earlier?.readAnswers());
     const text = [report.title, ...ownTexts(report)].join('\n');
     return answerQuestion(
-      { text, earlierAnswers, guidance: config.triage.guidance.answer },
+      { text, earlierAnswers, guidance: withRules(config.triage.guidance.answer, config.rules) },
       { model, checkout },
     );
   });

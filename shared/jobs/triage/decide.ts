@@ -194,12 +194,15 @@ function vulnerabilityAlert({ repository, conversation: { item } }: TriageSubjec
   };
 }
 
-/** The last command that the commands job accepted for triage was `plan`. So an edit plans again. */
-function wasPlanRequested(conversation: Conversation, record: Past['record']): boolean {
+/** The comment that last asked for triage: a command, or else an objection to our analysis. An edit goes by it too. */
+function lastRequest(conversation: Conversation, { record, previous }: Past) {
   const request = commentsIn(conversation).find(
     ({ id }) => id !== undefined && id === record?.requests?.triage,
   );
-  return parseCommands(request?.body ?? '').some((command: string) => command === 'plan');
+  const commands = parseCommands(request?.body ?? '');
+  const objection = commands.includes('triage') || commands.includes('plan') ? undefined : request;
+  const wasPlanned = previous?.result?.triage_metadata.quality === 'FEATURE';
+  return { objection, plansFeature: objection ? wasPlanned : commands.includes('plan') };
 }
 
 function hasAnsweredNotice(conversation: Conversation): boolean {
@@ -239,6 +242,7 @@ export async function decideTriage(
   const project = await readProject();
   const wasTold = postedNotices(conversation, record).length > 0;
   const isLabelOnly = record?.labelOnly === true && !forced;
+  const { objection, plansFeature } = lastRequest(conversation, tools);
   const findings = await runChain(
     {
       repository,
@@ -247,7 +251,7 @@ export async function decideTriage(
       title: item.title,
       body: item.body,
       labels: item.labels.filter((label) => hasSecurityLabel([label]) || !isOurLabel(conversation, label)),
-      exchange: exchangeOf(conversation),
+      exchange: exchangeOf(conversation, objection),
       project,
     },
     tools,
@@ -255,7 +259,7 @@ export async function decideTriage(
       ...options,
       qualityOnly: options.qualityOnly || isLabelOnly,
       despiteDuplicate: wasTold && (forced || hasAnsweredNotice(conversation)),
-      plansFeature: wasPlanRequested(conversation, record),
+      plansFeature,
     },
   );
   const { result } = findings;

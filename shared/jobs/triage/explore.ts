@@ -9,6 +9,7 @@ import { findTestFramework } from '../../code/test-framework.ts';
 import { codeTools, historyTool } from '../../code/tools.ts';
 import { both } from '../../core/concurrency.ts';
 import type { Model } from '../../core/ports.ts';
+import { withRules } from '../../memory/rules.ts';
 import { maskSecrets } from '../../text/secrets.ts';
 import type { Tools } from '../../job.ts';
 import {
@@ -103,7 +104,11 @@ async function explore(report: Report, code: Code, tools: Tools, model: Model): 
     model.run(CODE_EXPLORER, {
       untrusted: { ...reportSections(report), evidence: await code.evidenceText() },
       facts: code.facts,
-      guidance: tools.config.triage.guidance.codeExplorer,
+      guidance: withRules(
+        tools.config.triage.guidance.codeExplorer,
+        tools.config.rules,
+        code.ranking.files.map(({ path }) => path),
+      ),
       tools: [...codeTools(code.checkout), historyTool(code.checkout)],
       check: (candidate) => checkExploration(candidate, files),
     }),
@@ -152,6 +157,7 @@ async function specSections(report: Report, code: Code, exploration: Exploration
 async function planFix(report: Report, code: Code, exploration: Exploration, tools: Tools, model: Model) {
   const { checkout } = code;
   const { guidance } = tools.config.triage;
+  const guide = (text: string) => withRules(text, tools.config.rules, exploration.primary_source_files);
   const files = await checkout.blobIds();
   const untrusted = await specSections(report, code, exploration);
 
@@ -159,7 +165,7 @@ async function planFix(report: Report, code: Code, exploration: Exploration, too
     const { workable_spec: spec, reproduction } = await model.run(SPEC_GENERATOR, {
       untrusted,
       facts: code.facts,
-      guidance: guidance.specGenerator,
+      guidance: guide(guidance.specGenerator),
       check: (candidate) => checkSpec(candidate, files),
     });
     const { implementation_plan: plan, testing_strategy: testing } = spec;
@@ -176,7 +182,7 @@ async function planFix(report: Report, code: Code, exploration: Exploration, too
   const estimate = () =>
     model.run(EFFORT, {
       untrusted: { issue_title: reportSections(report).issue_title, exploration: describeCause(exploration) },
-      guidance: guidance.effort,
+      guidance: guide(guidance.effort),
     });
 
   // A spec may modify no test, so a fault that lies wholly in the tests gets none.

@@ -1,7 +1,7 @@
 /** What has already happened on an issue, read from its timeline, so that an empty store repeats nothing. */
 import type { Config } from '../../config/schema.ts';
 import { digest } from '../../core/hash.ts';
-import { parseNoticeKey } from '../../core/marker.ts';
+import { parseNoticeKey, withoutMarkers } from '../../core/marker.ts';
 import {
   commentsIn,
   isMaintainer,
@@ -10,6 +10,7 @@ import {
   type Conversation,
   type ItemEvent,
 } from '../../core/subject.ts';
+import { ANALYSIS_KEY } from '../../spec.ts';
 import type { Message } from './report.ts';
 
 export const STATES = [
@@ -98,14 +99,18 @@ export function versionOf(conversation: Conversation): Version {
   return { issueId, reportId: digest(issueId, replies) };
 }
 
-/** Bystanders are left out, or anyone could get a report judged spam by writing under it. */
-export function exchangeOf(conversation: Conversation): Message[] {
+/**
+ * Bystanders are left out, or anyone could get a report judged spam by writing under it. An objection comes
+ * with the analysis that it is about.
+ */
+export function exchangeOf(conversation: Conversation, objection?: ItemEvent): Message[] {
   return commentsIn(conversation).flatMap((event): Message[] => {
     const text = event.body ?? '';
-    if (event.markers.some((key) => isQuestionKey(key) || isClosingNoticeKey(key))) {
-      return [{ from: 'bot', text: text.replace(/<!-- repokeeper:\S+ -->/g, '').trim() }];
-    }
+    const isShown = (key: string) =>
+      isQuestionKey(key) || isClosingNoticeKey(key) || (objection && key === ANALYSIS_KEY);
+    if (event.markers.some(isShown)) return [{ from: 'bot', text: withoutMarkers(text) }];
     if (isByReporter(conversation, event)) return [{ from: 'reporter', text }];
+    if (event === objection) return [{ from: 'maintainer', text }];
     const isFromMaintainer = isPerson(event.actor) && isMaintainer(event.actor);
     return isFromMaintainer && !text.trimStart().startsWith('/') ? [{ from: 'maintainer', text }] : [];
   });

@@ -13,6 +13,7 @@ import { DAY_MS } from '../../core/time.ts';
 import { canTriage, readRole } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
 import type { Job, ReadContext } from '../../job.ts';
+import { withMemory } from '../../memory/rules.ts';
 import { noticesIn } from '../../similar/notices.ts';
 import { workUnderWay } from './accept.ts';
 import { withAttention } from './attention.ts';
@@ -99,8 +100,8 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
     ...[workUnderWay(conversation, repository) ?? []].flat(),
   ],
 
-  decide: (subject, tools) =>
-    decideTriage(subject, tools, {
+  decide: async (subject, tools) =>
+    decideTriage(subject, await withMemory(tools), {
       readProject: () => projectOnGitHub(tools.github),
       readEarlier: () => readEarlierIssues(subject.conversation, tools),
     }).then((plan) => withAttention(plan, subject.conversation.item, tools.nowMs)),

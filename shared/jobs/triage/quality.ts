@@ -4,6 +4,7 @@ import type { Config } from '../../config/schema.ts';
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Model } from '../../core/ports.ts';
 import type { Label } from '../../github/reads.ts';
+import { withRules } from '../../memory/rules.ts';
 import type { Entry } from '../../similar/entry.ts';
 import { declaresVulnerability } from '../../text/vulnerability.ts';
 import { labelChoices } from './own-labels.ts';
@@ -101,7 +102,7 @@ export async function judgeQuality(
       ...(report.labels.length > 0 && { issue_labels: report.labels.join(', ') }),
       ...reportSections(report),
     },
-    guidance: guidanceFor(report, config),
+    guidance: withRules(guidanceFor(report, config), config.rules),
   });
   if (answer.vulnerability ?? readsAsVulnerability(report)) return { ...VULNERABILITY, engine: 'model' };
 

@@ -1,7 +1,7 @@
 /** Works out how to take back what some runs changed on one item. */
 import type { Config } from '../../config/schema.ts';
 import type { Change, GitHubEffect } from '../../core/effect.ts';
-import { marker } from '../../core/marker.ts';
+import { marker, THREAD_KEY } from '../../core/marker.ts';
 import type { RunRecord } from '../../core/run-record.ts';
 import { hasName, isPerson, lastLabelEvent, type Conversation, type ItemEvent } from '../../core/subject.ts';
 import { MINUTE_MS } from '../../core/time.ts';
@@ -74,6 +74,8 @@ function reverse(history: History, conversation: Conversation, config: Config): 
     case 'comment-posted':
     case 'comment-edited': {
       const { commentId, key } = change;
+      if (key.startsWith(THREAD_KEY))
+        return { what: `delete reply ${commentId}`, left: 'it is part of a review thread' };
       const index = events.findIndex(({ kind, id }) => kind === 'commented' && id === commentId);
       const comment = events[index];
       if (!comment) return undefined;

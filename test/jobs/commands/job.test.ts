@@ -48,13 +48,13 @@ describe('who may command', () => {
     expect([reactionsTo(old), model.turns]).toEqual([[], 1]);
   });
 
-  test('a flood of refused commands gets no reply, and does not hide a real one', async () => {
+  test('a flood of refused commands gets one reply, and does not hide a real one', async () => {
     const { app, github, issue, say } = await triagedIssue();
     for (let count = 0; count < 22; count++)
       github.comment(issue, { author: 'bystander', body: '/repokeeper what' });
     github.takeEvents();
     expect(await say('maintainer', '/repokeeper ignore')).toEqual(['eyes']);
-    expect(ourComments(app, issue)).toEqual([]);
+    expect(ourComments(app, issue)).toHaveLength(1);
   });
 });
 
@@ -116,7 +116,7 @@ describe('commands that run a job', () => {
     await say('maintainer', '/repokeeper triag');
     await say('maintainer', '/repokeeper duplicates');
     expect(ourComments(app, issue)).toEqual([
-      expect.stringContaining('`triage`, `review`'),
+      expect.stringContaining('`/repokeeper help`'),
       expect.stringContaining('turned off'),
     ]);
   });

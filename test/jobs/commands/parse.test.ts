@@ -18,7 +18,7 @@ test.each([
     ['review', 'duplicates'],
   ],
   ['> they said\n\n/repokeeper reopen', ['reopen']],
-  ['/repokeeper', ['unknown']],
+  ['/repokeeper', ['help']],
   ['/repokeeper triag', ['unknown']],
   ['/repokeeper reopened', ['unknown']],
   ['You could try /repokeeper triage', []],

@@ -102,6 +102,7 @@ test('a credential that 0.1.0 reported, and knew by its masked line, is not repo
     files: new Map([[file, { path: file, added } as ChangedFile]]),
     silent: [],
     config: DEFAULT_CONFIG.review,
+    rejected: [],
     round: 1,
   });
   expect(fresh).toEqual([]);

@@ -7,7 +7,7 @@ import {
   latestLedger,
   SUMMARY_KEY,
   type Entry,
-} from '../../../shared/jobs/review/ledger.ts';
+} from '../../../shared/review-ledger.ts';
 import { failedSummaryBody } from '../../../shared/jobs/review/messages.ts';
 import { randomText } from './support.ts';
 

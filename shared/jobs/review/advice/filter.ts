@@ -1,5 +1,6 @@
 /** Checks a model's findings against the code and against what was said before. Each step is pure. */
 import { anchorRange } from '../../../code/diff.ts';
+import { ruleId, rulesFor } from '../../../memory/rules.ts';
 import { dropped, MODEL_RULE, wordOverlap, type Dropped, type Finding } from '../finding.ts';
 import { freshLines } from '../seen.ts';
 import { absentName, whyNotAbsent, whyUnknowable } from './claims.ts';
@@ -7,7 +8,7 @@ import type { FileView } from './file-view.ts';
 import type { Background } from './prompts.ts';
 import type { ModelComment } from './stages.ts';
 
-export type Candidate = Finding & { line: number; quote?: string; absent?: string };
+export type Candidate = Finding & { line: number; quote?: string; absent?: string; ruledOutBy?: string };
 
 /** Gives the finding, perhaps corrected, or the reason to drop it. */
 type Step = (finding: Candidate, view: FileView, background: Background) => Candidate | string;
@@ -36,6 +37,7 @@ export function toCandidate(comment: ModelComment): Candidate {
     isProven: comment.proven ?? false,
     quote: comment.code,
     absent,
+    ruledOutBy: comment.ruled_out_by,
     suggestion: comment.suggestion || undefined,
     isCommittable: Boolean(comment.suggestion),
   };
@@ -101,7 +103,13 @@ const isOnFreshCode: Step = (finding, { file }, { seen }) => {
   return isFresh || finding.severity === 'critical' ? finding : 'an earlier review passed that code';
 };
 
+const isNotRuledOut: Step = (finding, _view, { rules }) => {
+  const rule = rulesFor(rules, [finding.file]).find((one) => finding.ruledOutBy?.includes(ruleId(one)));
+  return rule ? `rule ${ruleId(rule)}: ${rule.rule}` : finding;
+};
+
 const STEPS = [
+  isNotRuledOut,
   quoteExists,
   lineExists,
   fitsOneHunk,

@@ -1,14 +1,15 @@
 import type { ReviewConfig } from '../../../config/review.ts';
 import type { Stage, StageInput } from '../../../core/ports.ts';
+import { rulesFor, withRules, type Rule } from '../../../memory/rules.ts';
 import { globMatcher } from '../../../text/globs.ts';
 import type { ChangedFile } from '../change-set.ts';
 import type { Finding } from '../finding.ts';
-import type { Entry } from '../ledger.ts';
+import type { Entry } from '../../../review-ledger.ts';
 import type { Redactor } from '../redactor.ts';
 import { freshLines } from '../seen.ts';
 import { conventionsFor, type Convention } from '../../../code/conventions.ts';
 import { changedCount, type Part } from './parts.ts';
-import { QUICK_STAGE, REVIEW_STAGE, type Answer } from './stages.ts';
+import { QUICK_STAGE, REVIEW_STAGE, RuledAnswerSchema, type Answer } from './stages.ts';
 
 /** What every prompt about one pull request shares. Its texts are masked whole, before anything cuts them. */
 export interface Background {
@@ -27,6 +28,8 @@ export interface Background {
   earlierSummary: string[];
   seen: ReadonlySet<string>;
   config: ReviewConfig;
+  /** The maintainers' standing rules. */
+  rules: Rule[];
   redactor: Redactor;
 }
 
@@ -44,11 +47,15 @@ export function sections({ redactor }: Background, all: Record<string, string[]>
 }
 
 /** The maintainers' own words for these files. Unlike the sections, they are instructions. */
-export function guidanceFor(paths: string[], { guidance, rules }: ReviewConfig): string {
-  const applicable = rules.filter((rule) => paths.some(globMatcher(rule.paths)));
-  return [guidance, ...applicable.map((rule) => `For ${rule.paths.join(', ')}: ${rule.rule}`)]
+export function guidanceFor(paths: string[], { config, rules }: Background): string {
+  const applicable = config.rules.filter((rule) => paths.some(globMatcher(rule.paths)));
+  const guidance = [
+    config.guidance,
+    ...applicable.map((rule) => `For ${rule.paths.join(', ')}: ${rule.rule}`),
+  ]
     .filter(Boolean)
     .join('\n');
+  return withRules(guidance, rules, paths);
 }
 
 export function describe({ file, line, message }: Pick<Finding, 'file' | 'line' | 'message'>): string {
@@ -111,5 +118,9 @@ export function reviewRequest(part: Part, background: Background): [Stage<Answer
     .flatMap((name) => NOTES[name] ?? [])
     .join('\n');
   const isTrivial = part.reduce((sum, { file }) => sum + changedCount(file), 0) <= MAX_TRIVIAL_LINES;
-  return [isTrivial ? QUICK_STAGE : REVIEW_STAGE, { untrusted, facts, guidance: guidanceFor(paths, config) }];
+  const stage = isTrivial ? QUICK_STAGE : REVIEW_STAGE;
+  return [
+    rulesFor(background.rules, paths).length > 0 ? { ...stage, schema: RuledAnswerSchema } : stage,
+    { untrusted, facts, guidance: guidanceFor(paths, background) },
+  ];
 }

@@ -22,7 +22,16 @@ const CommentSchema = v.object({
     described(v.string(), 'Code that replaces exactly those lines, indented, with no fence.'),
   ),
 });
-export type ModelComment = v.InferOutput<typeof CommentSchema>;
+const RuledCommentSchema = v.object({
+  ...CommentSchema.entries,
+  ruled_out_by: v.optional(
+    described(
+      v.string(),
+      'If a standing rule says not to report this finding, list it anyway, with the id of that rule here.',
+    ),
+  ),
+});
+export type ModelComment = v.InferOutput<typeof RuledCommentSchema>;
 
 const AnswerSchema = v.object({
   review_comments: v.array(CommentSchema),
@@ -38,7 +47,12 @@ const AnswerSchema = v.object({
   ),
   fixed: v.optional(described(v.array(v.string()), 'Ids of earlier_findings that the code no longer has.')),
 });
-export type Answer = v.InferOutput<typeof AnswerSchema>;
+/** For files that have standing rules. Code drops what they rule out, so that `explain` can show it. */
+export const RuledAnswerSchema = v.object({
+  ...AnswerSchema.entries,
+  review_comments: v.array(RuledCommentSchema),
+});
+export type Answer = v.InferOutput<typeof RuledAnswerSchema>;
 
 const VerdictSchema = v.object({
   revised: v.nullish(

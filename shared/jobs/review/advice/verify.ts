@@ -60,7 +60,7 @@ export function verifyInput(
     }),
     guidance: guidanceFor(
       involved.map(({ file }) => file.path),
-      background.config,
+      background,
     ),
     tools: codeTools(readableCheckout(head, background)),
   };

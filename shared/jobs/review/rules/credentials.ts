@@ -2,7 +2,7 @@ import { fileKindOf, isTestPath, isVendoredPath } from '../../../code/file-kinds
 import { findSecrets, type Secret } from '../../../text/secrets.ts';
 import { isIllustration, isInTest, isMachineMade, type ChangedFile, type ChangeSet } from '../change-set.ts';
 import { byImportance, ruleFinding, type Finding } from '../finding.ts';
-import type { Entry } from '../ledger.ts';
+import type { Entry } from '../../../review-ledger.ts';
 
 const RULE = 'credential';
 const MAX_PER_FILE = 50;

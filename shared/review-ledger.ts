@@ -4,10 +4,14 @@
  */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import * as v from 'valibot';
-import { InputError } from '../../core/errors.ts';
-import { markersIn } from '../../core/marker.ts';
-import type { Conversation } from '../../core/subject.ts';
-import { SEVERITIES, TIERS } from './finding.ts';
+import { InputError } from './core/errors.ts';
+import { markersIn } from './core/marker.ts';
+import type { Conversation } from './core/subject.ts';
+
+/** The gravest first. */
+export const SEVERITIES = ['critical', 'warning', 'suggestion'] as const;
+/** P0 is plain code, P1 a fault that the model judged, P2 its design advice. */
+export const TIERS = ['P0', 'P1', 'P2'] as const;
 
 const FORMAT_VERSION = 1;
 
@@ -25,8 +29,8 @@ const EntrySchema = v.object({
   blocks: v.optional(v.boolean()),
   confidence: v.optional(v.number()),
   isInline: v.boolean(),
-  /** `resolved` is a person's verdict, and stands whatever the code says. */
-  status: v.picklist(['open', 'fixed', 'resolved']),
+  /** `resolved` is a person's verdict, and `withdrawn` ours after a dispute. Both stand whatever the code says. */
+  status: v.picklist(['open', 'fixed', 'resolved', 'withdrawn']),
 });
 export type Entry = v.InferOutput<typeof EntrySchema>;
 
@@ -50,6 +54,9 @@ export type Ledger = v.InferOutput<typeof LedgerSchema>;
 
 export const EMPTY_LEDGER: Ledger = { round: 0, head: '', entries: [], seen: [], fixed: 0, overview: [] };
 export const SUMMARY_KEY = 'review-summary';
+export const FINDING_KEY = 'finding/';
+/** A second marker, in the note that the answer job puts on a finding's comment. */
+export const WITHDRAWN_KEY = 'withdrawn';
 
 const HIDDEN_LEDGER = /<!-- repokeeper-ledger (\d{1,4}) ([\w-]+) -->/g;
 /** Half of what GitHub allows a comment. */
@@ -57,7 +64,7 @@ const MAX_HIDDEN_CHARACTERS = 30_000;
 const MAX_INFLATED_BYTES = 2 * 1024 * 1024;
 
 export function findingKey({ id }: Pick<Entry, 'id'>): string {
-  return `finding/${id}`;
+  return FINDING_KEY + id;
 }
 
 /** The schema puts the keys in one order, so an unchanged ledger never causes an edit. */
@@ -90,15 +97,17 @@ function unpack(body: string): Ledger | undefined {
   }
 }
 
-/** Anyone who may resolve a thread could otherwise wave a block away, so those stay open until fixed. */
-export function markResolved(ledger: Ledger, keys: string[]): Ledger {
-  const isResolved = (entry: Entry) =>
-    entry.status === 'open' && !entry.blocks && keys.includes(findingKey(entry));
-  if (!ledger.entries.some(isResolved)) return ledger;
-  const entries = ledger.entries.map((entry): Entry =>
-    isResolved(entry) ? { ...entry, status: 'resolved' } : entry,
-  );
-  return { ...ledger, entries, round: ledger.round + 1 };
+/** By marker key. Anyone who may resolve a thread could wave a block away, so resolving leaves those open. */
+export function closeFindings(ledger: Ledger, keys: { resolved: string[]; withdrawn: string[] }): Ledger {
+  const entries = ledger.entries.map((entry): Entry => {
+    if (entry.status !== 'open') return entry;
+    if (keys.withdrawn.includes(findingKey(entry))) return { ...entry, status: 'withdrawn' };
+    return !entry.blocks && keys.resolved.includes(findingKey(entry))
+      ? { ...entry, status: 'resolved' }
+      : entry;
+  });
+  const isSame = entries.every((entry, index) => entry === ledger.entries[index]);
+  return isSame ? ledger : { ...ledger, entries, round: ledger.round + 1 };
 }
 
 /** The newest ledger. `remembered` covers the time until GitHub lists what we wrote. */
