@@ -1,8 +1,9 @@
 /** The store and queue that a command looks at: those on this machine, or with `--project` a deployment's. */
 import type { Store } from '../shared/core/ports.ts';
 import type { JobTask } from '../shared/core/task.ts';
-import type { QueueDepth } from '../shared/queue/sqlite.ts';
+import type { QueueDepth, SqliteQueue } from '../shared/queue/sqlite.ts';
 import type { Services } from '../shared/runner/services.ts';
+import type { SqliteStore } from '../shared/store/sqlite.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface InstallationOptions {
@@ -11,6 +12,8 @@ export interface InstallationOptions {
 
 export interface Installation {
   store: Store;
+  /** Unset for a deployment. */
+  local?: { store: SqliteStore; queue: SqliteQueue };
   /** Where the items' pages are. */
   serverUrl: string;
   /** `isCut`: the queue is longer than we were willing to count. */
@@ -28,6 +31,7 @@ async function openLocal(terminal: Terminal): Promise<Installation> {
   const { store, queue } = await openLocalData(terminal);
   return {
     store,
+    local: { store, queue },
     serverUrl,
     queueDepth: async () => queue.depth(),
     async start(tasks) {

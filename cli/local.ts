@@ -9,6 +9,7 @@ import { claimDataRoot } from './claim-data.ts';
 import { dataFolders } from './data-directory.ts';
 import { openLocalData } from './local-data.ts';
 import { notifierFor } from './local-tools.ts';
+import { withStoredApp } from './serve/stored-app.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface LocalServices extends Services {
@@ -32,7 +33,7 @@ async function openServicesIn(
     return {
       ...createServices({
         ...parts,
-        env: terminal.env,
+        env: withStoredApp(terminal),
         jobs: JOBS,
         log,
         cacheDirectory: join(directory, 'cache'),

@@ -5,18 +5,17 @@ import { readSettings } from '../shared/config/settings.ts';
 import type { Finding } from '../shared/core/check.ts';
 import { InputError, messageOf, PermanentError } from '../shared/core/errors.ts';
 import { parseInput } from '../shared/core/validate.ts';
-import { appAccess, tokenAccess } from '../shared/github/client.ts';
+import { appAccess, type Connection } from '../shared/github/client.ts';
 import type { GitHubApi } from '../shared/github/repository.ts';
 import { compareWithManifest } from './app-grants.ts';
 import { saveDeployment, type Site } from './deployment.ts';
-import { codeFromBrowser, codeFromPaste } from './manifest-flow.ts';
+import { registerApp } from './manifest-flow.ts';
 import { expectedWebhookUrl } from './names.ts';
 import { addSecret, ensureSecret, newestVersion, readSecret } from './secrets.ts';
 
 export const PRIVATE_KEY = 'GITHUB_PRIVATE_KEY';
 export const WEBHOOK_SECRET = 'GITHUB_WEBHOOK_SECRET';
 
-const MAX_APP_NAME_LENGTH = 34;
 const WITH_NEW_KEY = "Generate a key in the App's settings on GitHub, and add --private-key-file FILE";
 
 export interface AppOptions {
@@ -62,8 +61,8 @@ export function connectionOf({ gcloud, deployment }: Site) {
   return { ...readSettings({ GITHUB_API_URL, GITHUB_SERVER_URL }), clock: gcloud.host.clock };
 }
 
-function openApp(site: Site, appId: string, privateKey: string): Promise<App> {
-  return readApp(appAccess(connectionOf(site), { appId, privateKey }).app as GitHubApi);
+export function openApp(connection: Connection, appId: string, privateKey: string): Promise<App> {
+  return readApp(appAccess(connection, { appId, privateKey }).app as GitHubApi);
 }
 
 function saveAppId(site: Site, appId: string): Promise<void> {
@@ -73,37 +72,24 @@ function saveAppId(site: Site, appId: string): Promise<void> {
 async function createApp(site: Site, options: AppOptions): Promise<App> {
   const { gcloud, project, deployment } = site;
   const connection = connectionOf(site);
-  if (!options.organization) {
-    gcloud.host.say(
-      "  The App will belong to your own account. For an organization's repositories, add --organization.",
-    );
-  }
-  const code = await (options.browser ? codeFromBrowser : codeFromPaste)(gcloud.host, {
-    serverUrl: connection.serverUrl,
+  const { appId, privateKey, webhookSecret } = await registerApp(gcloud.host, connection, {
     organization: options.organization,
-    name: options.appName ?? `repokeeper-${project.id}`.slice(0, MAX_APP_NAME_LENGTH),
+    browser: options.browser,
+    name: options.appName ?? `repokeeper-${project.id}`,
     webhookUrl: expectedWebhookUrl(project, deployment.region),
+    recovery: `${WITH_NEW_KEY} and --app-id ID.`,
   });
-  const { data } = await tokenAccess(connection, {})
-    .api(0)
-    .request('POST /app-manifests/{code}/conversions', { code })
-    .catch((error: unknown) => {
-      throw new PermanentError(
-        `The App exists, but GitHub did not hand over its key: ${messageOf(error)}\n${WITH_NEW_KEY} and --app-id ID.`,
-      );
-    });
-  const appId = String(data.id);
   // GitHub shows the key only once. Both are attempted, so that a failure of one loses nothing else.
   const failures: string[] = [];
-  await addSecret(gcloud, PRIVATE_KEY, data.pem).catch((error: unknown) => {
+  await addSecret(gcloud, PRIVATE_KEY, privateKey).catch((error: unknown) => {
     failures.push(`The App's key could not be stored: ${messageOf(error)}\n${WITH_NEW_KEY}.`);
   });
   await saveAppId(site, appId).catch((error: unknown) => {
     failures.push(`The App's id could not be stored: ${messageOf(error)}\nAdd --app-id ${appId}.`);
   });
   if (failures.length > 0) throw new PermanentError(failures.join('\n'));
-  if (data.webhook_secret) await addSecret(gcloud, WEBHOOK_SECRET, data.webhook_secret);
-  return openApp(site, appId, data.pem);
+  if (webhookSecret) await addSecret(gcloud, WEBHOOK_SECRET, webhookSecret);
+  return openApp(connection, appId, privateKey);
 }
 
 async function findOrCreateApp(site: Site, options: AppOptions): Promise<App> {
@@ -120,7 +106,7 @@ async function findOrCreateApp(site: Site, options: AppOptions): Promise<App> {
     options.privateKey ?? (storedVersion && (await readSecret(gcloud, PRIVATE_KEY, storedVersion)));
   if (!privateKey) throw new InputError(`No key is stored for App ${appId}. ${WITH_NEW_KEY}.`);
   // Tried before it is stored: a wrong key must not replace a working one.
-  const app = await openApp(site, appId, privateKey);
+  const app = await openApp(connectionOf(site), appId, privateKey);
   if (options.privateKey) await ensureSecret(gcloud, PRIVATE_KEY, privateKey);
   if (appId !== deployment.settings.GITHUB_APP_ID) await saveAppId(site, appId);
   return app;

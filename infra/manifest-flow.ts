@@ -3,8 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { InputError, PermanentError } from '../shared/core/errors.ts';
+import { InputError, messageOf, PermanentError } from '../shared/core/errors.ts';
 import { HOUR_MS } from '../shared/core/time.ts';
+import { tokenAccess, type Connection } from '../shared/github/client.ts';
 import type { Host } from './host.ts';
 import { readPackageJson } from './package-files.ts';
 
@@ -14,12 +15,19 @@ export const APP_MANIFEST = readPackageJson<{
 }>('infra/app-manifest.json');
 
 export interface AppRequest {
-  serverUrl: string;
   /** Without one, the App belongs to the person who is signed in. */
   organization: string | undefined;
   name: string;
   webhookUrl: string;
+  /** False when the browser is on another machine. */
+  browser: boolean;
+  /** How to get on with an App whose key did not arrive. */
+  recovery: string;
 }
+
+type Form = AppRequest & { serverUrl: string };
+
+const MAX_APP_NAME_LENGTH = 34;
 
 /** Nothing listens here. The browser shows an error, and the address in its bar holds the code. */
 const NOWHERE = 'http://127.0.0.1:65535/created';
@@ -31,7 +39,7 @@ function page(body: string): string {
 }
 
 /** Posts itself, so that the only click is the one on GitHub's own page. */
-function formPage(request: AppRequest, redirectUrl: string, state: string): string {
+function formPage(request: Form, redirectUrl: string, state: string): string {
   const { serverUrl, organization, name, webhookUrl } = request;
   const owner = organization ? `/organizations/${encodeURIComponent(organization)}` : '';
   const manifest = {
@@ -55,7 +63,7 @@ function codeIn(url: URL, state: string): string | undefined {
 
 const newState = () => randomBytes(16).toString('hex');
 
-export async function codeFromBrowser(host: Host, request: AppRequest): Promise<string> {
+async function codeFromBrowser(host: Host, request: Form): Promise<string> {
   const state = newState();
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -87,7 +95,7 @@ export async function codeFromBrowser(host: Host, request: AppRequest): Promise<
 }
 
 /** For SSH and Cloud Shell: the whole page travels in its address, and the answer is pasted back. */
-export async function codeFromPaste(host: Host, request: AppRequest): Promise<string> {
+async function codeFromPaste(host: Host, request: Form): Promise<string> {
   const state = newState();
   host.say('  Paste this into the address bar of a browser that is signed in to GitHub, and create the App:');
   host.say(`\ndata:text/html;base64,${Buffer.from(formPage(request, NOWHERE, state)).toString('base64')}\n`);
@@ -97,11 +105,38 @@ export async function codeFromPaste(host: Host, request: AppRequest): Promise<st
     )?.trim();
     if (answer === undefined) {
       throw new InputError(
-        'No address was given. With no terminal, pass an App with --app-id and --private-key-file.',
+        `No address was given. With no terminal, create the App by hand. ${request.recovery}`,
       );
     }
     const code = URL.canParse(answer) ? codeIn(new URL(answer), state) : undefined;
     if (code) return code;
     host.say(`  That is not it. It starts with ${NOWHERE}?code=`);
   }
+}
+
+/** Has the person create an App. GitHub shows its credentials only this once. */
+export async function registerApp(
+  host: Host,
+  connection: Connection & { serverUrl: string },
+  request: AppRequest,
+) {
+  if (!request.organization)
+    host.say(
+      "  The App will belong to your own account. For an organization's repositories, add --organization.",
+    );
+  const form = {
+    ...request,
+    serverUrl: connection.serverUrl,
+    name: request.name.slice(0, MAX_APP_NAME_LENGTH),
+  };
+  const code = await (request.browser ? codeFromBrowser : codeFromPaste)(host, form);
+  const { data } = await tokenAccess(connection, {})
+    .api(0)
+    .request('POST /app-manifests/{code}/conversions', { code })
+    .catch((error: unknown) => {
+      throw new PermanentError(
+        `The App exists, but GitHub did not hand over its key: ${messageOf(error)}\n${request.recovery}`,
+      );
+    });
+  return { appId: String(data.id), privateKey: data.pem, webhookSecret: data.webhook_secret };
 }

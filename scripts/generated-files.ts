@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { configJsonSchemaText, configOptions, type ConfigOption } from '../cli/config/options.ts';
+import { ACTION_PLACEHOLDER, workflowText } from '../infra/workflow/template.ts';
+import { JOBS } from '../shared/jobs/table.ts';
 import { triageSchemaFile } from './triage-schema.ts';
 
 const SCHEMA = new URL('../schemas/repokeeper.json', import.meta.url);
+const WORKFLOW = new URL('../examples/workflow.yml', import.meta.url);
 const MANUAL = new URL('../docs/configuration.md', import.meta.url);
 const GENERATED_PART =
   /(?<=<!-- options: written by `npm run generate` -->\n)[^]*(?=<!-- end of options -->)/;
@@ -56,6 +59,7 @@ export function generatedFiles(): { url: URL; text: string }[] {
   return [
     triageSchemaFile(),
     { url: SCHEMA, text: configJsonSchemaText() },
+    { url: WORKFLOW, text: workflowText(JOBS, ACTION_PLACEHOLDER) },
     { url: MANUAL, text: readFileSync(MANUAL, 'utf8').replace(GENERATED_PART, optionTables) },
   ];
 }

@@ -4,6 +4,7 @@ import { positiveInteger, matching } from './options.ts';
 const collect = (value: string, earlier: string[]) => [...earlier, value];
 
 const httpUrl = matching(/^https?:\/\/[^\s/]+\S*$/, 'It must start with https:// or http://.');
+const ownerLogin = matching(/^[\w-]{1,39}$/, 'It must be a GitHub login.');
 
 export const registerInstallCommands: Register = ({ program, run, terminal }) => {
   program
@@ -11,6 +12,14 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
     .description('run the webhook, queue, worker and schedules in one process, on SQLite')
     .option('--port <number>', 'the port to listen on (default: $PORT, or 3000)')
     .option('--host <address>', 'the address to listen on (default: $HOST, or 127.0.0.1)')
+    .option(
+      '--create-app <url>',
+      'first create a GitHub App, which reaches this server at that address',
+      httpUrl,
+    )
+    .option('--organization <login>', 'create it for this organization, not for your own account', ownerLogin)
+    .option('--app-name <name>', 'the name to propose for it')
+    .option('--no-browser', 'create it from a browser on another machine')
     .action(run(() => import('../serve/serve.ts'), 'serveUntilStopped'));
 
   program
@@ -21,7 +30,7 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
     .option(
       '--organization <login>',
       'create the GitHub App for this organization, not for your own account',
-      matching(/^[\w-]{1,39}$/, 'It must be a GitHub login.'),
+      ownerLogin,
     )
     .option('--app-name <name>', 'the name to propose for the App (default: repokeeper-<project>)')
     .option('--no-browser', 'create the App from a browser on another machine')
@@ -66,6 +75,15 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
     .action(run(() => import('../doctor/doctor.ts'), 'runDoctor'));
 
   program
+    .command('purge')
+    .description("delete a repository's records, index and cached code; GitHub is left as it is")
+    .argument('<owner/name>', 'the repository')
+    .option('--apply', 'delete them')
+    .option('--project <id>', 'use the deployment in this Google Cloud project, not the local store')
+    .option('--json', 'print one JSON value')
+    .action(run(() => import('../purge.ts'), 'purge'));
+
+  program
     .command('event')
     .description('run the jobs that one GitHub event calls for, as in a workflow')
     .argument('[file]', 'its payload (default: $GITHUB_EVENT_PATH)')
@@ -73,13 +91,20 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
     .option('--apply', 'write to GitHub')
     .action(run(() => import('../event.ts'), 'runEvent'));
 
+  program.command('action', { hidden: true }).action(run(() => import('../workflow/action.ts'), 'runAction'));
+
   program
     .command('init')
     .description('write a commented .github/repokeeper.yml')
     .option('--repo <dir>', 'the work tree (default: the current one)')
     .option('--schema', 'also write the JSON Schema beside it, for your editor')
     .option('--force', 'replace an existing file')
-    .action(run(() => import('../init.ts'), 'init'));
+    .option('--workflow [OWNER/NAME@REF]', 'write a workflow that runs the action at this address instead')
+    .action(async (options: { repo?: string; workflow?: string | true }) =>
+      options.workflow === undefined
+        ? (await import('../init.ts')).init(terminal, options)
+        : (await import('../workflow/init.ts')).initWorkflow(terminal, options),
+    );
 
   const config = program.command('config').description("work with a repository's configuration");
   config

@@ -4,18 +4,20 @@ import { connectionOf, PRIVATE_KEY } from '../../infra/github-app.ts';
 import type { Host } from '../../infra/host.ts';
 import { deployedWebhook, ping, pingDeployment } from '../../infra/ping.ts';
 import { readSecret } from '../../infra/secrets.ts';
+import { checkWorkflows } from '../../infra/workflow/checks.ts';
 import { readSettings } from '../../shared/config/settings.ts';
 import { describeCheck, failed, hasFailed, warning, type Check } from '../../shared/core/check.ts';
 import { InputError, messageOf } from '../../shared/core/errors.ts';
 import { RepositoryNameSchema } from '../../shared/core/task.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import { appAccess } from '../../shared/github/client.ts';
-import type { GitHubApi } from '../../shared/github/repository.ts';
+import { repositoryClient, type GitHubApi } from '../../shared/github/repository.ts';
 import { checkRuntime } from '../../shared/runner/ping.ts';
 import { EXIT } from '../failure.ts';
 import { repositoryOfRemote } from '../local-checkout.ts';
 import { withLocalServices, type LocalServices } from '../local.ts';
 import { print, printJson } from '../output.ts';
+import { withStoredApp } from '../serve/stored-app.ts';
 import type { Terminal } from '../terminal.ts';
 import { checkApp, checkRepository } from './app-checks.ts';
 import { withHost } from '../deploy/host.ts';
@@ -68,7 +70,7 @@ async function* checkLocal(
   url?: string,
 ): AsyncGenerator<Check> {
   const { github, store, clock, settings } = services;
-  const secret = terminal.env.GITHUB_WEBHOOK_SECRET;
+  const secret = withStoredApp(terminal).GITHUB_WEBHOOK_SECRET;
   if (url && !secret) throw new InputError('--url needs GITHUB_WEBHOOK_SECRET, to sign the ping.');
   // A server that answers has made the runtime checks itself, with its own settings.
   const pinged = secret
@@ -100,7 +102,10 @@ async function* checkLocal(
       name: 'configuration',
       ...warning('no repository was checked. Name one: repokeeper doctor owner/name'),
     };
-  for (const name of names) yield await checkRepository(github.api(0), name);
+  for (const name of names) {
+    yield await checkRepository(github.api(0), name);
+    yield* checkWorkflows(repositoryClient(github.api(0), name, ''), services.jobs);
+  }
 }
 
 async function report(

@@ -7,8 +7,10 @@ import { webhookReceiver } from '../../shared/runner/webhook.ts';
 import { adoptOrphans } from '../../shared/runner/worker.ts';
 import { openLocalServices, type LocalServices } from '../local.ts';
 import type { Terminal } from '../terminal.ts';
+import type { CreateAppOptions } from './create-app.ts';
 import { webhookServer } from './http.ts';
 import { startDueSchedules } from './schedules.ts';
+import { withStoredApp } from './stored-app.ts';
 import { startWorkers } from './workers.ts';
 
 /** How long running jobs get to finish after a signal. */
@@ -16,7 +18,8 @@ const JOB_GRACE_MS = 5000;
 /** Service managers kill a process that takes longer to stop. The next start takes over what was left. */
 const EXIT_DEADLINE_MS = 8000;
 
-export interface ServeOptions {
+export interface ServeOptions extends CreateAppOptions {
+  createApp?: string;
   port?: string;
   host?: string;
 }
@@ -27,16 +30,19 @@ export interface RunningServer {
 }
 
 async function start(
-  { env }: Terminal,
+  terminal: Terminal,
   options: ServeOptions,
   services: LocalServices,
 ): Promise<RunningServer> {
+  const env = withStoredApp(terminal);
   const { log, settings } = services;
   const port = options.port ?? (env['PORT'] || '3000');
   const host = options.host ?? (env['HOST'] || '127.0.0.1');
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) throw new InputError(`"${port}" is not a port.`);
   if (!settings.app)
-    throw new InputError('serve acts as a GitHub App. Set GITHUB_APP_ID and GITHUB_PRIVATE_KEY.');
+    throw new InputError(
+      'serve acts as a GitHub App. Add --create-app URL, or set GITHUB_APP_ID and GITHUB_PRIVATE_KEY.',
+    );
 
   const receive = webhookReceiver(env, services);
   await adoptOrphans(services, services.queue);
@@ -69,9 +75,11 @@ async function start(
 }
 
 export async function startServer(terminal: Terminal, options: ServeOptions = {}): Promise<RunningServer> {
+  if (options.createApp)
+    await (await import('./create-app.ts')).createApp(terminal, options.createApp, options);
   const services = await openLocalServices(terminal, {
     prefer: 'app',
-    log: createLog(terminal.env, terminal.stdout),
+    log: createLog(withStoredApp(terminal), terminal.stdout),
   });
   try {
     return await start(terminal, options, services);

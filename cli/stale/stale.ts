@@ -43,7 +43,11 @@ async function fromFile(terminal: Terminal, path: string, options: StaleOptions)
   return asOneRun(terminal, findings, config, model);
 }
 
-async function fromGitHub(terminal: Terminal, repository: string, options: StaleOptions): Promise<Finding[]> {
+export async function fromGitHub(
+  terminal: Terminal,
+  repository: string,
+  options: StaleOptions,
+): Promise<Finding[]> {
   const { surveyRepository } = await import('./live.ts');
   const config = options.config ? await readNamedConfig(terminal, options.config) : undefined;
   return surveyRepository(terminal, repository, {

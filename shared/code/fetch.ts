@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, utimes } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { DeferredError, InputError, PermanentError } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
 import { DAY_MS } from '../core/time.ts';
@@ -10,6 +10,7 @@ import { folderBytes, IN_USE_MS, lockOf, makeRoom } from './fetch-cache.ts';
 import { compact, filesIn, hasTooManyPacks, isIntact, removeLeftovers } from './git-upkeep.ts';
 import { GitError, runGit } from './git.ts';
 import { HISTORY_COMMITS } from './indexing/history.ts';
+import { recordFilePath } from './indexing/record-file.ts';
 
 export interface FetchOptions {
   /** The clone URL, without credentials. */
@@ -115,11 +116,22 @@ async function fetchWithinLimit(gitDirectory: string, flags: string[], options: 
   }
 }
 
+function folderOf(cacheDirectory: string, repositoryKey: string): string {
+  return resolve(cacheDirectory, 'repositories', digest(repositoryKey));
+}
+
+/** Deletes a repository's commits from the cache, and the code index that was made of them. */
+export async function removeFetched(cacheDirectory: string, repositoryKey: string): Promise<void> {
+  const folder = folderOf(cacheDirectory, repositoryKey);
+  await rm(recordFilePath(cacheDirectory, join(folder, 'objects.git')), { force: true });
+  await rm(folder, { recursive: true, force: true });
+}
+
 /** Makes sure that the named git directory of the repository holds the commit, and returns its path. */
 async function ensureFetched(name: string, flags: string[], options: FetchOptions): Promise<string> {
   const { commit, signal, limits = FETCH_LIMITS } = options;
-  const root = resolve(options.cacheDirectory, 'repositories');
-  const folder = join(root, digest(options.repositoryKey));
+  const folder = folderOf(options.cacheDirectory, options.repositoryKey);
+  const root = dirname(folder);
   const gitDirectory = join(folder, name);
   await mkdir(root, { recursive: true, mode: 0o700 });
   return withLock(lockOf(folder), signal, async () => {

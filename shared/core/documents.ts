@@ -79,15 +79,20 @@ export async function updateDocument<Value>(
 }
 
 /** Every match in order of `atMs`, a page in memory at a time. */
+export async function* listStored(store: Store, name: CollectionName, query: Query, pageSize = PAGE_SIZE) {
+  let page: LoadedDocument[] = [];
+  do {
+    page = await store.list(name, query, { limit: pageSize, after: page.at(-1) });
+    yield* page;
+  } while (page.length === pageSize);
+}
+
 export async function* listDocuments<Value>(
   store: Store,
   collection: Collection<Value>,
   query: Query,
-  pageSize = PAGE_SIZE,
+  pageSize?: number,
 ): AsyncGenerator<Value> {
-  let page: LoadedDocument[] = [];
-  do {
-    page = await store.list(collection.name, query, { limit: pageSize, after: page.at(-1) });
-    for (const document of page) yield decode(collection, document);
-  } while (page.length === pageSize);
+  for await (const document of listStored(store, collection.name, query, pageSize))
+    yield decode(collection, document);
 }

@@ -37,6 +37,7 @@ export interface SqliteQueue extends Queue {
   take(queue: QueueName): TakenTask | undefined;
   finish(id: number): void;
   retry(id: number, delayMs: number): void;
+  dropTasksOf(repositoryId: number): void;
   nextDueAtMs(): number | undefined;
   depth(): QueueDepth;
   /** Throws if a task could not be stored now, as on a full disk. */
@@ -78,6 +79,9 @@ export function sqliteQueue(database: Database, clock: Clock): SqliteQueue {
     },
     retry(id, delayMs) {
       database.rows('UPDATE tasks SET taker = NULL, dueAtMs = ? WHERE id = ?', clock.now() + delayMs, id);
+    },
+    dropTasksOf(repositoryId) {
+      database.rows("DELETE FROM tasks WHERE task ->> 'repositoryId' = ?", repositoryId);
     },
     nextDueAtMs: () =>
       database.rows<{ atMs: number | null }>('SELECT min(dueAtMs) AS atMs FROM tasks')[0]?.atMs ?? undefined,

@@ -40,6 +40,8 @@ function whereClause(collection: CollectionName, query: Query) {
 export interface SqliteStore extends Store {
   /** What Firestore's time-to-live policy does by itself. */
   deleteExpired(nowMs: number): void;
+  /** Rewrites the file. Until then, deleted text stays in its free pages and its journal. */
+  compact(): void;
 }
 
 export function sqliteStore(database: Database): SqliteStore {
@@ -106,6 +108,7 @@ export function sqliteStore(database: Database): SqliteStore {
     deleteExpired(nowMs) {
       database.rows('DELETE FROM documents WHERE expiresAtMs < ?', nowMs);
     },
+    compact: () => database.execute('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)'),
     close: async () => database.close(),
   };
 }

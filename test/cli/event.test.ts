@@ -1,23 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parse } from 'yaml';
-import { packagePath } from '../../infra/package-files.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
-import { JOBS } from '../../shared/jobs/table.ts';
-import { routedEvents } from '../../shared/runner/route.ts';
 import { abandonedPull } from '../jobs/stale/scenes.ts';
 import { runCli, scratchFolder } from '../support/cli.ts';
 import { FakeGitHub, type WebhookEvent } from '../support/github/index.ts';
 import { startOpenAiServer, type Script } from '../support/model/index.ts';
 import { BUG_REPORT, qualityAnswer, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
-
-const workflowText = readFileSync(packagePath('examples/workflow.yml'), 'utf8');
-const workflow = parse(workflowText) as {
-  on: Record<string, { types?: string[] }>;
-  jobs: { repokeeper: { steps: { run?: string; uses?: string; env?: object }[] } };
-};
 
 /** Each run starts with an empty data folder, as on a fresh runner. */
 async function startActions(script: Script = triageAnswers(), agoMs = 0) {
@@ -146,36 +134,17 @@ test('the daily run passes over what a maintainer said to ignore', async () => {
   expect(pulls.map((pull) => github.labelsOn(pull))).toEqual([[], ['stale']]);
 });
 
-/** Runs the workflow's own step, with a `gh` that counts today's runs of this workflow, 7 skipped ones too, and refuses all else. */
-function budgetAfter(runs: number): Record<string, string> {
-  const cwd = scratchFolder({
-    gh: `#!/bin/sh\ncase "$2" in repos/acme/widgets/actions/workflows/bot.yml/runs?created=20??-??-??) echo ${runs + 7};; *'&status=skipped') echo 7;; *) exit 1;; esac`,
-  });
-  chmodSync(join(cwd, 'gh'), 0o755);
-  const env = {
-    PATH: `${cwd}:${process.env.PATH}`,
-    GITHUB_ENV: join(cwd, 'env'),
-    GITHUB_REPOSITORY: 'acme/widgets',
-    GITHUB_WORKFLOW_REF: 'acme/widgets/.github/workflows/bot.yml@refs/heads/main',
-    RUNS_A_DAY: '50',
-    DOLLARS_A_RUN: '1',
-  };
-  const step = workflow.jobs.repokeeper.steps.find(({ run }) => run?.includes('RUNS_A_DAY'));
-  execFileSync('bash', ['--norc', '-ec', step?.run ?? 'false'], { env });
-  return Object.fromEntries([readFileSync(env.GITHUB_ENV, 'utf8').trim().split('=') as [string, string]]);
-}
-
-test("the workflow pays for no model past the day's number of runs", async () => {
+test("a workflow of 0.1.0 pays for no model once it sets the day's dollars to 0", async () => {
   const { github, model, runOn, lastEvent } = await startActions();
   const issue = github.openIssue(BUG_REPORT);
   const opened = lastEvent();
 
-  const late = await runOn(opened, ['--apply'], { ...model.env, ...budgetAfter(51) });
+  const late = await runOn(opened, ['--apply'], { ...model.env, REPOKEEPER_DAILY_DOLLARS: '0' });
   expect(late).toMatchObject({ exitCode: 75, stderr: expect.stringMatching(/budget.*run this again/) });
   expect(late.stderr).not.toContain('goes on');
   expect({ turns: model.turns, writes: github.writes }).toEqual({ turns: 0, writes: [] });
 
-  await runOn(opened, ['--apply'], { ...model.env, ...budgetAfter(50) });
+  await runOn(opened, ['--apply'], { ...model.env, REPOKEEPER_DAILY_DOLLARS: '1' });
   expect(github.commentsOn(issue)).toHaveLength(1);
 });
 
@@ -205,19 +174,4 @@ test('an event that no job uses asks GitHub nothing, and a bad file is named', a
   });
   expect(await runCli(['event'])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--name') });
   expect(github.requests).toEqual([]);
-});
-
-test('the example workflow listens only to routed events, checks nothing out and puts no event text in a script', () => {
-  const causes = Object.entries(workflow.on).flatMap(([name, { types = [] }]) =>
-    types.map((type) => `${name.replace('_target', '')}.${type}`),
-  );
-  const { steps } = workflow.jobs.repokeeper;
-
-  expect(causes.length).toBeGreaterThan(0);
-  expect(causes.filter((cause) => !routedEvents(JOBS).includes(cause))).toEqual([]);
-  expect(steps.flatMap(({ uses }) => uses ?? [])).toEqual(['actions/setup-node@v4']);
-  expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
-  expect(JSON.stringify(steps.find(({ run }) => run?.includes('npm install'))?.env)).not.toMatch(
-    /secrets|token/,
-  );
 });

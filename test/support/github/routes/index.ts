@@ -1,3 +1,4 @@
+import { ACTIONS_ROUTES } from './actions.ts';
 import { APP_ROUTES } from './apps.ts';
 import { CHECK_ROUTES } from './checks.ts';
 import { COMMENT_ROUTES } from './comments.ts';
@@ -14,6 +15,7 @@ import { TIMELINE_ROUTES } from './timeline.ts';
 /** The first match wins. */
 export const ROUTES = [
   ...APP_ROUTES,
+  ...ACTIONS_ROUTES,
   ...REPOSITORY_ROUTES,
   ...ISSUE_ROUTES,
   ...COMMENT_ROUTES,

@@ -1,0 +1,120 @@
+/** What `action.yml` runs. Every run starts from the last daily run's store, and only the daily run saves it. */
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { workflowRuns } from '../../infra/workflow/runs.ts';
+import {
+  cacheKeyFrom,
+  decryptStore,
+  encryptStore,
+  MIN_SECRET_LENGTH,
+  restoreStore,
+} from '../../infra/workflow/saved-store.ts';
+import { parseEnvironment } from '../../shared/config/environment.ts';
+import { readDocuments } from '../../shared/core/documents.ts';
+import { DeferredError, messageOf } from '../../shared/core/errors.ts';
+import { DAY_MS } from '../../shared/core/time.ts';
+import { listChangedItems } from '../../shared/github/lists.ts';
+import type { Repository } from '../../shared/github/repository.ts';
+import { isSkip } from '../../shared/job.ts';
+import { LEDGER_IDS, LEDGERS, spentBy } from '../../shared/model/ledger.ts';
+import { modelFromEnvironment } from '../../shared/model/source.ts';
+import { connect, requireCredentials } from '../../shared/runner/connect.ts';
+import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
+import type { Services } from '../../shared/runner/services.ts';
+import { readEvent, taskOf, type RoutedEvent } from '../event.ts';
+import { EXIT, reportFailure } from '../failure.ts';
+import { withLocalServices } from '../local.ts';
+import { notifierFor } from '../local-tools.ts';
+import { print } from '../output.ts';
+import type { Terminal } from '../terminal.ts';
+import { DAILY_STEPS, LONGEST_RUN_MS } from './daily.ts';
+import { printReports, publishSummary, type RunSummary } from './report.ts';
+
+const SettingsSchema = v.object({
+  GITHUB_REPOSITORY: v.string(),
+  GITHUB_WORKFLOW_REF: v.string(),
+  REPOKEEPER_CACHE_FILE: v.string(),
+  REPOKEEPER_RUNS_A_DAY: v.pipe(v.string(), v.digits('must be a whole number'), v.transform(Number)),
+  REPOKEEPER_CACHE_SECRET: v.optional(
+    v.pipe(v.string(), v.minLength(MIN_SECRET_LENGTH, `must have ${MIN_SECRET_LENGTH} characters or more`)),
+  ),
+});
+
+const DAILY_EVENTS = ['schedule', 'workflow_dispatch'];
+/** How far before the saved store, or else before now, the sweep looks. */
+const SWEEP_REACH_MS = 2 * DAY_MS;
+
+async function changedSince(github: Repository, sinceMs: number): Promise<number[]> {
+  let page = await listChangedItems(github, sinceMs);
+  const items = page.rows;
+  while (page.next) items.push(...(page = await listChangedItems(github, sinceMs, page.next)).rows);
+  return items.map(({ number }) => number);
+}
+
+/** Work that is put off is no failure of the run: a red mark on someone's pull request would blame them. */
+async function attempt(terminal: Terminal, { notes }: RunSummary, work: () => Promise<void>): Promise<void> {
+  await work().catch((error: unknown) => {
+    notes.push(messageOf(error));
+    const exitCode = reportFailure(terminal, error);
+    if (!(error instanceof DeferredError) || exitCode === EXIT.badInput) terminal.exitCode = exitCode;
+  });
+}
+
+async function work(terminal: Terminal, services: Services, summary: RunSummary, event?: RoutedEvent) {
+  const settings = parseEnvironment(SettingsSchema, terminal.env);
+  const { REPOKEEPER_CACHE_FILE: file } = settings;
+  const { store, clock } = services;
+  const startedAtMs = clock.now();
+  requireCredentials(services);
+  const connected = await connect(services, settings.GITHUB_REPOSITORY);
+  const { github } = connected;
+  const runs = workflowRuns(github, settings.GITHUB_WORKFLOW_REF);
+
+  const key = cacheKeyFrom(terminal.env);
+  const saved = key && existsSync(file) ? decryptStore(readFileSync(file), key) : undefined;
+  if (!key) summary.notes.push('Nothing is kept between runs. To keep the index, set `cache-secret`.');
+  // An event's run that overlapped the last daily run was unknown to that one.
+  const sinceMs = (saved?.asOfMs ?? startedAtMs) - LONGEST_RUN_MS;
+  if (saved)
+    await restoreStore(store, saved, github.id, [
+      ...(await changedSince(github, sinceMs)),
+      ...(event ? [event.number] : []),
+    ]);
+
+  if (event) {
+    // No run knows what the others have spent. So each gets a share, and those past the day's number get none.
+    if (services.model && (await runs.countToday(startedAtMs)) > settings.REPOKEEPER_RUNS_A_DAY) {
+      summary.notes.push("This run is past the day's `runs-a-day`, so it may not use the model.");
+      services.model = modelFromEnvironment(
+        { ...terminal.env, REPOKEEPER_DAILY_DOLLARS: '0' },
+        notifierFor(terminal),
+      );
+    }
+    return printReports(terminal, store, await runWithFollowUps(services, taskOf(connected, event)), summary);
+  }
+  const openedSinceMs = Math.max(await runs.createdAtMs(), sinceMs - SWEEP_REACH_MS);
+  const daily = { services, connected, rows: summary.rows, openedSinceMs };
+  for (const step of DAILY_STEPS) await attempt(terminal, summary, () => step(terminal, daily));
+  if (!key) return;
+  writeFileSync(file, await encryptStore(store, startedAtMs, key));
+  summary.isSaved = true;
+}
+
+export async function runAction(terminal: Terminal): Promise<void> {
+  const summary: RunSummary = { rows: [], notes: [], dollars: 0 };
+  const event = DAILY_EVENTS.includes(terminal.env.GITHUB_EVENT_NAME ?? '')
+    ? undefined
+    : await readEvent(terminal);
+  if (event && isSkip(event)) print(terminal.stdout, `Nothing to do: ${event.skip}.`);
+  else {
+    await withLocalServices(terminal, async (services) => {
+      await attempt(terminal, summary, () => work(terminal, services, summary, event));
+      const ledgers = await readDocuments(services.store, LEDGERS, LEDGER_IDS);
+      summary.dollars = spentBy(
+        ledgers.filter((ledger) => ledger !== undefined),
+        'overall',
+      );
+    });
+  }
+  publishSummary(terminal, summary);
+}

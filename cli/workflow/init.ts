@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { packagePath } from '../../infra/package-files.ts';
+import { neededTriggers, policyCommand, WORKFLOW_PATH, workflowText } from '../../infra/workflow/template.ts';
+import { InputError, messageOf } from '../../shared/core/errors.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
+import { openLocalCheckout, repositoryOfRemote } from '../local-checkout.ts';
+import { print } from '../output.ts';
+import type { Terminal } from '../terminal.ts';
+import { workTreeRoot } from '../work-tree.ts';
+
+export interface WorkflowOptions {
+  workflow?: string | true;
+  repo?: string;
+  force?: boolean;
+}
+
+/** Where this copy of Repokeeper was cloned from, at its commit. */
+async function ownAddress(terminal: Terminal): Promise<string | undefined> {
+  const repository = existsSync(packagePath('.git')) && (await repositoryOfRemote(terminal, packagePath()));
+  if (!repository) return undefined;
+  return `${repository}@${(await openLocalCheckout(terminal, { repo: packagePath() })).commit}`;
+}
+
+export async function initWorkflow(terminal: Terminal, { workflow, repo = '.', force }: WorkflowOptions) {
+  const action = workflow === true ? await ownAddress(terminal) : workflow;
+  if (!action || !/^[\w-]+\/[\w.-]+@[\w./-]+$/.test(action))
+    throw new InputError(
+      "Name Repokeeper's repository on GitHub and a commit or tag: --workflow OWNER/NAME@REF.",
+    );
+  const path = join(workTreeRoot(resolve(terminal.cwd, repo)), WORKFLOW_PATH);
+  if (!force && existsSync(path)) throw new InputError(`${path} exists already. Pass --force to replace it.`);
+  await mkdir(dirname(path), { recursive: true })
+    .then(() => writeFile(path, workflowText(JOBS, action)))
+    .catch((error: unknown) => {
+      throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
+    });
+  const triggers = [...Object.keys(neededTriggers(JOBS)), 'schedule', 'workflow_dispatch'];
+  print(
+    terminal.stdout,
+    `Wrote ${path}. It takes effect once it is on the default branch.`,
+    '\nGive it a model:\n  gh secret set GEMINI_API_KEY',
+    '\nIn a public repository, GitHub blocks pull_request_target until an admin allows it:',
+    `  ${policyCommand('{owner}/{repo}', WORKFLOW_PATH, triggers)}`,
+  );
+}
