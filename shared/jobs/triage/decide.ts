@@ -1,20 +1,18 @@
 /** Whether an issue needs judging at all, and the whole plan once it has been judged. */
 import { hasSecurityLabel } from '../../core/confidential.ts';
-import type { Effect } from '../../core/effect.ts';
-import { parseNoticeKey } from '../../core/marker.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import { commentsIn, isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
-import type { TaskContext, Tools } from '../../job.ts';
-import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
+import type { Tools } from '../../job.ts';
+import { postedNotices } from '../../similar/announce.ts';
 import { noticesIn } from '../../similar/notices.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
 import { parseCommands } from '../../text/commands.ts';
 import { labelsOnly, outcomeOf } from './accept.ts';
 import { runChain, type ChainOptions } from './chain.ts';
+import { effectsOf, effectsOfVerdict, hasPassed, LOOK_FOR_DUPLICATES } from './effects.ts';
 import {
   exchangeOf,
   hasMaintainerActed,
-  isClosingNoticeKey,
   lastPostedDecision,
   objectorOf,
   ourComments,
@@ -22,12 +20,11 @@ import {
   versionOf,
   type Decision,
 } from './history.ts';
-import { effortLabels, labelEffects, triageLabels } from './labels.ts';
-import { ANALYSIS_WITHDRAWN, NOTICE_WITHDRAWN } from './messages.ts';
-import { needsHuman, type Outcome, type Situation } from './outcome.ts';
-import { chosenLabels, needsTriageRemoval } from './own-labels.ts';
+import { effortLabels } from './labels.ts';
+import type { TriageMemory } from './memory.ts';
+import { needsHuman, type Outcome, type Past, type Situation } from './outcome.ts';
 import type { Project } from './project.ts';
-import { isAcceptable, isDuplicate, type TriageResult } from './result.ts';
+import { isDuplicate, type TriageResult } from './result.ts';
 
 export interface TriageSubject {
   conversation: Conversation;
@@ -38,18 +35,7 @@ export interface TriageSubject {
   isSelfTriaged: boolean;
 }
 
-export interface TriageMemory {
-  /** What was decided in shadow mode was never written, and so settles nothing once the mode is live. */
-  mode: string;
-  decision: Decision;
-  modelRuns: number;
-  wasTriaged: boolean;
-}
-
 export type TriagePlan = Plan<TriageResult, TriageMemory>;
-
-/** An issue from a file has no past. */
-export type Past = Partial<Pick<TaskContext<TriageResult, TriageMemory>, 'record' | 'previous' | 'forced'>>;
 
 function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
   const { readyForCode, feature, question } = config.labels;
@@ -79,52 +65,6 @@ function stillHolds(
     (decision.state === 'REFERRED' && hasMaintainerActed(conversation));
   return ignoresReplies ? decision.issueId === version.issueId : decision.reportId === version.reportId;
 }
-
-/** Takes back what we said earlier and no longer mean. An edit notifies nobody. */
-function withdrawals(outcome: Outcome, { comments }: Situation): Effect[] {
-  const keepsAnalysis = outcome.effects.some(
-    (effect) => effect.type === 'comment' && effect.key === ANALYSIS_KEY,
-  );
-  return comments.flatMap(({ key, body = '' }): Effect[] => {
-    const replaceWith = (text: string): Effect[] =>
-      body.startsWith(text) ? [] : [{ type: 'comment', key, body: text, mode: 'edit' }];
-    if (isClosingNoticeKey(key) && outcome.state !== 'AUTO_CLOSE') return replaceWith(NOTICE_WITHDRAWN);
-    return key === ANALYSIS_KEY && !keepsAnalysis ? replaceWith(ANALYSIS_WITHDRAWN) : [];
-  });
-}
-
-/**
- * Every comment of ours but the notices, which say nothing about the code. They are deleted, since anyone can
- * read an edited comment's history.
- */
-function confidentialWithdrawals(outcome: Outcome, situation: Situation): Effect[] {
-  const notices = situation.comments.filter(({ key }) => parseNoticeKey(key));
-  const others = situation.comments.filter(({ id }) => !notices.some((notice) => notice.id === id));
-  return [
-    ...[...new Set(others.map(({ id }) => id))].map((commentId): Effect => ({
-      type: 'delete-comment',
-      commentId,
-    })),
-    ...withdrawals(outcome, { ...situation, comments: notices }),
-  ];
-}
-
-function effectsOf(outcome: Outcome, situation: Situation, past: Past, isConfidential = false): Effect[] {
-  const { conversation, config } = situation;
-  const isParkedElsewhere = Object.entries(past.record?.jobs ?? {}).some(
-    ([job, { state }]) => job !== 'triage' && state === NEEDS_HUMAN,
-  );
-  const managed = triageLabels(config).filter(
-    (label) => !isParkedElsewhere || label !== config.labels.needsHuman,
-  );
-  return [
-    ...labelEffects(conversation, outcome.labels, [...managed, ...(outcome.replaces ?? [])]),
-    ...(isConfidential ? confidentialWithdrawals : withdrawals)(outcome, situation),
-    ...outcome.effects,
-  ];
-}
-
-const LOOK_FOR_DUPLICATES = { type: 'enqueue', job: 'duplicates', cause: 'triage' } as const;
 
 /** The plan when no stage has to run, or undefined. */
 function planWithoutJudging(
@@ -180,18 +120,6 @@ function planWithoutJudging(
   const note = `It has been judged ${config.triage.maxRuns} times, which is the limit.`;
   const keepsResult = decision.state === 'TRIAGED' || decision.state === 'REFERRED';
   return keepsResult ? { summary: note, effects: [] } : planFor(needsHuman(situation, note));
-}
-
-/** It has no title, and no address that a chat would unfold into a preview. */
-function vulnerabilityAlert({ repository, conversation: { item } }: TriageSubject): Effect {
-  const { number } = item;
-  const text = `${repository}#${number} may report a vulnerability, and needs a maintainer now.`;
-  return {
-    type: 'dispatch',
-    channel: 'chat',
-    id: `vulnerability-${item.id}`,
-    payload: { text, repository, number },
-  };
 }
 
 /** The comment that last asked for triage: a command, or else an objection to our analysis. An edit goes by it too. */
@@ -265,31 +193,14 @@ export async function decideTriage(
   const { result } = findings;
   const { engine, vulnerability } = result;
   const decideOutcome = isLabelOnly && !vulnerability ? labelsOnly : outcomeOf;
-  const outcome = decideOutcome(findings, { ...situation, existingLabels: project.labels });
+  const judged = { ...situation, existingLabels: project.labels };
+  const outcome = decideOutcome(findings, judged);
   const { state } = outcome;
-  const isAccepted = isAcceptable(result.triage_metadata.quality) && !vulnerability && state !== 'AUTO_CLOSE';
-  const own = chosenLabels(isAccepted ? findings.proposedLabels : [], project.labels, conversation, config);
-  const labelled = { ...outcome, labels: [...outcome.labels, ...own.wanted], replaces: own.replaced };
-  const effects = effectsOf(labelled, situation, tools, vulnerability);
-  if (isAccepted && engine === 'model' && (state === 'TRIAGED' || state === 'LABELLED')) {
-    effects.push(...needsTriageRemoval(conversation, config));
-  }
-  const hasPassed =
-    isAccepted && state !== 'LABELLED' && (state !== NEEDS_HUMAN || result.exploration !== undefined);
-  const same = result.similar && hasPassed && !wasTold ? sameThingsIn(result.similar) : [];
-  if (same.length > 0)
-    effects.push(planNotice(conversation, same, { config, nowMs, mayClose: true }).comment);
-  // That job reuses our search, and keeps the date if the notice names one.
-  if (hasPassed) effects.push({ ...LOOK_FOR_DUPLICATES, number: item.number });
-  // With no record, having nothing left to change shows that an earlier run has sent it.
-  const isNewlyConfidential =
-    !record?.confidential && (previous?.finished !== undefined || effects.length > 0);
-  if (vulnerability && isNewlyConfidential) effects.push(vulnerabilityAlert(subject));
   const verdict = vulnerability ? 'VULNERABILITY' : result.triage_metadata.quality;
   return {
     summary: `${verdict}: ${outcome.note}.`,
     result,
-    effects,
+    effects: effectsOfVerdict(findings, outcome, judged, tools),
     state,
     verdict,
     engine,
@@ -297,7 +208,7 @@ export async function decideTriage(
       mode: config.mode,
       decision: { ...situation.version, state, engine },
       modelRuns: (memory?.modelRuns ?? 0) + (engine === 'model' ? 1 : 0),
-      wasTriaged: situation.wasTriaged || hasPassed,
+      wasTriaged: situation.wasTriaged || hasPassed(result, outcome),
     },
     flags: {
       ...((vulnerability || record?.confidential) && { confidential: vulnerability }),

@@ -5,6 +5,7 @@ import { marker, noticeKey } from '../../core/marker.ts';
 import { isPerson, lastLabelEvent, wasRemovedByOthers, type Conversation } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import type { Label } from '../../github/reads.ts';
+import type { TaskContext } from '../../job.ts';
 import type { Findings } from './chain.ts';
 import {
   decisionKey,
@@ -17,7 +18,12 @@ import {
   type TriageState,
   type Version,
 } from './history.ts';
+import type { TriageMemory } from './memory.ts';
 import { closingNotice, questionComment, questionText } from './messages.ts';
+import type { TriageResult } from './result.ts';
+
+/** An issue from a file has no past. */
+export type Past = Partial<Pick<TaskContext<TriageResult, TriageMemory>, 'record' | 'previous' | 'forced'>>;
 
 export interface Situation {
   conversation: Conversation;

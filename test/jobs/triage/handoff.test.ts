@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { qualityAnswer } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
 
 test('the event and the folded spec hold the reproduction, lines, related files, test command and conventions', async () => {
@@ -23,4 +24,22 @@ test('the event and the folded spec hold the reproduction, lines, related files,
   expect(app.ourComments(issue)[0]).toMatch(
     /<details>[^]*Call parsePrice[^]*npx vitest run[^]*cart\.ts[^]*AGENTS\.md/,
   );
+});
+
+test("a maintainer's plan command gives a feature a spec, which an edit renews; nobody else's does", async () => {
+  const app = await startTriage({ quality: qualityAnswer('FEATURE') }, { only: ['triage', 'commands'] });
+  const issue = await app.open({ title: 'Accept separators in parsePrice' });
+  await app.say(issue, '/repokeeper plan');
+  await app.edit(issue, 'Commas, at least.');
+  expect(app.model.requestsFor('code_explorer')).toEqual([]);
+
+  await app.say(issue, '/repokeeper plan', 'maintainer');
+  await app.edit(issue, 'Commas and spaces.');
+
+  expect(app.labels(issue)).toEqual(['effort/small', 'enhancement', 'ready-for-code']);
+  expect(app.ourComments(issue).filter((body) => /^\*\*Plan\.[^]*Fix spec/.test(body))).toHaveLength(1);
+  expect(app.model.requestsFor('spec_generator').map(({ prompt }) => prompt)).toEqual([
+    expect.stringContaining('This is a feature'),
+    expect.stringContaining('Commas and spaces.'),
+  ]);
 });
