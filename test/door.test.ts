@@ -156,9 +156,7 @@ const DOORS: Record<string, Door> = {
       const server = await startServer(terminal);
       await deliverAll(`${server.url}/webhook`);
       const ended = () =>
-        written.stdout
-          .split('\n')
-          .filter((line) => /"issues.opened".*"job ended"|"issues.opened".*needs a person/.test(line));
+        written.stdout.split('\n').filter((line) => /"job":"stale".*"issues.opened".*"job ended"/.test(line));
       await vi
         .waitFor(() => expect(ended()).toHaveLength(items.length), { timeout: 60_000 })
         .finally(() => server.stop());
