@@ -1,6 +1,13 @@
 /** Notices a prompt that did not fit. Ollama drops what is too long and answers 200, so only its count shows it. */
 import { BYTES_PER_TOKEN, estimateTokens } from '../core/usage.ts';
-import { textOfMessages, textOfRequest, withNote, type ModelRequest } from './provider.ts';
+import {
+  SUBMIT_TOOL,
+  textOfMessages,
+  textOfRequest,
+  withNote,
+  type ModelReply,
+  type ModelRequest,
+} from './provider.ts';
 
 /** Code takes about a third more tokens than `estimateTokens` says. */
 export const ESTIMATE_MARGIN = 4 / 3;
@@ -55,8 +62,27 @@ export function isTooFewTokens({ request, counted }: CountedRequest, previous?: 
   return counted < previous.counted + fewestTokens(added) - withdrawnTokens(previous, request);
 }
 
-/** A count that is exactly a context's size is either a cut or chance. A longer prompt tells which. */
-export function longerProbe(request: ModelRequest, counted: number, contextTokens: number) {
-  if (![contextTokens, SMALLEST_CONTEXT].includes(counted) && counted % 4096 !== 0) return undefined;
-  return { ...request, messages: withNote(request.messages, 'Go on. '.repeat(8)), maxOutputTokens: 1 };
+/**
+ * Where a cut cannot be ruled out, the same request with a longer first message. Ollama drops that message first,
+ * so if the count does not grow, the model has not read it.
+ */
+export function longerProbe(request: ModelRequest, reply: ModelReply, contextTokens: number) {
+  const counted = reply.tokens?.inputTokens ?? 0;
+  const isContextSize = [contextTokens, SMALLEST_CONTEXT].includes(counted) || counted % 4096 === 0;
+  // A turn that only reads is not checked: the answer is what has to rest on the whole conversation.
+  const isAnswer = reply.calls.length === 0 || reply.calls.some(({ name }) => name === SUBMIT_TOOL);
+  if (!isContextSize && !(reply.mayDropMessages && isAnswer && request.messages.length > 1)) return undefined;
+  const longer = withNote(request.messages.slice(0, 1), 'Go on. '.repeat(8));
+  return { ...request, messages: [...longer, ...request.messages.slice(1)], maxOutputTokens: 1 };
+}
+
+/** The answer stopped short of its own limit, where it and the prompt add up to a context's size. */
+export function hasFilledContext(
+  { maxOutputTokens }: ModelRequest,
+  { failure, tokens }: ModelReply,
+): boolean {
+  if (failure?.kind !== 'cut-off' || !tokens) return false;
+  const written = tokens.outputTokens + tokens.thinkingTokens;
+  // Servers round a context to 256 tokens, and stop up to two short of its end.
+  return written < maxOutputTokens && (tokens.inputTokens + written + 2) % 256 <= 2;
 }

@@ -75,7 +75,8 @@ export function settle(ledger: Ledger, runId: string, dollars: number): Ledger {
 export function ledgerAt(stored: Ledger | undefined, nowMs: number): Ledger {
   const day = dayOf(nowMs);
   let ledger: Ledger = { day, spent: {}, holds: {}, ...stored };
-  if (ledger.day < day) ledger = { ...ledger, day, spent: {} };
+  // Another instance may pass midnight first. A later day than that was written while the clock was wrong.
+  if (ledger.day < day || ledger.day > dayOf(nowMs + DAY_MS)) ledger = { ...ledger, day, spent: {} };
   for (const [runId, hold] of Object.entries(ledger.holds)) {
     if (hold.expiresAtMs > nowMs) continue;
     ledger = settle(ledger, runId, dayOf(hold.expiresAtMs) === day ? hold.dollars : 0);

@@ -7,6 +7,7 @@ import { createBudget, UNLIMITED, type Allowance } from './budget.ts';
 import {
   contextTooSmall,
   ESTIMATE_MARGIN,
+  hasFilledContext,
   isTooFewTokens,
   longerProbe,
   type CountedRequest,
@@ -120,7 +121,9 @@ function openModel(
     const reply = await retriedTurn(request, timed);
     const counted = reply.tokens?.inputTokens;
     if (!counted || !settings.mayCutPrompts) return reply;
-    const probe = longerProbe(request, counted, settings.contextTokens);
+    if (hasFilledContext(request, reply))
+      throw setupFault(contextTooSmall(request, 'It was full before the answer ended.', counted));
+    const probe = longerProbe(request, reply, settings.contextTokens);
     const wasCut =
       isTooFewTokens({ request, counted }, previous) ||
       (probe && ((await retriedTurn(probe, timed)).tokens?.inputTokens ?? 0) <= counted);

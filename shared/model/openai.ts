@@ -24,12 +24,15 @@ function toWireMessages(message: Message): WireMessage[] {
   }));
 }
 
-/** In the order tried. `default_reasoning` is no field of ours: some models take tools only with reasoning off. */
+/**
+ * In the order tried. `default_reasoning` is no field of ours: some models take tools only with reasoning off.
+ * Servers have too many names for a `response_format`, so any refusal may mean that.
+ */
 const OPTIONAL_FIELDS = {
   max_tokens: /max_tokens/,
   max_completion_tokens: /max_completion_tokens/,
-  response_format: /response_format|json[_ ]schema|json_object/i,
   default_reasoning: /reasoning_effort/,
+  response_format: /^/,
 };
 type Refused = ReadonlySet<keyof typeof OPTIONAL_FIELDS>;
 
@@ -72,7 +75,7 @@ function failureOf({ finish_reason: reason, message }: OpenAI.ChatCompletion.Cho
   return reason === 'content_filter' ? { kind: 'blocked', reason } : undefined;
 }
 
-function toReply({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply {
+function toReply({ choices, usage, system_fingerprint: server }: Partial<OpenAI.ChatCompletion>): ModelReply {
   const choice = choices?.[0];
   if (!choice?.message) {
     throw new DeferredError(
@@ -102,6 +105,7 @@ function toReply({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply
           thinkingTokens,
         }
       : undefined,
+    ...(server === 'fp_ollama' && { mayDropMessages: true }),
     original: choice.message,
   };
 }

@@ -1,6 +1,6 @@
-/** Servers differ in the optional fields they take. One that is refused by name is left out from then on. */
+/** Servers differ in the optional fields they take. Once a request passes without one, it is left out from then on. */
 import { HttpFailure, unwrapped } from './http.ts';
-import { isOverflow } from './provider-errors.ts';
+import { isAboutContent } from './provider-errors.ts';
 
 /** `wording` says, for each field, how a refusal names it. Refusals are remembered for each model. */
 export function adaptingToRefusals<Field extends string>(wording: Record<Field, RegExp>) {
@@ -11,21 +11,21 @@ export function adaptingToRefusals<Field extends string>(wording: Record<Field, 
     build: (refused: ReadonlySet<Field>) => Body,
     send: (body: Body) => Promise<Reply>,
   ): Promise<Reply> {
-    const refused = refusedByModel.get(model) ?? new Set();
-    refusedByModel.set(model, refused);
+    const refused = new Set(refusedByModel.get(model));
     for (;;) {
-      const known = [...refused];
       const body = build(refused);
       try {
-        return await send(body);
+        const reply = await send(body);
+        refusedByModel.set(model, new Set([...(refusedByModel.get(model) ?? []), ...refused]));
+        return reply;
       } catch (thrown) {
         const error = unwrapped(thrown);
-        if (!(error instanceof HttpFailure) || ![400, 422].includes(error.status) || isOverflow(error))
+        if (!(error instanceof HttpFailure) || ![400, 422].includes(error.status) || isAboutContent(error))
           throw thrown;
         const named = (Object.keys(wording) as Field[]).find(
           (field) =>
             wording[field].test(error.body) &&
-            JSON.stringify(build(new Set([...known, field]))) !== JSON.stringify(body),
+            JSON.stringify(build(new Set([...refused, field]))) !== JSON.stringify(body),
         );
         if (!named) throw thrown;
         refused.add(named);

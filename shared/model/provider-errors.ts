@@ -23,9 +23,11 @@ const OVERFLOW = /context[ _](?:size|length|window)|prompt is too long|input tok
 const FLAGGED_INPUT = /flagged|content_filter|content_policy/i;
 const UNPARSABLE_OUTPUT = /(?:pars(?:e|ing)|invalid) tool call|failed to parse input|tool_use_failed/i;
 /** These come as 429, but waiting does not help. */
-const NO_QUOTA = /limit: 0\b|spending cap|insufficient_quota|request too large/i;
+const NO_QUOTA =
+  /limit: 0\b|spending cap|insufficient.(?:quota|balance)|credits are depleted|request too large/i;
 
-export const isOverflow = ({ body }: HttpFailure) => OVERFLOW.test(body);
+/** The prompt was refused, and not the way we asked. */
+export const isAboutContent = ({ body }: HttpFailure) => OVERFLOW.test(body) || FLAGGED_INPUT.test(body);
 
 /** `fetch failed` keeps its reason in `cause`. */
 function messageWithCauses(error: unknown): string {
@@ -37,13 +39,13 @@ function messageWithCauses(error: unknown): string {
 
 function deferralFor(failure: HttpFailure, said: string, request: ModelRequest): DeferredError {
   const { status, body, retryAfterMs } = failure;
-  if (status !== 429 && isOverflow(failure)) {
+  if (status !== 429 && OVERFLOW.test(body)) {
     const counted = Number(/"n_prompt_tokens":\s*(\d+)/.exec(body)?.[1] ?? 0);
     return setupFault(contextTooSmall(request, `It said: ${said}`, counted));
   }
   if (status === 429 && NO_QUOTA.test(body))
     return setupFault(`This key has no quota for the model. Check its billing, or choose another: ${said}`);
-  if (status === 429 && /per ?day/i.test(body)) {
+  if (status === 429 && /per.?day/i.test(body)) {
     const waitMs = Math.max(retryAfterMs ?? 0, untilQuotaResetMs(Date.now()));
     return new ProviderBusyError('rate-limit', `The model's daily quota is used up: ${said}`, waitMs);
   }

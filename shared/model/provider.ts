@@ -10,6 +10,9 @@ export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
 export type JsonSchema = Record<string, unknown>;
 
+/** The tool that takes a stage's answer. */
+export const SUBMIT_TOOL = 'submit';
+
 export interface ToolDeclaration {
   name: string;
   description: string;
@@ -37,6 +40,8 @@ export interface ModelReply {
   failure?: { kind: 'blocked' | 'cut-off'; reason: string };
   /** Left out when the provider does not say. */
   tokens?: Tokens;
+  /** The server leaves out the oldest messages of a long conversation, and does not say so. */
+  mayDropMessages?: boolean;
   /** The turn as the provider sent it. It goes back whole, since it carries signed reasoning. */
   original?: unknown;
 }

@@ -9,6 +9,7 @@ import { FENCE_RULE, fence, fenceSections } from './fence.ts';
 import { plainJsonSchema } from './json-schema.ts';
 import { jsonValuesIn } from './json.ts';
 import {
+  SUBMIT_TOOL,
   textOfReply,
   textOfRequest,
   withNote,
@@ -20,7 +21,6 @@ import type { ModelSettings } from './settings.ts';
 import { loadSkill, type Skill } from './skill.ts';
 import { answerCalls } from './tool-calls.ts';
 
-const SUBMIT_TOOL = 'submit';
 const LAST_TURN = 'This is your last turn, and there are no tools. Give your answer now, as JSON.';
 /** Every turn pays again for all that was read before it. */
 const MAX_READ_CHARACTERS = 200_000;

@@ -202,3 +202,9 @@ test('on SQLite, restarts in the middle of a run do not use up the day', async (
   clock.advance(HOUR_MS);
   expect(await runJob(source, account(1))).toBeUndefined();
 });
+
+test('what was spent while the clock was a year ahead does not count against the days in between', () => {
+  const nowMs = Date.parse('2027-03-01T23:59:59Z');
+  const spentOn = (day: string) => ledgerAt({ day, spent: { overall: 25 }, holds: {} }, nowMs).spent;
+  expect([spentOn('2028-03-01'), spentOn('2027-03-02')]).toEqual([{}, { overall: 25 }]);
+});

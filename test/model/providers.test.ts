@@ -44,7 +44,7 @@ describe.each([
     [reply.status(429, { retryAfterSeconds: 600 }), { reason: 'rate-limit', retryAfterMs: 600_000 }],
     [reply.status(403), { reason: 'configuration', retryAfterMs: HOUR_MS }],
     [
-      reply.status(400, { message: 'Too long' }),
+      reply.status(413, { message: 'Too long' }),
       { reason: 'configuration', message: expect.stringContaining('Too long') },
     ],
     [reply.blocked(), { name: 'ModelAnswerError', message: expect.stringContaining('was blocked') }],

@@ -65,14 +65,22 @@ describe('optional fields', () => {
     expect(JSON.stringify(server.received[1]?.body)).not.toContain('thinking');
   });
 
-  test.each(['no reply yet', 'reasoning_effort is wrong'])(
-    'the refusal %j causes no second request',
-    async (message) => {
-      const { server, model } = await connect(startOpenAiServer({ classify: failing(400, message) }));
-      await expect(model.run(CLASSIFY, ISSUE)).rejects.toMatchObject({ reason: 'configuration' });
-      expect(server.turns).toBe(1);
-    },
-  );
+  test('a refusal in words that we do not know is tried without a format, which is remembered', async () => {
+    const refuse = ({ response_format: format }: ChatRequest) => format && 'Guided decoding is turned off';
+    const starting = startOpenAiServer({ classify: BUG }, { refuse });
+    const { server, model } = await connect(starting, { REPOKEEPER_MODEL: 'local-model' });
+    for (const _ of [1, 2]) expect(await model.run(CLASSIFY, ISSUE)).toEqual(BUG);
+    expect(server.received).toHaveLength(3);
+  });
+
+  test('a refusal that had another cause costs later requests no field', async () => {
+    const refusal = failing(400, 'The model failed to load with max_tokens=8192');
+    const classify = [refusal, refusal, refusal, BUG];
+    const { server, model } = await connect(startOpenAiServer({ classify }));
+    await expect(model.run(CLASSIFY, ISSUE)).rejects.toMatchObject({ reason: 'configuration' });
+    await model.run(CLASSIFY, ISSUE);
+    expect(server.received.at(-1)?.body).toMatchObject({ max_tokens: 8192, response_format: {} });
+  });
 
   test('a hosted endpoint is sent the schema once', async () => {
     const { server } = await connect(startOpenAiServer({ classify: BUG }));
@@ -90,6 +98,7 @@ describe("Gemini's quotas", () => {
   test.each([
     'Quota exceeded for metric: generate_content_free_tier_requests, limit: 0, model: gemini-3.8-flash',
     'Your project has exceeded its monthly spending cap.',
+    'Your prepayment credits are depleted.',
   ])('%j is a fault of the setup, and is not waited for', async (message) => {
     const classify = reply.status(429, { message, retryAfterSeconds: 5 });
     const { server, model } = await connect(startGeminiServer({ classify }));
@@ -136,6 +145,33 @@ describe('a prompt that does not fit', () => {
     const { model } = await connect(startOpenAiServer({ explore }));
     const input = { ...reading(words(300)), untrusted: { issue: words(1000) } };
     await expect(model.run(EXPLORE, input)).rejects.toMatchObject(tooSmall);
+  });
+
+  test.each([
+    ['an error when Ollama has dropped a short issue', 2400, tooSmall],
+    ['not suspected when Ollama has kept it', 2424, FOUND],
+  ])('is %s, though the count has grown', async (_what, probeCount, expected) => {
+    const fromOllama = (count: number) =>
+      reply.raw(200, {
+        system_fingerprint: 'fp_ollama',
+        choices: [{ message: { role: 'assistant', content: JSON.stringify(FOUND) } }],
+        usage: { prompt_tokens: count },
+      });
+    const explore = [counted(1500, VIEW), fromOllama(2400), fromOllama(probeCount)];
+    const { server, model } = await connect(startOpenAiServer({ explore }));
+    expect(await model.run(EXPLORE, reading(words(600))).catch((error: unknown) => error)).toMatchObject(
+      expected,
+    );
+    expect(server.requests[2]?.prompt).toContain('Go on.');
+  });
+
+  test.each([
+    [96, tooSmall],
+    [8192, { name: 'ModelAnswerError' }],
+  ])('is told from a long answer when the reply stops after %i tokens', async (outputTokens, expected) => {
+    const classify = reply.costing({ inputTokens: 4000, outputTokens }, reply.cutOff('{"kind'));
+    const { model } = await connect(startOpenAiServer({ classify }));
+    await expect(model.run(CLASSIFY, ISSUE)).rejects.toMatchObject(expected);
   });
 
   test('is not suspected of one that has 4,096 tokens by chance', async () => {
