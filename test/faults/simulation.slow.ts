@@ -22,12 +22,22 @@ const MUTANTS: [string, string, Mutation[]][] = [
   [
     'marker look-up',
     'said once',
-    [{ file: 'shared/github/write-comment.js', cut: /comment\.markers\.includes\(key\)/, put: 'false' }],
+    [{ file: 'shared/github/write-comment.js', cut: /markers\.includes\(key\)/, put: 'false' }],
   ],
   [
     're-read',
     'judged the current text',
-    [{ file: 'shared/runner/attempt.js', cut: /await lookAgain\(attempt\)/, put: 'seen.context' }],
+    [{ file: 'shared/runner/attempt.js', cut: /await readAgain\(attempt\)/, put: 'reading.context' }],
+  ],
+  [
+    'reply look-up',
+    'one answer',
+    [{ file: 'shared/github/write-thread.js', cut: /markers\.includes\(key\)/, put: 'false' }],
+  ],
+  [
+    'limit on rounds',
+    'no loop',
+    [{ file: 'shared/jobs/answer/job.js', cut: /rounds >= MAX_ROUNDS/, put: 'false' }],
   ],
 ];
 

@@ -3,13 +3,21 @@ import type { App } from '../../support/app.ts';
 import type { Item } from '../../support/github/index.ts';
 
 export interface Violation {
-  rule: 'decided' | 'said once' | 'person outranks' | 'warned before closing' | 'judged the current text';
+  rule:
+    | 'decided'
+    | 'said once'
+    | 'person outranks'
+    | 'warned before closing'
+    | 'judged the current text'
+    | 'one answer'
+    | 'no loop';
   detail: string;
 }
 
 interface Entry {
   event: string;
   byUs: boolean;
+  byAuthor: boolean;
   at: string;
   label?: string;
   body: string;
@@ -29,7 +37,14 @@ function entriesOf({ github }: App, item: Item): Entry[] {
     } & Record<'user' | 'actor', { login: string } | undefined>;
     const byUs = (raw.user ?? raw.actor)?.login === github.botLogin;
     const body = byUs && raw.event === 'commented' ? posted.shift() : raw.body;
-    return { event: raw.event, byUs, at: raw.created_at ?? '', label: raw.label?.name, body: body ?? '' };
+    return {
+      event: raw.event,
+      byUs,
+      byAuthor: (raw.user ?? raw.actor)?.login === item.author,
+      at: raw.created_at ?? '',
+      label: raw.label?.name,
+      body: body ?? '',
+    };
   });
 }
 
@@ -38,7 +53,9 @@ function* repeats({ github }: App, item: Item): Generator<Violation> {
     posts.filter(({ author }) => author === github.botLogin);
   const posts = [
     ...ours(github.commentsOn(item)),
-    ...('pull' in item && item.pull ? ours(github.reviewsOn(item)) : []),
+    ...('pull' in item && item.pull
+      ? ours([...github.reviewsOn(item).filter(({ body }) => body), ...github.reviewCommentsOn(item)])
+      : []),
   ];
   // A post's own key is its last marker.
   const keys = posts.map(
@@ -57,6 +74,10 @@ function* undoings(item: Item, entries: Entry[]): Generator<Violation> {
     const last = entry.label
       ? before.findLast(({ label }) => label === entry.label)
       : isAboutState(entry) && before.findLast(isAboutState);
+    // Whoever adds `needs-info` asks for the author's answer, and that takes it off.
+    const since = last ? before.slice(before.indexOf(last)) : [];
+    const wasAnswered = since.some(({ event, byAuthor }) => byAuthor || event === 'committed');
+    if (entry.event === 'unlabeled' && entry.label === 'needs-info' && wasAnswered) continue;
     // A close after a person's reopening needs a new warning, which the next rule asks for.
     if (last && !last.byUs && entry.event !== 'closed') {
       yield {

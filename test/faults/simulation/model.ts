@@ -24,6 +24,14 @@ function answerTo({ skill, prompt }: ScriptedRequest): unknown {
     const number = Number(/#(\d+)/.exec(prompt)?.[1] ?? 1);
     return { verdicts: number === 1 ? [{ number, verdict: 'duplicate', reason: 'The same fault.' }] : [] };
   }
+  if (skill.startsWith('answer')) {
+    const kind = prompt.lastIndexOf('That is wrong.') > prompt.lastIndexOf('Why?') ? 'objection' : 'question';
+    const sources = [{ path: PULL_FILE, line: 1, quote: 'def report(rows)' }];
+    const answer = { answer: 'It is never empty.', sources };
+    return skill === 'answer'
+      ? { comment_is: kind, known: true, ...answer }
+      : { reply_is: kind, finding_is: 'wrong', ...answer };
+  }
   if (skill === 'review-verify') return { refuted: [] };
   if (skill.startsWith('review')) {
     const message = '`rows.first` is nil when `rows` is empty, so the call to `total` raises.';

@@ -2,6 +2,7 @@
 import type { FakeGitHub, Item } from '../../support/github/index.ts';
 import { BUG_REPORT } from '../../support/triage-answers.ts';
 import type { Random } from './random.ts';
+import type { Talk } from './talk.ts';
 
 export const VERDICTS = ['OK', 'NEEDS_INFO', 'SPAM', 'FEATURE'] as const;
 export const PULL_FILE = 'tools/report.rb';
@@ -26,8 +27,10 @@ export class People {
   #revision = 0;
   readonly #github: FakeGitHub;
   readonly #random: Random;
+  readonly #talk: Talk;
 
-  constructor(github: FakeGitHub, random: Random) {
+  constructor(github: FakeGitHub, random: Random, talk: Talk) {
+    this.#talk = talk;
     this.#github = github;
     this.#random = random;
   }
@@ -55,7 +58,8 @@ export class People {
     return `open #${item.number} ${item.body ?? ''}`;
   }
 
-  act(): string {
+  /** Left out, the action is drawn at random. */
+  act(only?: 'ask'): string {
     const github = this.#github;
     const random = this.#random;
     const item = random.pick(this.items);
@@ -79,13 +83,20 @@ export class People {
           author: 'maintainer',
           body: `/repokeeper ${random.pick(['triage', 'review', 'duplicates', 'explain'])}`,
         }),
+      ask: () =>
+        this.#talk.ask(
+          item,
+          random.pick(['reporter', 'maintainer']),
+          random.pick(['Why?', 'That is wrong.']),
+        ),
       relabel: () =>
         github.labelsOn(item).includes(label)
           ? github.removeLabel(item, label)
           : github.addLabel(item, label),
       'close or reopen': () => (item.state === 'open' ? github.closeItem(item) : github.reopenItem(item)),
     };
-    const name = random.pick(['change', 'change', 'reply', 'relabel', ...Object.keys(actions)]);
+    const name =
+      only ?? random.pick(['change', 'change', 'reply', 'relabel', 'ask', ...Object.keys(actions)]);
     actions[name]?.();
     return `${name} #${item.number} (${item.state}; ${github.labelsOn(item).join(', ')})`;
   }

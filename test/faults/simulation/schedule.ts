@@ -11,6 +11,7 @@ import { violationsIn, type Violation } from './invariants.ts';
 import { revisionIn, simulatedModel } from './model.ts';
 import { People } from './people.ts';
 import { seededRandom } from './random.ts';
+import { Talk } from './talk.ts';
 import { Workers } from './workers.ts';
 
 const MAX_WORKERS = 3;
@@ -57,7 +58,8 @@ export async function runSchedule(seed: number): Promise<ScheduleResult> {
     tokenAccess(connection, { token: github.installationToken() }).api(id, signal);
   const startSchedule = (job: 'sweep' | 'stale-scan') =>
     queue.enqueue({ ...app.task(job, WHOLE_REPOSITORY, 'schedule'), queue: 'scheduled' });
-  const people = new People(github, random);
+  const talk = new Talk(github, () => clock.now(), random.chance(0.2));
+  const people = new People(github, random, talk);
   const services = workers.servicesFor(app);
   const startWorker = () => workers.start(app, () => ({ ...services, model: openModel() }));
   const undelivered: WebhookEvent[] = [];
@@ -72,13 +74,14 @@ export async function runSchedule(seed: number): Promise<ScheduleResult> {
   }
 
   /** Runs until the queue is dry, with up to `actions` things done by people on the way. */
-  async function turmoil(actions: number) {
+  async function turmoil(actions: number, only?: 'ask') {
     for (const untilMs = clock.now() + HOUR_MS; ;) {
+      talk.echo(people.items);
       undelivered.push(...github.takeEvents());
       if (actions > 0 && random.chance(workers.count > 0 ? 0.03 : 0.3)) {
         actions--;
         clock.advance(random.below(3) * SECOND_MS);
-        note(people.items.length < 3 && random.chance(0.1) ? people.open() : people.act());
+        note(people.items.length < 3 && random.chance(0.1) ? people.open() : people.act(only));
       } else if (undelivered.length > 0 && random.chance(0.2)) await deliverOne();
       else if (workers.count < MAX_WORKERS && random.chance(0.3) && (await startWorker())) continue;
       else if (workers.count > 0 && random.chance(workers.faultRate / 3)) await stall();
@@ -110,6 +113,8 @@ export async function runSchedule(seed: number): Promise<ScheduleResult> {
     workers.faultRate = random.pick([0.005, 0.02, 0.04]);
     note(people.open());
     await turmoil(random.below(5));
+    // By now a pull request has findings to reply to.
+    await turmoil(random.pick([0, 0, 2]), 'ask');
     for (let days = random.pick([0, 0, 2, 3]); days > 0; days--) {
       clock.advance(DAY_MS + HOUR_MS * 15);
       await startSchedule('stale-scan');
@@ -124,7 +129,7 @@ export async function runSchedule(seed: number): Promise<ScheduleResult> {
       await startSchedule('sweep');
       await app.settle({ dropEvents: true });
     }
-    const violations = await violationsIn(app, people.items);
+    const violations = [...talk.violations(people.items), ...(await violationsIn(app, people.items))];
     const counts = { ...workers.faults };
     for (const [index, { operation, body, atMs, path }] of github.writes.entries()) {
       counts[operation] = (counts[operation] ?? 0) + 1;

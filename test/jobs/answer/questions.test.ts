@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { startApp, type AppOptions } from '../../support/app.ts';
 import { scriptedModel } from '../../support/model/index.ts';
-import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from '../../support/triage-answers.ts';
+import { BUG_REPORT, qualityAnswer, TRIAGE_FILES, triageAnswers } from '../../support/triage-answers.ts';
 import { reviewedPull, SOURCE } from './support.ts';
 
 const containing = (text: string) => expect.stringContaining(text);
@@ -11,12 +11,13 @@ const known = (source: object) => ({
   answer: 'Set `retries`.',
   sources: [source],
 });
+const DOCS = { 'docs/retries.md': 'Set `retries` to try again.\n' };
 const KNOWN = known({ path: 'docs/retries.md', line: 1, quote: 'Set `retries` to try again.' });
 
 async function triagedIssue(options: AppOptions = {}) {
   const says: { next: unknown } = { next: KNOWN };
   const model = scriptedModel({ ...triageAnswers(), answer: () => says.next });
-  const files = { ...TRIAGE_FILES, 'docs/retries.md': 'Set `retries` to try again.\n' };
+  const files = { ...TRIAGE_FILES, ...DOCS };
   const app = await startApp({ model, files, only: ['triage', 'commands', 'answer'], ...options });
   const { github } = app;
   const issue = github.openIssue(BUG_REPORT);
@@ -142,4 +143,18 @@ test('the author may ask for a new review, unless a maintainer said to leave it 
   await say('maintainer', '/repokeeper ignore');
   expect(await say('reporter', '/repokeeper review')).toEqual([containing('leave this alone')]);
   expect((await record(pull))?.jobs.review?.finished?.request).toBe(request);
+});
+
+test('a follow-up on a question that triage answered gets one answer, not one from each job', async () => {
+  const model = scriptedModel({ quality: qualityAnswer('QUESTION'), answer: KNOWN });
+  const app = await startApp({ model, files: DOCS, only: ['triage', 'commands', 'answer'] });
+  const issue = app.github.openIssue({ title: 'Can it retry?', body: 'I could not find out how.' });
+  await app.settle();
+  const writes = app.github.writes.length;
+  app.github.comment(issue, { body: `@${app.github.botLogin.replace('[bot]', '')} and how often?` });
+  await app.settle();
+  expect(app.github.writes.slice(writes).map(({ operation }) => operation)).toEqual([
+    'issues/create-comment',
+  ]);
+  expect(model.requests.filter(({ skill }) => skill === 'answer')).toHaveLength(2);
 });
