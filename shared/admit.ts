@@ -55,8 +55,7 @@ function withdrawOr(
 export function admitListed(jobs: JobTable, kind: JobKind, candidate: Candidate): Admission | Refusal {
   const { runsOn } = jobs[kind];
   if (!runsOn) return { skip: 'It is a job on the whole repository.' };
-  if (candidate.item.isLocked) return { skip: 'It is locked.' };
-  const refusal = refusalOf(runsOn, kind, candidate);
+  const refusal = candidate.item.isLocked ? { skip: 'It is locked.' } : refusalOf(runsOn, kind, candidate);
   return refusal ? withdrawOr(refusal, runsOn, candidate) : { scope: 'full' };
 }
 
@@ -89,10 +88,10 @@ export async function admit(context: ReadContext): Promise<Admission | Skip> {
   const { runsOn } = jobs[task.job];
   if (!runsOn) return { scope: 'full' };
   const item = await context.item();
-  if (item.isLocked) throw new GoneError(`${github.fullName}#${item.number} is locked.`);
-
   const candidate = { item, record, config, forced };
   const answer = admitListed(jobs, task.job, candidate);
+  // A maintainer often locks a vulnerability report, and our analysis must still come off it.
+  if (item.isLocked && 'skip' in answer) throw new GoneError(`${github.fullName}#${item.number} is locked.`);
   if ('skip' in answer && !answer.unless?.(await context.conversation())) return { skip: answer.skip };
   const mayBeIgnored = bars(runsOn.ignored, forced) && item.commentCount > 0;
   if (mayBeIgnored && (await wasToldToIgnore(github, await context.conversation())))

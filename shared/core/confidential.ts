@@ -1,8 +1,10 @@
 import type { Item } from './subject.ts';
 
-/** `security` or `vulnerability`, alone or after a prefix such as `kind/`. It counts whoever set it, and whenever. */
+const SECURITY_WORD = /(?<!\bno[nt]? (?:an? )?)\b(?:security|vulnerabilit(?:y|ies)|cve)\b/i;
+
+/** A label with such a word, as in `type-security` or `security: high`. It counts whoever set it, and whenever. */
 export function hasSecurityLabel(labels: readonly string[]): boolean {
-  return labels.some((label) => /(?:^|[/:]\s*)(?:security|vulnerability)$/i.test(label));
+  return labels.some((label) => SECURITY_WORD.test(label.replace(/[\W_]+/g, ' ')));
 }
 
 /** The item may report a vulnerability, so nothing we know of it may be posted. The label holds with an empty store too. */

@@ -19,7 +19,7 @@ export function withoutMarkers(body: string): string {
   return body.replace(/<!-- repokeeper[:-][^>]*-->/g, '').trim();
 }
 
-const NOTICE_KINDS = ['auto-close', 'needs-info', 'stale'] as const;
+export const NOTICE_KINDS = ['auto-close', 'needs-info', 'stale'] as const;
 
 /** A comment that starts the countdown to a close. Triage posts the first two kinds; the stale job counts from all three. */
 export interface Notice {

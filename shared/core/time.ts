@@ -17,3 +17,8 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   sleep: (durationMs) => new Promise((resolve) => setTimeout(resolve, durationMs)),
 };
+
+/** When a short wait ends: now, if it has passed or lies so far ahead that a wrong clock must have set it. */
+export function endOfWait(untilMs: number | undefined, nowMs: number): number {
+  return untilMs !== undefined && untilMs > nowMs && untilMs < nowMs + DAY_MS ? untilMs : nowMs;
+}

@@ -5,9 +5,9 @@
 import { listDocuments, readDocument } from '../core/documents.ts';
 import type { Change, Effect } from '../core/effect.ts';
 import { itemId, ITEMS } from '../core/item-record.ts';
-import { parseNoticeKey } from '../core/marker.ts';
+import { NOTICE_KINDS, parseNoticeKey } from '../core/marker.ts';
 import { RUNS } from '../core/run-record.ts';
-import { sameName, type ItemEvent } from '../core/subject.ts';
+import { hasName, sameName, type ItemEvent } from '../core/subject.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
 
@@ -44,12 +44,24 @@ function intendedChanges(effect: Effect): Change[] {
   ];
 }
 
-/** Empty for a bot's account, where the account is proof enough. */
+const WORKFLOW_LOGIN = 'github-actions[bot]';
+
+/**
+ * An App's account is ours alone. All workflows share one and seldom have our log, so there we ask for proof
+ * only of the labels that a comment of ours announces, which are also those that other workflows set.
+ */
+export function isProvenByAccount(botLogin: string, kind: string, label = ''): boolean {
+  if (!botLogin.endsWith('[bot]') || /commented|reviewed/.test(kind)) return false;
+  return botLogin !== WORKFLOW_LOGIN || kind !== 'labeled' || !hasName(NOTICE_KINDS, label);
+}
+
+/** Empty for an App's account, which is proof enough. */
 export async function readWriteLog(
   { store, id, botLogin }: RepositoryClient & Partial<Repository>,
   number: number,
 ): Promise<LoggedWrite[]> {
-  if (!store || id === undefined || !botLogin || botLogin.endsWith('[bot]')) return [];
+  const isApp = botLogin.endsWith('[bot]') && botLogin !== WORKFLOW_LOGIN;
+  if (!store || id === undefined || !botLogin || isApp) return [];
   const log: LoggedWrite[] = [];
   // The record first: a run that ends meanwhile moves its changes from there to the run logs.
   const record = await readDocument(store, ITEMS, itemId(id, number));
@@ -67,11 +79,16 @@ export async function readWriteLog(
   return log;
 }
 
+const LABELS_BY_KEY = Object.entries({
+  'decided/TRIAGED/model/': 'ready-for-code',
+  'question/': 'needs-info',
+});
+
 /** What we do along with a comment: a label, under its default name, just before it, or a close just after. */
 function writesAnnouncedBy(key: string, atMs: number): LoggedWrite[] {
   if (/^(closing|duplicate-closed)\//.test(key))
     return [{ change: { type: 'closed' }, fromMs: atMs, toMs: atMs + SLACK_MS }];
-  const label = key.startsWith('decided/TRIAGED/model/') ? 'ready-for-code' : parseNoticeKey(key)?.kind;
+  const label = LABELS_BY_KEY.find(([start]) => key.startsWith(start))?.[1] ?? parseNoticeKey(key)?.kind;
   return label ? [{ change: { type: 'label-added', label }, fromMs: atMs - SLACK_MS, toMs: atMs }] : [];
 }
 

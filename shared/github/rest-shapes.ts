@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { markersIn } from '../core/marker.ts';
 import { sameName, type Actor, type Conversation, type Item, type ItemEvent } from '../core/subject.ts';
-import { withOwnActions, type LoggedWrite } from './own-actions.ts';
+import { isProvenByAccount, withOwnActions, type LoggedWrite } from './own-actions.ts';
 
 const Text = v.nullish(v.string());
 const Count = v.nullish(v.number());
@@ -154,10 +154,8 @@ function toEvent(event: RestEvent, botLogin: string, fallbackMs: number): ItemEv
     fallbackMs;
   const isOurAccount = sameName(user?.login ?? undefined, botLogin);
   const markers = isOurAccount ? markersIn(event.body ?? '') : [];
-  // Our account may be shared with another workflow, so words are ours only with a marker. A person's account
-  // proves nothing at all, and `withOwnActions` decides.
-  const isUs =
-    markers.length > 0 || (isOurAccount && botLogin.endsWith('[bot]') && !/commented|reviewed/.test(kind));
+  // What neither a marker nor the account proves, `withOwnActions` decides.
+  const isUs = markers.length > 0 || (isOurAccount && isProvenByAccount(botLogin, kind, event.label?.name));
   return {
     kind,
     atMs,

@@ -1,5 +1,5 @@
 /** The statuses whose body we act on. A 404, for one, means "there is no configuration". */
-const BELIEVED_STATUSES = [200, 201, 403, 404, 410, 422];
+const BELIEVED_STATUSES = [200, 201, 202, 203, 206, 403, 404, 410, 422];
 
 /**
  * A `fetch` that fails like a lost connection unless the answer is complete JSON. Octokit would pass on a

@@ -2,7 +2,7 @@ import { LEASE_SECONDS } from '../core/limits.ts';
 import type { Queue } from '../core/ports.ts';
 import { hasDied, THIS_PROCESS } from '../core/process-name.ts';
 import { queueOf, type QueueName, type Task } from '../core/task.ts';
-import { SECOND_MS, type Clock } from '../core/time.ts';
+import { DAY_MS, SECOND_MS, type Clock } from '../core/time.ts';
 import type { Database } from '../store/database.ts';
 
 const FORMAT_VERSION = 1;
@@ -17,6 +17,9 @@ const SCHEMA = `
 
 /** A few pages, which is what one task with its index entry can need. */
 const WRITE_CHECK_BYTES = 16_384;
+
+/** Cloud Tasks allows no longer delay, so a later task was enqueued while the clock was wrong. */
+const LONGEST_DELAY_MS = 30 * DAY_MS;
 
 export interface TakenTask {
   id: number;
@@ -62,6 +65,8 @@ export function sqliteQueue(database: Database, clock: Clock): SqliteQueue {
     },
     take(queue) {
       const nowMs = clock.now();
+      const tooLateMs = nowMs + LONGEST_DELAY_MS;
+      database.rows('UPDATE tasks SET dueAtMs = ? WHERE queue = ? AND dueAtMs > ?', nowMs, queue, tooLateMs);
       const [row] = database.rows<{ id: number; task: string; tries: number }>(
         `UPDATE tasks SET taker = ?, tries = tries + 1, dueAtMs = ?
          WHERE id = (SELECT id FROM tasks WHERE queue = ? AND dueAtMs <= ? AND formatVersion <= ? ORDER BY dueAtMs, id LIMIT 1)

@@ -1,4 +1,5 @@
 /** Reads a repository's history: each item as it was filed, and what people then did with it. */
+import { NO_COMMIT } from '../code/empty-checkout.ts';
 import { fileKindOf, isTestPath } from '../code/file-kinds.ts';
 import type { Config } from '../config/schema.ts';
 import { ifRefused } from '../github/errors.ts';
@@ -68,8 +69,10 @@ export function asFiled({ item, events }: Conversation): Conversation {
 
 export async function readCommitOfDay(github: Repository, timeMs: number): Promise<string | undefined> {
   const until = new Date(timeMs).toISOString();
-  const { data } = await request(github, 'GET /commits', { sha: github.defaultBranch, until, per_page: 1 });
-  return data[0]?.sha;
+  const query = { sha: github.defaultBranch, until, per_page: 1 };
+  // GitHub answers 409 for a repository that nothing was ever pushed to.
+  const commits = await request(github, 'GET /commits', query).catch(ifRefused(undefined, 409));
+  return commits ? commits.data[0]?.sha : NO_COMMIT;
 }
 
 export interface Fix {

@@ -3,10 +3,10 @@ import type { DeferredError } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { MAX_ATTEMPTS } from '../core/limits.ts';
 import type { JobKind, JobTask } from '../core/task.ts';
-import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
+import { endOfWait, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 
 export function isLeased(record: ItemRecord | undefined, nowMs: number): boolean {
-  return record?.lease !== undefined && record.lease.expiresAtMs > nowMs;
+  return endOfWait(record?.lease?.expiresAtMs, nowMs) > nowMs;
 }
 
 /** An authorised command asked for this job, and no finished run has seen it. */

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { marker } from '../../shared/core/marker.ts';
+import { toConversation } from '../../shared/github/rest-shapes.ts';
 import { isOurLabel, wasClosedByUs } from '../../shared/core/subject.ts';
 import { tokenAccess } from '../../shared/github/client.ts';
 import { readConversation } from '../../shared/github/conversation.ts';
@@ -106,4 +108,18 @@ test('an abandoned pull request is warned and closed, and reopened when its auth
   await app.settle();
 
   expect([pull.state, github.labelsOn(pull)]).toEqual(['open', []]);
+});
+
+test("in a workflow, another workflow's label is not ours, and one that we announced is", () => {
+  const actor = { login: 'github-actions[bot]', type: 'Bot' };
+  const on = (day: number) => ({ actor, created_at: `2027-03-0${day}T09:00:00Z` });
+  const timeline = [
+    { ...on(1), event: 'labeled', label: { name: 'Stale' } },
+    { ...on(3), event: 'labeled', label: { name: 'needs-info' } },
+    { ...on(3), event: 'commented', body: marker('question/1') },
+  ];
+
+  const { events } = toConversation({ number: 1, ...on(1) }, timeline, actor.login);
+
+  expect(events.map((event) => event.actor?.isUs)).toEqual([false, true, true]);
 });

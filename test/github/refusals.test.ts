@@ -141,6 +141,16 @@ describe('a repository kept only for its issues', () => {
     expect(await app.state(issue)).toBe('TRIAGED');
   });
 
+  test('is replayed although it has no commit', async () => {
+    const { github, cli } = await overLoopback({ isEmpty: true });
+    github.openIssue(BUG_REPORT);
+
+    expect(await cli(['replay', 'acme/widgets', '--json'])).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining('"OK"'),
+    });
+  });
+
   test.each(['a model', 'no model'])(
     'has its bugs triaged with %s although it has no commit',
     async (engine) => {

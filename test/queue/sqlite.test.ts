@@ -1,5 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { LEASE_SECONDS } from '../../shared/core/limits.ts';
+import { DAY_MS } from '../../shared/core/time.ts';
 import { sqliteQueue } from '../../shared/queue/sqlite.ts';
 import { IN_MEMORY, openDatabase } from '../../shared/store/database.ts';
 import { virtualClock } from '../support/clock.ts';
@@ -35,4 +36,12 @@ test('a task that was taken and never finished comes due again', async () => {
   expect(again?.tries).toBe(2);
   queue.finish(again!.id);
   expect(queue.nextDueAtMs()).toBeUndefined();
+});
+
+test('a task enqueued while the clock was a year ahead does not wait for that year', async () => {
+  const { clock, queue } = await start();
+  vi.spyOn(clock, 'now').mockReturnValueOnce(clock.now() + 365 * DAY_MS);
+  await queue.enqueue({ job: 'ping', id: 'one' });
+
+  expect(queue.take('events')?.task.job).toBe('ping');
 });

@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { MINUTE_MS } from '../../shared/core/time.ts';
+import { expect, test, vi } from 'vitest';
+import { DAY_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { createPacer } from '../../shared/runner/pacer.ts';
 import { virtualClock } from '../support/clock.ts';
 
@@ -15,4 +15,13 @@ test("one installation's writes stay under 80 a minute, and do not slow another'
   const beforeMs = clock.now();
   await pace(2);
   expect(clock.now()).toBe(beforeMs);
+});
+
+test('a write made while the clock was a year ahead holds up no later one', async () => {
+  const clock = virtualClock();
+  const pace = createPacer(clock);
+  vi.spyOn(clock, 'now').mockReturnValueOnce(clock.now() + 365 * DAY_MS);
+  await pace(1);
+
+  await expect(pace(1)).resolves.toBeUndefined();
 });

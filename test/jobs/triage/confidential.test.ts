@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { hasSecurityLabel } from '../../../shared/core/confidential.ts';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import { explorerAnswer, qualityAnswer } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
@@ -35,6 +36,22 @@ test('a security label also withdraws the analysis of an issue that waits for a 
   await app.settle();
 
   expect(app.ourComments(issue)).toEqual([]);
+});
+
+test('a security label withdraws the analysis although the issue is locked at the same time', async () => {
+  const app = await startTriage();
+  const issue = await app.open();
+  app.github.addLabel(issue, 'security');
+  app.github.lock(issue);
+  await app.settle();
+
+  expect([app.labels(issue), app.ourComments(issue)]).toEqual([['security'], []]);
+});
+
+test('a security label is known however the project spells it', () => {
+  const marks = ['type-security', '🔒 Security', 'security: high', 'Security issue', 'has_CVE'];
+  const others = ['not-a-security-issue', 'non-security', 'insecurity', 'bug'];
+  expect([...marks, ...others].filter((label) => hasSecurityLabel([label]))).toEqual(marks);
 });
 
 test('a security label counts although our own account set it, and on a blank issue', async () => {
@@ -93,15 +110,17 @@ test.each([
   expect(app.ourComments(issue).join()).not.toContain('price.ts');
 });
 
-test.each(['CVE-2027-12345 in parsePrice', '[Security] parsePrice'])(
-  'no model overrules %j',
-  async (title) => {
-    const app = await startTriage({ quality: qualityAnswer('NEEDS_INFO', { vulnerability: false }) });
-    const issue = await app.open({ title });
+test.each([
+  'CVE-2027-12345 in parsePrice',
+  '[Security] parsePrice',
+  '[Bug]: [Security] parsePrice',
+  'Security issue - parsePrice',
+])('no model overrules %j', async (title) => {
+  const app = await startTriage({ quality: qualityAnswer('NEEDS_INFO', { vulnerability: false }) });
+  const issue = await app.open({ title });
 
-    expect([app.labels(issue), app.ourComments(issue)]).toEqual([['needs-human'], []]);
-  },
-);
+  expect([app.labels(issue), app.ourComments(issue)]).toEqual([['needs-human'], []]);
+});
 
 test.each(['SPAM', 'NEEDS_INFO'] as const)(
   'a report of an attack that the model calls %s is never closed',
