@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { configJsonSchemaText, configOptions, type ConfigOption } from '../cli/config/options.ts';
 import { ACTION_PLACEHOLDER, workflowText } from '../infra/workflow/template.ts';
 import { JOBS } from '../shared/jobs/table.ts';
+import { commandTable } from '../shared/text/commands.ts';
 import { triageSchemaFile } from './triage-schema.ts';
 
 const SCHEMA = new URL('../schemas/repokeeper.json', import.meta.url);
@@ -9,6 +10,9 @@ const WORKFLOW = new URL('../examples/workflow.yml', import.meta.url);
 const MANUAL = new URL('../docs/configuration.md', import.meta.url);
 const GENERATED_PART =
   /(?<=<!-- options: written by `npm run generate` -->\n)[^]*(?=<!-- end of options -->)/;
+const COMMANDS_PAGE = new URL('../docs/commands.md', import.meta.url);
+const COMMANDS_PART =
+  /(?<=<!-- commands: written by `npm run generate` -->\n)[^]*(?=<!-- end of commands -->)/;
 const LONGEST_DEFAULT_SHOWN = 40;
 
 function shownDefault(fallback: unknown): string {
@@ -60,6 +64,10 @@ export function generatedFiles(): { url: URL; text: string }[] {
     triageSchemaFile(),
     { url: SCHEMA, text: configJsonSchemaText() },
     { url: WORKFLOW, text: workflowText(JOBS, ACTION_PLACEHOLDER) },
+    {
+      url: COMMANDS_PAGE,
+      text: readFileSync(COMMANDS_PAGE, 'utf8').replace(COMMANDS_PART, `\n${commandTable()}\n\n`),
+    },
     { url: MANUAL, text: readFileSync(MANUAL, 'utf8').replace(GENERATED_PART, optionTables) },
   ];
 }
