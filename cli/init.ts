@@ -1,63 +1,65 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { stringify } from 'yaml';
-import { findConfigFile } from '../shared/config/load.ts';
+import { auditCodeOwners } from '../shared/config/audit.ts';
+import { findConfigFile, parseFiles } from '../shared/config/load.ts';
 import { filesInFolder } from '../shared/config/local-files.ts';
+import { formatProblem } from '../shared/config/problems.ts';
+import { parseIssueForm, proposalText, propose, type IssueForm } from '../shared/config/propose.ts';
 import { CONFIG_PATH } from '../shared/config/schema.ts';
 import { InputError, messageOf } from '../shared/core/errors.ts';
+import { readLabelNames } from '../shared/github/reads.ts';
+import { isTemplatePath, TEMPLATE_FOLDER } from '../shared/jobs/triage/templates.ts';
+import { configJsonSchemaText } from './config/options.ts';
+import { askGitHub, readCodeowners } from './config/surroundings.ts';
 import { print } from './output.ts';
 import type { Terminal } from './terminal.ts';
-import { configJsonSchemaText, configOptions, type ConfigOption } from './config/options.ts';
 import { workTreeRoot } from './work-tree.ts';
 
 const SCHEMA_FILE = 'repokeeper.schema.json';
 
-const HEADING = [
-  '# Repokeeper reads this file from the default branch. Every option is shown with its default.',
-  '# To change one, remove the # in front of its name. Then run `repokeeper config check`.',
-];
-
-/** Options stay commented out, so that a file nobody has edited follows the defaults of later releases. */
-function linesFor({ name, description, fallback, options, entryOptions }: ConfigOption): string[] {
-  const keys = entryOptions.map((option) => option.name).join(', ');
-  const about = `# ${description}${keys && ` Each has: ${keys}.`}`;
-  if (options.length > 0) return [about, `${name}:`, ...options.flatMap(linesFor).map((line) => `  ${line}`)];
-  const value =
-    fallback === undefined
-      ? ''
-      : stringify(fallback, {
-          collectionStyle: 'flow',
-          lineWidth: 0,
-          blockQuote: false,
-          doubleQuotedAsJSON: true,
-        });
-  return [about, `#${name}: ${value}`.trimEnd()];
+async function readForms(root: string): Promise<IssueForm[]> {
+  const forms = [];
+  for (const name of await readdir(join(root, TEMPLATE_FOLDER)).catch(() => [])) {
+    const path = `${TEMPLATE_FOLDER}/${name}`;
+    const content = isTemplatePath(path) && (await filesInFolder(root)(path));
+    if (content && 'text' in content) forms.push(parseIssueForm(name, content.text));
+  }
+  return forms;
 }
 
-export function configTemplate({ withSchema = false } = {}): string {
-  const editorHint = withSchema ? [`# yaml-language-server: $schema=./${SCHEMA_FILE}`] : [];
-  const blocks = [[...editorHint, ...HEADING], ...configOptions().map(linesFor)];
-  return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+async function draft(terminal: Terminal, root: string): Promise<{ text: string; notes: string[] }> {
+  const [forms, codeowners, { answer, failure }] = await Promise.all([
+    readForms(root),
+    readCodeowners(root),
+    askGitHub(terminal, root, async (github, shared) => ({ shared, labels: await readLabelNames(github) })),
+  ]);
+  const shared = answer?.shared;
+  // What the owner has chosen for all its repositories is not overridden by a guess.
+  const taken = parseFiles({ shared }).settings.map(({ key }) => key);
+  const proposals = propose({ labels: answer?.labels, forms, codeowners: codeowners?.text ?? '' });
+  const text = proposalText(proposals.filter(({ key }) => !taken.includes(key)));
+  const { settings } = parseFiles({ shared, own: { text, path: CONFIG_PATH } });
+  const notes = auditCodeOwners(settings, codeowners).map(formatProblem);
+  if (shared) notes.push(`Options that ${shared.path} sets were left to it.`);
+  if (failure)
+    notes.push(`Only the labels in the issue forms were seen. ${failure} For a private repository, set GITHUB_TOKEN.`);
+  return { text, notes };
 }
 
-export async function init(
-  terminal: Terminal,
-  options: { repo?: string; schema?: boolean; force?: boolean },
-) {
+export async function init(terminal: Terminal, options: { repo?: string; schema?: boolean; force?: boolean }) {
   const root = workTreeRoot(resolve(terminal.cwd, options.repo ?? '.'));
+  const existing = await findConfigFile(filesInFolder(root));
   // A new .yml would hide an existing .yaml.
-  const path = join(root, (await findConfigFile(filesInFolder(root)))?.path ?? CONFIG_PATH);
+  const path = join(root, existing?.path ?? CONFIG_PATH);
+  if (existing && !options.force) throw new InputError(`${path} exists already. Pass --force to replace it.`);
+  const { text, notes } = await draft(terminal, root);
   try {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, configTemplate({ withSchema: options.schema }), {
-      flag: options.force ? 'w' : 'wx',
-    });
+    await writeFile(path, options.schema ? `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${text}` : text);
     if (options.schema) await writeFile(join(dirname(path), SCHEMA_FILE), configJsonSchemaText());
   } catch (error) {
-    const { code, syscall } = error as NodeJS.ErrnoException;
-    if (code === 'EEXIST' && syscall === 'open')
-      throw new InputError(`${path} exists already. Pass --force to replace it.`);
     throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
   }
-  print(terminal.stdout, `Wrote ${path}. It takes effect once it is on the default branch.`);
+  for (const note of notes) print(terminal.stderr, note);
+  print(terminal.stdout, text, `Wrote ${path}. Read it over: it takes effect once it is on the default branch.`);
 }

@@ -1,5 +1,6 @@
-import { configFrom, type ConfigFile } from '../../shared/config/load.ts';
+import { configFrom } from '../../shared/config/load.ts';
 import { filesInFolder } from '../../shared/config/local-files.ts';
+import type { ConfigFile } from '../../shared/config/parse.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import type { Terminal } from '../terminal.ts';
@@ -12,5 +13,5 @@ export async function namedConfigFile({ cwd }: Terminal, path: string): Promise<
 }
 
 export async function readNamedConfig(terminal: Terminal, path: string): Promise<Config> {
-  return configFrom(await namedConfigFile(terminal, path));
+  return configFrom({ own: await namedConfigFile(terminal, path) });
 }

@@ -1,5 +1,7 @@
 /** Finds the labels that a repository already has for what ours mean, so that we create no second set. */
+import { distance } from 'fastest-levenshtein';
 import { hasName } from '../core/subject.ts';
+import { globMatcher } from '../text/globs.ts';
 import { DEFAULT_CONFIG, type Config } from './schema.ts';
 
 type LabelKey = keyof Config['labels'];
@@ -43,4 +45,23 @@ export function adoptLabels(config: Config, existing: string[]): Config {
     labels[key] = existing.find((label) => meaning.test(wordsOf(label))) ?? ours;
   }
   return { ...config, labels };
+}
+
+/** The same but for punctuation or a slip of the hand. `p1` is not like `p2`, nor `unconfirmed` like `confirmed`. */
+export function similarLabel(name: string, existing: string[]): string | undefined {
+  const squeezed = (label: string) => wordsOf(label).replaceAll(' ', '');
+  const written = squeezed(name);
+  return existing.find((label) => {
+    const other = squeezed(label);
+    if (written.replace(/\D/g, '') !== other.replace(/\D/g, '')) return false;
+    const length = Math.min(written.length, other.length);
+    const slips = length >= 8 && written[0] === other[0] ? 2 : Number(length >= 5);
+    return distance(written, other) <= slips;
+  });
+}
+
+export function labelMatcher(globs: string[]): (label: string) => boolean {
+  // Anchored, or `bug` would also allow `release/bug`.
+  const matches = globMatcher(globs.map((glob) => glob.toLowerCase().replace(/^!?/, '$&/')));
+  return (label) => matches(label.toLowerCase());
 }

@@ -23,14 +23,14 @@ export function filesInCommit({ gitDirectory, commit, signal }: Checkout): FileS
   };
 }
 
-export function filesInFolder(folder: string): FileSource {
+/** By default it reads far enough for the parser to see that a configuration is too large. */
+export function filesInFolder(folder: string, maxBytes = 2 * MAX_CONFIG_BYTES): FileSource {
   return async (path) => {
     const file = resolve(folder, path);
     try {
       // A link that leads nowhere exists too.
       if (!lstatSync(file, { throwIfNoEntry: false })) return undefined;
-      // Reads far enough for the parser to see that the file is too large.
-      return { text: await text(createReadStream(file, { end: 2 * MAX_CONFIG_BYTES })) };
+      return { text: await text(createReadStream(file, { end: maxBytes })) };
     } catch (error) {
       return { unreadable: `It cannot be read: ${messageOf(error)}.` };
     }

@@ -7,7 +7,23 @@ import { AllowedOwners, HttpUrl, parseEnvironment } from './environment.ts';
 
 const Text = v.optional(v.pipe(v.string(), v.trim()));
 
+/** Any other value is refused: a slip must not leave the bot live. */
+const SwitchSchema = v.object({
+  REPOKEEPER_SHADOW: v.pipe(
+    v.optional(v.string(), 'false'),
+    v.trim(),
+    v.toLowerCase(),
+    v.picklist(['true', '1', 'false', '0'], 'must be true or false'),
+    v.transform((text) => text === 'true' || text === '1'),
+  ),
+});
+
+export function readShadowSwitch(env: Environment): boolean {
+  return parseEnvironment(SwitchSchema, env).REPOKEEPER_SHADOW;
+}
+
 export const SettingsSchema = v.object({
+  ...SwitchSchema.entries,
   GITHUB_API_URL: v.optional(HttpUrl),
   GITHUB_SERVER_URL: v.optional(HttpUrl),
   GITHUB_ACTIONS: Text,
@@ -32,6 +48,8 @@ export interface Settings {
   channels: { event?: string; chat?: string };
   signingSecret?: string;
   isWorkflow: boolean;
+  /** Every repository is in shadow mode, whatever its files say. */
+  isShadow: boolean;
 }
 
 /** One address follows from the other, so an Enterprise token is never sent to github.com. */
@@ -78,6 +96,7 @@ export function readSettings(env: Environment): Settings {
     allowedOwners: given.REPOKEEPER_ALLOWED_OWNERS,
     channels: { event: given.REPOKEEPER_EVENT_URL, chat: given.REPOKEEPER_CHAT_URL },
     isWorkflow: given.GITHUB_ACTIONS === 'true',
+    isShadow: given.REPOKEEPER_SHADOW,
     signingSecret: given.REPOKEEPER_EVENT_SECRET,
   };
 }

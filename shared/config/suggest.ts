@@ -2,7 +2,7 @@
 import { distance } from 'fastest-levenshtein';
 import type * as v from 'valibot';
 
-interface SchemaNode {
+export interface SchemaNode {
   type: string;
   wrapped?: SchemaNode;
   item?: SchemaNode;

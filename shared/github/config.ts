@@ -1,8 +1,77 @@
-import { loadConfig } from '../config/load.ts';
-import type { Config } from '../config/schema.ts';
-import { filesOnGitHub } from './reads.ts';
+/** The configuration that jobs run under: the shared file, the repository's own, then the operator's switch. */
+import { LRUCache } from 'lru-cache';
+import { configFrom, withShadowSwitch } from '../config/load.ts';
+import type { ConfigFile } from '../config/parse.ts';
+import { CONFIG_PATH, type Config } from '../config/schema.ts';
+import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
+import type { Store } from '../core/ports.ts';
+import { MINUTE_MS } from '../core/time.ts';
+import type { Services } from '../runner/services.ts';
+import { findOwnFile, findSharedFile, sharedNameOf, type SharedRepository } from './config-files.ts';
 import type { RepositoryClient } from './repository.ts';
 
-export function readConfig(github: RepositoryClient): Promise<Config> {
-  return loadConfig(filesOnGitHub(github));
+type Reader = Pick<Services, 'github' | 'store' | 'clock' | 'settings'>;
+
+/** An owner's repositories share one look at its file for so long. Their own files are read for every job. */
+const SHARED_FILE_CACHE_MS = MINUTE_MS;
+const MAX_CACHED = 1000;
+const MAX_CACHED_OWNERS = 100;
+
+interface Cache {
+  /** By repository: whether its file had the usual name last time. */
+  hadFile: LRUCache<string, boolean>;
+  byOwner: LRUCache<string, { file: ConfigFile | undefined; readAtMs: number }>;
+}
+
+const caches = new WeakMap<Reader['github'], Cache>();
+
+/** Exists while an owner is known to have a shared file. */
+const SHARED_FILES: Collection<{ repositoryId: number }> = {
+  name: 'state',
+  formatVersion: 1,
+  keys: ({ repositoryId }) => ({ repositoryId, tag: 'shared-config', atMs: 0 }),
+};
+
+/** A private repository that the App was taken off looks deleted, and its file may have said `shadow`. */
+async function unlessLost(store: Store, name: string, { id: repositoryId, file }: SharedRepository) {
+  const id = `shared-config-${name.split('/')[0]?.toLowerCase()}`;
+  if (file && repositoryId) {
+    await updateDocument(store, SHARED_FILES, id, (known) => (known ? undefined : { repositoryId }));
+    return file;
+  }
+  if (!(await readDocument(store, SHARED_FILES, id))) return undefined;
+  if (repositoryId) return void (await store.delete(SHARED_FILES.name, id));
+  return {
+    path: name,
+    unreadable:
+      'This repository held the shared configuration, and can no longer be seen. Install the App on it. If it was deleted, create it again, empty.',
+  };
+}
+
+async function sharedFile({ store, clock }: Reader, github: RepositoryClient, { byOwner }: Cache) {
+  const name = sharedNameOf(github);
+  const last = byOwner.get(name);
+  const readAtMs = clock.now();
+  if (last && Math.abs(readAtMs - last.readAtMs) < SHARED_FILE_CACHE_MS) return last.file;
+  const expectsFile = last?.file?.path === `${name}/repokeeper.yml`;
+  const file = await unlessLost(store, name, await findSharedFile(github, expectsFile));
+  byOwner.set(name, { file, readAtMs });
+  return file;
+}
+
+async function ownFile(github: RepositoryClient, { hadFile }: Cache) {
+  const name = `${github.address.owner}/${github.address.repo}`;
+  const file = await findOwnFile(github, hadFile.get(name));
+  hadFile.set(name, file?.path === CONFIG_PATH);
+  return file;
+}
+
+export async function readConfig(services: Reader, github: RepositoryClient): Promise<Config> {
+  const cache: Cache = caches.get(services.github) ?? {
+    hadFile: new LRUCache({ max: MAX_CACHED }),
+    byOwner: new LRUCache({ max: MAX_CACHED_OWNERS }),
+  };
+  caches.set(services.github, cache);
+  const [own, shared] = await Promise.all([ownFile(github, cache), sharedFile(services, github, cache)]);
+  return withShadowSwitch(configFrom({ own, shared }), services.settings.isShadow);
 }
