@@ -1,5 +1,6 @@
-import { loadConfig } from '../shared/config/load.ts';
+import { loadConfig, withShadowSwitch } from '../shared/config/load.ts';
 import { filesInCommit } from '../shared/config/local-files.ts';
+import { readShadowSwitch } from '../shared/config/settings.ts';
 import { leaveWasmUnoptimised } from '../shared/core/wasm.ts';
 import type { Tools } from '../shared/job.ts';
 import { modelFromEnvironment } from '../shared/model/source.ts';
@@ -17,6 +18,6 @@ export async function localTools(terminal: Terminal, options: RepoOptions): Prom
   return offlineTools(
     modelFromEnvironment(terminal.env, notifierFor(terminal)),
     (rev, signal) => openLocalCheckout(terminal, { repo: options.repo, rev: rev ?? options.rev }, signal),
-    async (checkout) => loadConfig(filesInCommit(await checkout())),
+    async (checkout) => withShadowSwitch(await loadConfig(filesInCommit(await checkout())), readShadowSwitch(terminal.env)),
   );
 }

@@ -95,7 +95,7 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
 
   program
     .command('init')
-    .description('write a commented .github/repokeeper.yml')
+    .description('write a .github/repokeeper.yml that fits the labels, issue forms and CODEOWNERS')
     .option('--repo <dir>', 'the work tree (default: the current one)')
     .option('--schema', 'also write the JSON Schema beside it, for your editor')
     .option('--force', 'replace an existing file')
@@ -109,10 +109,10 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
   const config = program.command('config').description("work with a repository's configuration");
   config
     .command('check')
-    .description('validate a configuration file')
+    .description('validate the configuration, and show where each value comes from')
     .argument('[file]', 'default: .github/repokeeper.yml of the work tree')
     .option('--repo <dir>', 'the work tree (default: the current one)')
-    .option('--offline', "do not compare its labels with the repository's on GitHub")
+    .option('--offline', "do not ask GitHub about labels, logins or the shared file")
     .option('--json', 'print the result as JSON')
     .action(run(() => import('../config/check.ts'), 'checkConfig'));
   config

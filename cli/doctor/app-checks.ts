@@ -7,8 +7,7 @@ import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { messageOf } from '../../shared/core/errors.ts';
 import { openRepository, repositoryClient, type GitHubApi } from '../../shared/github/repository.ts';
 import type { GitHubAccess } from '../../shared/github/client.ts';
-import { readConfig } from '../../shared/github/config.ts';
-import { examineLabels } from '../config/repository-config.ts';
+import { examineConfig } from '../config/repository-config.ts';
 
 const REPOSITORIES_AT_ONCE = 8;
 
@@ -16,7 +15,7 @@ export function checkRepository(api: GitHubApi, fullName: string): Promise<Check
   return runCheck(`configuration of ${fullName}`, async () => {
     // Opened first: a repository that cannot be seen would read as one with no configuration file.
     const github = await openRepository(repositoryClient(api, fullName, ''));
-    return examineLabels(github, await readConfig(github));
+    return examineConfig(github);
   });
 }
 

@@ -111,7 +111,7 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
   const services = await openServices(terminal, store, options);
   const connected = await connect(services, name);
   const { github } = connected;
-  const config: Config = { ...(given || (await readConfig(github))), mode: 'live' };
+  const config: Config = { ...(given || (await readConfig(services, github))), mode: 'live' };
 
   const items = await listLastItems(github, options.last, (item) => jobsFor(item, jobs).length > 0);
   const journal = openJournal(store, github.id, setupDigest(terminal.env, config, jobs));

@@ -33,7 +33,7 @@ async function sweep(terminal: Terminal, { services, connected, rows, openedSinc
     jobs,
     github,
     store,
-    config: await readConfig(github),
+    config: await readConfig(services, github),
     hasModel: model !== undefined,
     openedSinceMs,
     // No record says which commands were answered, so none is looked for.

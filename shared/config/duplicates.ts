@@ -5,7 +5,7 @@ export const DuplicatesSection = section('Finding duplicate pull requests and is
   pullRequests: flag(true, 'Whether new pull requests are checked.'),
   issues: flag(true, 'Whether issues that pass triage are checked.'),
   labelContributors: flag(
-    true,
+    false,
     'Whether a pull request from a returning contributor gets `labels.contributor`.',
   ),
   closeIssues: flag(false, 'Whether a duplicate of an open issue is closed when nobody objects.'),

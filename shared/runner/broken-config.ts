@@ -1,4 +1,4 @@
-import type { ConfigError } from '../config/parse.ts';
+import type { ConfigError } from '../config/problems.ts';
 import { updateDocument, type Collection } from '../core/documents.ts';
 import { DeferredError, GoneError } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
@@ -43,7 +43,7 @@ export async function reportBrokenConfig(
 ): Promise<void> {
   const { services, task } = work;
   work.log.error({ problems: error.problems }, 'configuration is not valid');
-  if (task.number === WHOLE_REPOSITORY) return;
+  if (task.number === WHOLE_REPOSITORY || error.isShadow || services.settings.isShadow) return;
 
   const id = `config-report-${task.repositoryId}`;
   const problem = digest(error.problems.map(({ message }) => message));

@@ -1,5 +1,5 @@
 /** The one way to run a job on an item: admit, read, lease, decide, save the plan, apply, release. */
-import { ConfigError } from '../config/parse.ts';
+import { ConfigError } from '../config/problems.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError, GoneError, InputError, PermanentError } from '../core/errors.ts';
 import { JOB_ABORT_SECONDS, MAX_TASK_AGE_MS } from '../core/limits.ts';
@@ -41,7 +41,7 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
 /** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
 async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
   try {
-    return await withRepositoryLabels(work.services, github, work.asOf?.config ?? (await readConfig(github)));
+    return await withRepositoryLabels(work.services, github, work.asOf?.config ?? (await readConfig(work.services, github)));
   } catch (error) {
     if (error instanceof ConfigError && !work.services.isDry) await reportBrokenConfig(work, github, error);
     throw error;

@@ -1,21 +1,18 @@
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { configJsonSchema } from '../../cli/config/options.ts';
-import { configTemplate } from '../../cli/init.ts';
 import { PLAIN_SETTINGS, SECRET_SETTINGS } from '../../infra/operator-settings.ts';
 import { packagePath } from '../../infra/package-files.ts';
 import { generatedFiles } from '../../scripts/generated-files.ts';
-import { parseConfig } from '../../shared/config/parse.ts';
-import { CONFIG_PATH, DEFAULT_CONFIG } from '../../shared/config/schema.ts';
+import { parseConfig } from '../../shared/config/load.ts';
+import { CONFIG_PATH } from '../../shared/config/schema.ts';
 import { SettingsSchema } from '../../shared/config/settings.ts';
 import { runCli, scratchFolder } from '../support/cli.ts';
-import { FakeGitHub } from '../support/github/index.ts';
+import { cloneOf } from './clone.ts';
 
-const uncommented = configTemplate().replace(/^( *)#(?=\w)/gm, '$1');
 const manual = () => readFileSync(packagePath('docs/configuration.md'), 'utf8');
 
 function workTree(config: string, path = CONFIG_PATH): string {
@@ -24,44 +21,6 @@ function workTree(config: string, path = CONFIG_PATH): string {
   writeFileSync(join(folder, path), config);
   return folder;
 }
-
-describe('init', () => {
-  test('writes at the top of the work tree a file that passes the check and changes nothing', async () => {
-    const root = scratchFolder();
-    for (const folder of ['.git', 'src']) mkdirSync(join(root, folder));
-    const cwd = join(root, 'src');
-
-    expect(await runCli(['init', '--schema'], { cwd })).toMatchObject({ exitCode: 0 });
-
-    const text = readFileSync(join(root, CONFIG_PATH), 'utf8');
-    expect(parseConfig(text)).toEqual(DEFAULT_CONFIG);
-    const schemaFile = /\$schema=(\S+)/.exec(text)?.[1] ?? '';
-    expect(JSON.parse(readFileSync(join(root, '.github', schemaFile), 'utf8'))).toEqual(configJsonSchema());
-    expect(await runCli(['config', 'check'], { cwd })).toEqual({
-      exitCode: 0,
-      stdout: `../${CONFIG_PATH} is valid.\n`,
-      stderr: '',
-    });
-  });
-
-  test('shows every option with its real default', () => {
-    expect(parse(uncommented)).toMatchObject(DEFAULT_CONFIG);
-    expect(parseConfig(uncommented)).toMatchObject(DEFAULT_CONFIG);
-  });
-
-  test('replaces an existing file only when forced', async () => {
-    const cwd = workTree('mode: shadow\n');
-    const mode = () => parseConfig(readFileSync(join(cwd, CONFIG_PATH), 'utf8')).mode;
-
-    expect(await runCli(['init'], { cwd })).toMatchObject({
-      exitCode: 2,
-      stderr: expect.stringContaining('--force'),
-    });
-    expect(mode()).toBe('shadow');
-    await runCli(['init', '--force'], { cwd });
-    expect(mode()).toBe('live');
-  });
-});
 
 describe('config check', () => {
   const BROKEN = 'mode: shadwo\nstale:\n  enabled: true\n  maxAction: 3\n';
@@ -97,37 +56,100 @@ describe('config check', () => {
     ).toMatch(/repokeeper.yaml is valid/);
   });
 
-  test('compares exempt labels with the repository, and passes when GitHub is out of reach', async () => {
-    const github = await new FakeGitHub().listen();
-    onTestFinished(() => github.close());
-    github.createRepository({ labels: ['help wanted'] });
-    const cwd = workTree('stale:\n  exempt:\n    labels: [help-wanted]\n');
-    const setUp =
-      'git init -q && git -c user.name=m -c user.email=m@example.com commit -q --allow-empty -m First';
-    execFileSync('sh', ['-c', `${setUp} && git remote add origin ${github.serverUrl}/acme/widgets.git`], {
-      cwd,
-    });
-    const env = {
-      GITHUB_API_URL: github.apiUrl,
-      GITHUB_SERVER_URL: github.serverUrl,
-      GITHUB_TOKEN: github.personalToken,
-    };
+  test('names at once every mistake, and every label, path and login that does not exist', async () => {
+    const config = `mdoe: shadow
+ignroe: {}
+ignore: { labels: [help-wanted, gone], authors: ['@reporter', 'dependabot[bot]'] }
+labels: { stale: dormant, bug: defect }
+review: { ignorePaths: [src, 'vendor/**'], maxFiles: 0, max: 1, min: 2 }
+triage:
+  allowedLabels: ['area/*', 'kind/*']
+  assignCodeOwners: true
+  teams:
+    - label: area/cli
+      paths: [/lib]
+      assignees: [maintainer, stranger]
+ignroe: {}
+`;
+    const files = { [CONFIG_PATH]: config, 'src/a.ts': '', CODEOWNERS: '* @maintainer\n/src @acme/core @leaver\n' };
+    const { cli } = await cloneOf({ files, labels: ['help wanted', 'area/cli'] });
 
-    expect(await runCli(['config', 'check'], { cwd, env })).toMatchObject({
-      exitCode: 2,
-      stderr: expect.stringContaining('"help-wanted", but the repository\'s label is "help wanted"'),
-    });
+    const { exitCode, stderr } = await cli('config', 'check');
+
+    expect(exitCode).toBe(2);
+    expect(stderr.trimEnd().split('\n')).toEqual(
+      [
+        /yml:1: Unknown key "mdoe"/,
+        /yml:2: Unknown key "ignroe"/,
+        /yml:5: Unknown key "review.max"/,
+        /yml:5: Unknown key "review.min"/,
+        /yml:5: "review.maxFiles" must be at least 1/,
+        /yml:13: Map keys must be unique/,
+        /yml:3: .*"help-wanted", but the repository's label is "help wanted"/,
+        /yml:3: .*"gone", which is not a label of this repository\.$/,
+        /yml:4: .*"dormant", .* will be created/,
+        /yml:4: .*"defect", which is not a label of this repository\.$/,
+        /yml:7: .*"kind\/\*", which matches no label/,
+        /yml:3: .*"@reporter", which is not a login/,
+        /yml:12: .*"stranger", who cannot be assigned/,
+        /^CODEOWNERS:2: .*"leaver", who cannot be assigned/,
+        /yml:5: .*"vendor\/\*\*", which matches no file/,
+        /yml:11: .*"\/lib", which matches no file/,
+        /^CODEOWNERS:2: .*"@acme\/core", but only a login can be assigned/,
+      ].map((line) => expect.stringMatching(line)),
+    );
+  });
+
+  test('fails for a near miss of an exempt label, and passes when GitHub is out of reach', async () => {
+    const files = { [CONFIG_PATH]: 'stale:\n  exempt:\n    labels: [help-wanted]\n' };
+    const { github, cli } = await cloneOf({ files, labels: ['help wanted'] });
+
+    expect(await cli('config', 'check')).toMatchObject({ exitCode: 2 });
     github.failNext('*', 503);
-    expect(await runCli(['config', 'check'], { cwd, env })).toMatchObject({
+    expect(await cli('config', 'check')).toMatchObject({
       exitCode: 0,
       stderr: expect.stringContaining('not compared'),
     });
     github.requests.length = 0;
-    expect(await runCli(['config', 'check', '--offline'], { cwd, env })).toMatchObject({
-      exitCode: 0,
-      stderr: '',
-    });
+    expect(await cli('config', 'check', '--offline')).toMatchObject({ exitCode: 0, stderr: '' });
     expect(github.requests).toEqual([]);
+  });
+
+  test('shows where each value comes from, and warns that a private shared file can be out of sight', async () => {
+    const files = { [CONFIG_PATH]: 'mode: live\nreview:\n  maxComments: 3\n  drafts:\n' };
+    const { cli, share } = await cloneOf({ files }, { REPOKEEPER_SHADOW: 'true' });
+    share('review:\n  maxComments: 5\n  drafts: true\n', true);
+
+    const { stdout, stderr } = await cli('config', 'check');
+
+    expect(stdout.split('\n').map((line) => line.trim().split(/ {2,}/))).toEqual([
+      [`${CONFIG_PATH} is valid.`],
+      ['mode', '"shadow"', 'REPOKEEPER_SHADOW'],
+      ['review.maxComments', '3', `${CONFIG_PATH}:3`],
+      ['review.drafts', 'true', 'acme/.github/repokeeper.yml:3'],
+      [''],
+    ]);
+    expect(stderr).toMatch(/is private.*workflow's token/);
+  });
+
+  test('names the mistake in a shared file, also in a repository with no file of its own', async () => {
+    const { cli, share } = await cloneOf({ files: { 'README.md': '' } });
+    share('\nmode: shadwo', true);
+
+    expect(await cli('config', 'check')).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringMatching(/^acme\/\.github\/repokeeper\.yml:2: .*"shadwo"/),
+    });
+  });
+
+  test("in a clone of the shared repository, checks the file being edited and not GitHub's", async () => {
+    const { cli, cwd } = await cloneOf({ name: '.github', files: { 'repokeeper.yml': 'mode: shadwo' } });
+    writeFileSync(join(cwd, 'repokeeper.yml'), 'mode: shadow');
+
+    expect(await cli('config', 'check')).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringMatching(/^repokeeper\.yml is valid/),
+    });
   });
 });
 
@@ -143,8 +165,7 @@ describe('the JSON Schema and the manual', () => {
 
   test.each([
     ['only comments', '# nothing\n', true],
-    ['the file from init', configTemplate(), true],
-    ['every option', uncommented, true],
+    ['a label turned off', 'labels:\n  stale: false\n', true],
     ['an unknown key', 'stale:\n  maxAction: 3\n', false],
     ['a value out of range', 'stale:\n  maxActions: 0\n', false],
     ['a wrong type', 'triage:\n  enabled: "no"\n', false],

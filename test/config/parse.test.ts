@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { MAX_CONFIG_BYTES, parseConfig } from '../../shared/config/parse.ts';
+import { parseConfig } from '../../shared/config/load.ts';
+import { MAX_CONFIG_BYTES } from '../../shared/config/parse.ts';
 import { DEFAULT_CONFIG } from '../../shared/config/schema.ts';
 import { readSettings } from '../../shared/config/settings.ts';
 

@@ -37,7 +37,7 @@ describe('an answer that does not arrive whole', () => {
       app.github.onRequest = ({ operation }) =>
         operation === 'repos/get-content' ? page(status) : undefined;
 
-      await expect(readConfig(await repositoryOf(app))).rejects.toMatchObject({ reason: 'outage' });
+      await expect(readConfig(app.services, await repositoryOf(app))).rejects.toMatchObject({ reason: 'outage' });
     },
   );
 
@@ -120,6 +120,6 @@ describe('a configuration that exists never means the defaults', () => {
     const bytes = [Buffer.from('\uFEFFmode: shadow\r\n'), Buffer.from('# réglages\r\n', 'latin1')];
     const app = await startApp({ files: { [YML]: Buffer.concat(bytes) } });
 
-    expect((await readConfig(await repositoryOf(app))).mode).toBe('shadow');
+    expect((await readConfig(app.services, await repositoryOf(app))).mode).toBe('shadow');
   });
 });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { checkoutAt } from '../../shared/code/checkout.ts';
-import { parseConfig } from '../../shared/config/parse.ts';
-import { codeOwnersOf, routeIssue } from '../../shared/jobs/triage/routing.ts';
+import { parseConfig } from '../../shared/config/load.ts';
+import { codeOwnersOf } from '../../shared/code/codeowners.ts';
+import { routeIssue } from '../../shared/jobs/triage/routing.ts';
 import { globMatcher } from '../../shared/text/globs.ts';
 
 test.each([
@@ -37,7 +38,7 @@ test('refuses an exception to nothing in ignorePaths, which would hide every oth
 test('square brackets in CODEOWNERS are part of the name', () => {
   const owners = '* @fallback\n/pages/users/[userId].js @ann\npages/[shop]/ @ann';
   const paths = ['pages/users/[userId].js', 'pages/[shop]/a.js', 'pages/s/a.js'];
-  expect(paths.flatMap((path) => codeOwnersOf(owners, path))).toEqual(['ann', 'ann', 'fallback']);
+  expect(paths.flatMap((path) => codeOwnersOf(owners, path).people)).toEqual(['ann', 'ann', 'fallback']);
 });
 
 test.each(['*.sql', 'legacy/', 'legacy/db'])("%s means the same in a team's paths", async (glob) => {

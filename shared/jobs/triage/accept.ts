@@ -18,9 +18,10 @@ function accept({ route }: Findings, { conversation, config }: Situation, note: 
   // Whoever moved the issue to another area also knows better who should take it.
   const isRouted = isChosenByOthers(conversation, areas);
   const wasAssigned = item.assignees.length > 0 || events.some(({ kind }) => kind === 'unassigned');
+  const owners = !isRouted && !wasAssigned && route.unassignable?.join(', ');
   return {
     state: 'TRIAGED',
-    note,
+    note: owners ? `${note}; not assigned, since CODEOWNERS names only ${owners}` : note,
     labels: isRouted ? [] : route.labels,
     effects:
       route.assignee && !isRouted && !wasAssigned ? [{ type: 'assign', logins: [route.assignee] }] : [],

@@ -1,3 +1,4 @@
+import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
@@ -22,7 +23,6 @@ import { readEarlierIssues } from './earlier.ts';
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
 import { effortLabels } from './labels.ts';
 import { MemorySchema, type TriageMemory } from './memory.ts';
-import { allowedLabelTest } from './own-labels.ts';
 import { projectOnGitHub } from './project.ts';
 import type { TriageResult } from './result.ts';
 
@@ -64,7 +64,7 @@ function isMereTalk(conversation: Conversation, { task, record, config, nowMs }:
 /** What others did with the labels that change what we may write. */
 function labelChoicesIn({ events }: Conversation, config: Config): string[] {
   const groups = [...Object.values(effortLabels(config)), ...config.triage.teams.map(({ label }) => label)];
-  const isAllowed = allowedLabelTest(config);
+  const isAllowed = labelMatcher(config.triage.allowedLabels);
   return events.flatMap(({ kind, actor, label }) =>
     label && !actor?.isUs && (hasName(groups, label) || isAllowed(label) || hasSecurityLabel([label]))
       ? `${kind} ${label}`

@@ -1,26 +1,20 @@
 /** The repository's own labels: which the model may choose from, and which of its choices are applied. */
+import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
 import { hasName, sameName, type Conversation } from '../../core/subject.ts';
 import type { Label } from '../../github/reads.ts';
-import { globMatcher } from '../../text/globs.ts';
 import { isChosenByOthers } from './labels.ts';
 
 /** About 1,500 tokens at most. */
 const MAX_CHOICES = 80;
 const MAX_APPLIED = 4;
 
-export function allowedLabelTest({ triage }: Config): (label: string) => boolean {
-  // Anchored, or `bug` would also allow `release/bug`.
-  const matches = globMatcher(triage.allowedLabels.map((glob) => glob.toLowerCase().replace(/^!?/, '$&/')));
-  return (label) => matches(label.toLowerCase());
-}
-
 /** Only those on the allow-list, since a label can start automation. Never one that changes what we do ourselves. */
 export function labelChoices(existing: Label[], config: Config): Label[] {
   const { triage, labels, ignore } = config;
-  const isAllowed = allowedLabelTest(config);
+  const isAllowed = labelMatcher(triage.allowedLabels);
   const reserved = [...Object.values(labels), ...ignore.labels, triage.needsTriageLabel];
   return existing
     .filter(({ name }) => isAllowed(name) && !hasName(reserved, name) && !hasSecurityLabel([name]))

@@ -1,5 +1,5 @@
 /** Takes back what earlier runs changed on GitHub. */
-import { ConfigError } from '../../config/parse.ts';
+import { ConfigError } from '../../config/problems.ts';
 import { DEFAULT_CONFIG, type Config } from '../../config/schema.ts';
 import { listDocuments, readDocument } from '../../core/documents.ts';
 import { InputError } from '../../core/errors.ts';
@@ -71,7 +71,7 @@ async function openRunRepository(
       ? named
       : await connect(services, (await openRepository(named.github, run.repositoryId)).fullName);
   // Only two label names are needed, and a broken file must not stand in the way of an undo.
-  const config = await readConfig(connected.github).catch((error: unknown) => {
+  const config = await readConfig(services, connected.github).catch((error: unknown) => {
     if (error instanceof ConfigError) return DEFAULT_CONFIG;
     throw error;
   });

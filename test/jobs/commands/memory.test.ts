@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../../shared/config/parse.ts';
+import { parseConfig } from '../../../shared/config/load.ts';
 import { parseRule } from '../../../shared/memory/keeping.ts';
 import { CHANGE, FAULT, objection, reviewedPull } from '../answer/support.ts';
 import { githubToken } from '../review/support.ts';

@@ -257,10 +257,10 @@ test('someone who joined the team a minute ago gets no comment', async () => {
 });
 
 test.each([
-  ['CONTRIBUTOR', {}, ['contributor']],
-  ['CONTRIBUTOR', { labels: { contributor: 'returning' } }, ['returning']],
-  ['CONTRIBUTOR', { duplicates: { labelContributors: false } }, []],
-  ['FIRST_TIME_CONTRIBUTOR', {}, []],
+  ['CONTRIBUTOR', {}, []],
+  ['CONTRIBUTOR', { duplicates: { labelContributors: true } }, ['contributor']],
+  ['CONTRIBUTOR', { duplicates: { labelContributors: true }, labels: { contributor: 'back' } }, ['back']],
+  ['FIRST_TIME_CONTRIBUTOR', { duplicates: { labelContributors: true } }, []],
 ])('a %s with %j is labelled %j', async (association, config, labels) => {
   const app = await start({ config });
   const pull = open(app, { association });

@@ -48,6 +48,16 @@ test('a code owner is assigned only if the project asks, and not again once unas
   expect(after.assignees).toEqual([]);
 });
 
+test('when only a team owns the file, the run says why nobody is assigned', async () => {
+  const files = { CODEOWNERS: '* @maintainer\n/src/ @acme/core\n' };
+  const app = await startTriage({}, { files, config: { triage: { assignCodeOwners: true } } });
+
+  expect((await app.open()).assignees).toEqual([]);
+  expect((await app.runs()).map(({ summary }) => summary)).toContainEqual(
+    expect.stringContaining('not assigned, since CODEOWNERS names only @acme/core'),
+  );
+});
+
 test('label names, guidance and the comment follow the configuration', async () => {
   const config = {
     labels: { effortSmall: 'size: S' },

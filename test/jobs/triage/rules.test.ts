@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { codeOwnersOf } from '../../../shared/jobs/triage/routing.ts';
+import { codeOwnersOf } from '../../../shared/code/codeowners.ts';
 import { isBlank, isFeatureRequest } from '../../../shared/jobs/triage/rules.ts';
 import { parseTemplate } from '../../../shared/jobs/triage/templates.ts';
 import { mentionsVulnerability } from '../../../shared/text/vulnerability.ts';
@@ -98,5 +98,5 @@ test.each([
     'my\\ files/ @writer',
     '/vendor/',
   ];
-  expect(await codeOwnersOf(lines.join('\r\n'), path)).toEqual(owners);
+  expect(codeOwnersOf(lines.join('\r\n'), path).people).toEqual(owners);
 });

@@ -20,8 +20,10 @@ export interface Route {
 export function route(operation: string, endpoint: string, access: Access, handle: Route['handle']): Route {
   const [method = '', template = ''] = endpoint.split(' ');
   const source = template.replace(/\{(\w+)\}/g, (_, name: string) => {
+    // With no path, GitHub lists the top folder.
+    if (name === 'path') return '?(?<path>.*)';
     if (/_(id|number)$/.test(name)) return `(?<${name}>\\d+)`;
-    return `(?<${name}>${['path', 'ref', 'branch', 'basehead'].includes(name) ? '.+' : '[^/]+'})`;
+    return `(?<${name}>${['ref', 'branch', 'basehead'].includes(name) ? '.+' : '[^/]+'})`;
   });
   return { operation, method, template, pattern: new RegExp(`^${source}$`), access, handle };
 }

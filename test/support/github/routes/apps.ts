@@ -45,6 +45,21 @@ function createToken(call: Call): Answer {
   return { status: 201, body };
 }
 
+function profile({ github }: Call, login: string): Answer {
+  return ok({
+      ...userJson(github, login),
+      ...Object.fromEntries(
+        ['name', 'company', 'blog', 'location', 'email', 'hireable', 'bio'].map((key) => [key, null]),
+      ),
+      ...Object.fromEntries(
+        ['public_repos', 'public_gists', 'followers', 'following'].map((key) => [key, 0]),
+      ),
+      user_view_type: 'public',
+      created_at: github.timestamp(),
+      updated_at: github.timestamp(),
+    });
+}
+
 export const APP_ROUTES = [
   route('apps/get-authenticated', 'GET /app', 'app', ({ github }) =>
     ok({ ...appJson(github), installations_count: github.installations.length }),
@@ -82,18 +97,10 @@ export const APP_ROUTES = [
       );
     },
   ),
-  route('users/get-authenticated', 'GET /user', 'user', ({ github, caller }) =>
-    ok({
-      ...userJson(github, caller.login),
-      ...Object.fromEntries(
-        ['name', 'company', 'blog', 'location', 'email', 'hireable', 'bio'].map((key) => [key, null]),
-      ),
-      ...Object.fromEntries(
-        ['public_repos', 'public_gists', 'followers', 'following'].map((key) => [key, 0]),
-      ),
-      user_view_type: 'public',
-      created_at: github.timestamp(),
-      updated_at: github.timestamp(),
-    }),
-  ),
+  route('users/get-authenticated', 'GET /user', 'user', (call) => profile(call, call.caller.login)),
+  route('users/get-by-username', 'GET /users/{username}', 'anyone', (call) => {
+    // Here every login exists that GitHub's rules allow.
+    found(/^[a-z\d](-?[a-z\d]){0,38}(\[bot\])?$/i.test(call.param('username')));
+    return profile(call, call.param('username'));
+  }),
 ];

@@ -35,9 +35,10 @@ function getContent(call: Call, path = call.param('path')): Answer {
     overlay.has(path) ? (overlay.get(path) ?? undefined) : history.read(sha, path);
   const content = read(path);
   if (!content) {
+    const folder = path && `${path}/`;
     const names = [...history.snapshot(sha).keys(), ...overlay.keys()]
-      .filter((other) => other.startsWith(`${path}/`) && overlay.get(other) !== null)
-      .map((other) => `${path}/${other.slice(path.length + 1).split('/')[0]}`);
+      .filter((other) => other.startsWith(folder) && overlay.get(other) !== null)
+      .map((other) => folder + other.slice(folder.length).split('/')[0]);
     found(names[0]);
     return ok([...new Set(names)].map((name) => entryJson(call, name, read(name))));
   }
