@@ -42,11 +42,16 @@ async function draft(terminal: Terminal, root: string): Promise<{ text: string; 
   const notes = auditCodeOwners(settings, codeowners).map(formatProblem);
   if (shared) notes.push(`Options that ${shared.path} sets were left to it.`);
   if (failure)
-    notes.push(`Only the labels in the issue forms were seen. ${failure} For a private repository, set GITHUB_TOKEN.`);
+    notes.push(
+      `Only the labels in the issue forms were seen. ${failure} For a private repository, set GITHUB_TOKEN.`,
+    );
   return { text, notes };
 }
 
-export async function init(terminal: Terminal, options: { repo?: string; schema?: boolean; force?: boolean }) {
+export async function init(
+  terminal: Terminal,
+  options: { repo?: string; schema?: boolean; force?: boolean },
+) {
   const root = workTreeRoot(resolve(terminal.cwd, options.repo ?? '.'));
   const existing = await findConfigFile(filesInFolder(root));
   // A new .yml would hide an existing .yaml.
@@ -55,11 +60,18 @@ export async function init(terminal: Terminal, options: { repo?: string; schema?
   const { text, notes } = await draft(terminal, root);
   try {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, options.schema ? `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${text}` : text);
+    await writeFile(
+      path,
+      options.schema ? `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${text}` : text,
+    );
     if (options.schema) await writeFile(join(dirname(path), SCHEMA_FILE), configJsonSchemaText());
   } catch (error) {
     throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
   }
   for (const note of notes) print(terminal.stderr, note);
-  print(terminal.stdout, text, `Wrote ${path}. Read it over: it takes effect once it is on the default branch.`);
+  print(
+    terminal.stdout,
+    text,
+    `Wrote ${path}. Read it over: it takes effect once it is on the default branch.`,
+  );
 }

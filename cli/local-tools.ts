@@ -18,6 +18,7 @@ export async function localTools(terminal: Terminal, options: RepoOptions): Prom
   return offlineTools(
     modelFromEnvironment(terminal.env, notifierFor(terminal)),
     (rev, signal) => openLocalCheckout(terminal, { repo: options.repo, rev: rev ?? options.rev }, signal),
-    async (checkout) => withShadowSwitch(await loadConfig(filesInCommit(await checkout())), readShadowSwitch(terminal.env)),
+    async (checkout) =>
+      withShadowSwitch(await loadConfig(filesInCommit(await checkout())), readShadowSwitch(terminal.env)),
   );
 }

@@ -63,7 +63,10 @@ async function findAll(
   const { store, clock, model } = services;
   const { github } = connected;
   const nowMs = clock.now();
-  const [config, servedSinceMs] = await Promise.all([readConfig(services, github), readServedSince(store, github.id)]);
+  const [config, servedSinceMs] = await Promise.all([
+    readConfig(services, github),
+    readServedSince(store, github.id),
+  ]);
   const sinceMs =
     options.since ?? servedSinceMs ?? (await installedAt(services, connected)) ?? nowMs - TOKEN_REACH_MS;
   print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);

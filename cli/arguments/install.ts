@@ -112,7 +112,7 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
     .description('validate the configuration, and show where each value comes from')
     .argument('[file]', 'default: .github/repokeeper.yml of the work tree')
     .option('--repo <dir>', 'the work tree (default: the current one)')
-    .option('--offline', "do not ask GitHub about labels, logins or the shared file")
+    .option('--offline', 'do not ask GitHub about labels, logins or the shared file')
     .option('--json', 'print the result as JSON')
     .action(run(() => import('../config/check.ts'), 'checkConfig'));
   config

@@ -54,10 +54,13 @@ async function examine(terminal: Terminal, root: string, own: ConfigFile | undef
   async function compare(github: Repository, shared: ConfigFile | undefined) {
     const { settings } = parseFiles({ own, shared });
     if (shared?.isPrivate)
-      notes.push(`${shared.path} is private. The App must be installed on that repository, and a workflow's token cannot read it.`);
+      notes.push(
+        `${shared.path} is private. The App must be installed on that repository, and a workflow's token cannot read it.`,
+      );
     // Without a token GitHub allows 60 requests an hour.
     const hasToken = github.botLogin !== '';
-    if (!hasToken && namesPeople(settings, codeowners)) notes.push('Logins were not checked: set GITHUB_TOKEN.');
+    if (!hasToken && namesPeople(settings, codeowners))
+      notes.push('Logins were not checked: set GITHUB_TOKEN.');
     const remarks = await Promise.all([
       namesLabels(settings) ? readLabelNames(github).then((names) => auditLabels(settings, names)) : [],
       hasToken ? auditPeople(settings, codeowners, peopleOnGitHub(github)) : [],
@@ -70,18 +73,30 @@ async function examine(terminal: Terminal, root: string, own: ConfigFile | undef
     notes.push(`Labels and logins were not compared with GitHub, and no shared file was read. ${failure}`);
   const remarks = [
     ...(answer?.remarks ?? []),
-    ...(await checkPaths(terminal, root, settings.filter(({ file }) => file === own?.path))),
+    ...(await checkPaths(
+      terminal,
+      root,
+      settings.filter(({ file }) => file === own?.path),
+    )),
     ...auditCodeOwners(settings, codeowners),
   ];
   return {
     shared: answer?.shared,
     settings,
-    problems: [...problems, ...remarks.filter(({ isFatal }) => isFatal)].map(({ file, line, message }) => ({ file, line, message })),
+    problems: [...problems, ...remarks.filter(({ isFatal }) => isFatal)].map(({ file, line, message }) => ({
+      file,
+      line,
+      message,
+    })),
     warnings: [...remarks.filter(({ isFatal }) => !isFatal).map(formatProblem), ...notes],
   };
 }
 
-export async function checkConfig(terminal: Terminal, given: string | undefined, options: ConfigCheckOptions) {
+export async function checkConfig(
+  terminal: Terminal,
+  given: string | undefined,
+  options: ConfigCheckOptions,
+) {
   const named = given === undefined ? undefined : await namedConfigFile(terminal, given);
   const root = workTreeRoot(resolve(terminal.cwd, options.repo ?? dirname(given ?? '.')));
   const own = named ?? (await workTreeFile(terminal, root));
@@ -95,11 +110,17 @@ export async function checkConfig(terminal: Terminal, given: string | undefined,
   const valid = problems.length === 0;
   if (!valid) terminal.exitCode = EXIT.badInput;
   const written = settings.map(({ key, value, ...at }) => ({ key, value, source: `${at.file}:${at.line}` }));
-  const inForce = readShadowSwitch(terminal.env) ? [SWITCH, ...written.filter(({ key }) => key !== 'mode')] : written;
+  const inForce = readShadowSwitch(terminal.env)
+    ? [SWITCH, ...written.filter(({ key }) => key !== 'mode')]
+    : written;
   const values = valid ? inForce : [];
   if (options.json) return printJson(terminal, { file, valid, problems, warnings, values });
   for (const line of [...problems.map(formatProblem), ...warnings]) print(terminal.stderr, line);
   if (!valid) return;
-  const rows = values.map(({ key, value, source }) => [`  ${key}`, oneLine(JSON.stringify(value), 50), source]);
+  const rows = values.map(({ key, value, source }) => [
+    `  ${key}`,
+    oneLine(JSON.stringify(value), 50),
+    source,
+  ]);
   print(terminal.stdout, `${file} is valid.`, ...table(rows));
 }

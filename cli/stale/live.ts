@@ -50,7 +50,10 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
     const connected = await connect(services, repository);
     const { github } = connected;
     if (survey.apply) await requireOwnName(services, github);
-    const [given, labels] = await Promise.all([survey.config ?? readConfig(services, github), readLabelNames(github)]);
+    const [given, labels] = await Promise.all([
+      survey.config ?? readConfig(services, github),
+      readLabelNames(github),
+    ]);
     const config = adoptLabels(given, labels);
     survey.checkLabels(checkExemptLabels(config, labels));
 

@@ -41,9 +41,11 @@ function remark(named: ReturnType<typeof stringsIn>[number], fault: string): Rem
 }
 
 const allowedLabelsIn = (settings: Setting[]) => stringsIn(settings, /^triage\.allowedLabels$/);
-const labelsIn = (settings: Setting[]) => stringsIn(settings, PROTECTING_LABELS, EXPECTED_LABELS, CREATED_LABELS);
+const labelsIn = (settings: Setting[]) =>
+  stringsIn(settings, PROTECTING_LABELS, EXPECTED_LABELS, CREATED_LABELS);
 
-export const namesLabels = (settings: Setting[]) => labelsIn(settings).length + allowedLabelsIn(settings).length > 0;
+export const namesLabels = (settings: Setting[]) =>
+  labelsIn(settings).length + allowedLabelsIn(settings).length > 0;
 
 export function auditLabels(settings: Setting[], existing: string[]): Remark[] {
   const named = labelsIn(settings);
@@ -51,14 +53,25 @@ export function auditLabels(settings: Setting[], existing: string[]): Remark[] {
     .filter(({ text }) => !hasName(existing, text))
     .map((label) => {
       const listed = named.filter(({ key }) => key === label.key).map(({ text }) => text);
-      const meant = similarLabel(label.text, existing.filter((name) => !hasName(listed, name)));
+      const meant = similarLabel(
+        label.text,
+        existing.filter((name) => !hasName(listed, name)),
+      );
       // The stale job stops for a near miss too: it would close what the label was meant to protect.
       if (meant)
-        return { ...remark(label, `but the repository's label is "${meant}"`), isFatal: PROTECTING_LABELS.test(label.key) };
+        return {
+          ...remark(label, `but the repository's label is "${meant}"`),
+          isFatal: PROTECTING_LABELS.test(label.key),
+        };
       const isCreated = CREATED_LABELS.test(label.key) && !EXPECTED_LABELS.test(label.key);
-      return remark(label, `which is not a label of this repository${isCreated ? ', and will be created' : ''}`);
+      return remark(
+        label,
+        `which is not a label of this repository${isCreated ? ', and will be created' : ''}`,
+      );
     });
-  const idle = allowedLabelsIn(settings).filter(({ text }) => !existing.some(labelMatcher([text.replace(/^!/, '')])));
+  const idle = allowedLabelsIn(settings).filter(
+    ({ text }) => !existing.some(labelMatcher([text.replace(/^!/, '')])),
+  );
   return [...absent, ...idle.map((glob) => remark(glob, 'which matches no label of this repository'))];
 }
 
@@ -71,13 +84,20 @@ export function auditPaths(settings: Setting[], paths: string[]): Remark[] {
 }
 
 /** Each owner once, with the first line that names it. None unless code owners are assigned. */
-function codeOwnersIn(settings: Setting[], codeowners: CodeownersFile | undefined, kind: 'people' | 'unassignable') {
-  if (!codeowners || !settings.some(({ key, value }) => key === 'triage.assignCodeOwners' && value === true)) return [];
-  const mentions = codeowners.text.split('\n').flatMap((line, index) =>
-    ownerRules(line).flatMap((rule) =>
-      rule[kind].map((text) => ({ key: 'CODEOWNERS', text, file: codeowners.path, line: index + 1 })),
-    ),
-  );
+function codeOwnersIn(
+  settings: Setting[],
+  codeowners: CodeownersFile | undefined,
+  kind: 'people' | 'unassignable',
+) {
+  if (!codeowners || !settings.some(({ key, value }) => key === 'triage.assignCodeOwners' && value === true))
+    return [];
+  const mentions = codeowners.text
+    .split('\n')
+    .flatMap((line, index) =>
+      ownerRules(line).flatMap((rule) =>
+        rule[kind].map((text) => ({ key: 'CODEOWNERS', text, file: codeowners.path, line: index + 1 })),
+      ),
+    );
   return [...new Map(mentions.toReversed().map((one) => [one.text, one])).values()].toReversed();
 }
 
@@ -88,11 +108,14 @@ export function auditCodeOwners(settings: Setting[], codeowners: CodeownersFile 
 }
 
 function loginsIn(settings: Setting[], codeowners: CodeownersFile | undefined) {
-  const listed = stringsIn(settings, LOGINS).filter(({ key, text }) => text !== '*' || key !== 'stale.exempt.assignees');
+  const listed = stringsIn(settings, LOGINS).filter(
+    ({ key, text }) => text !== '*' || key !== 'stale.exempt.assignees',
+  );
   return [...listed, ...codeOwnersIn(settings, codeowners, 'people')];
 }
 
-export const namesPeople = (settings: Setting[], codeowners: CodeownersFile | undefined) => loginsIn(settings, codeowners).length > 0;
+export const namesPeople = (settings: Setting[], codeowners: CodeownersFile | undefined) =>
+  loginsIn(settings, codeowners).length > 0;
 
 /** One request for each login. */
 export async function auditPeople(
@@ -102,7 +125,9 @@ export async function auditPeople(
 ): Promise<Remark[]> {
   const remarks = await mapConcurrently(loginsIn(settings, codeowners), LOOKUPS_AT_ONCE, async (login) => {
     if (ASSIGNEES.test(login.key) || login.key === 'CODEOWNERS')
-      return (await people.canBeAssigned(login.text)) ? [] : remark(login, 'who cannot be assigned issues here');
+      return (await people.canBeAssigned(login.text))
+        ? []
+        : remark(login, 'who cannot be assigned issues here');
     return (await people.exists(login.text)) ? [] : remark(login, 'which is not a login on GitHub');
   });
   return remarks.flat();

@@ -32,7 +32,8 @@ const GROUP =
   /^[^\p{L}\p{N}]*(?:(area|component|comp|module|package|pkg|scope|topic|team|sig|platform|os|priority|prio|severity)[^\p{L}\p{N}]+|(a|o|p)-)(?=\S)/iu;
 const GROUPS_WITH_OWNERS = /^(area|component|comp|module|package|pkg|scope|topic|team|sig|a)$/i;
 const PRIORITY = /^p\d\b/i;
-const UNTRIAGED = /^((status|state|s) )?((needs?|awaiting|pending|to be|to) triaged?|triage( needed| me| required)?|untriaged|unconfirmed|new)$/;
+const UNTRIAGED =
+  /^((status|state|s) )?((needs?|awaiting|pending|to be|to) triaged?|triage( needed| me| required)?|untriaged|unconfirmed|new)$/;
 const FORM_KINDS = {
   bug: /\b(bug|defect|crash)\b/,
   feature: /\b(feature|enhancement)\b/,
@@ -78,7 +79,11 @@ function labelMapping(labels: string[], forms: IssueForm[]): Proposal[] {
     adopted[key] = labelOfForms(forms, FORM_KINDS[key]) ?? adopted[key];
   return (Object.entries(adopted) as [keyof Config['labels'], string][])
     .filter(([key, label]) => !hasName([DEFAULT_CONFIG.labels[key]], label))
-    .map(([key, value]) => ({ key: `labels.${key}`, value, reason: "This repository's names for Repokeeper's labels." }));
+    .map(([key, value]) => ({
+      key: `labels.${key}`,
+      value,
+      reason: "This repository's names for Repokeeper's labels.",
+    }));
 }
 
 /** A glob for each group that has labels to choose between. */
@@ -94,7 +99,10 @@ function allowList(labels: string[]): string[] {
 /** An area label belongs to the rules that end in a folder of its name, or name a team of its name. */
 function teamsOf(labels: string[], rules: OwnerRule[]) {
   const lastName = (path: string) => wordsOf(path.split('/').findLast((name) => /^[^*]+$/.test(name)) ?? '');
-  const named = rules.map(({ pattern, unassignable }) => ({ pattern, names: [pattern, ...unassignable].map(lastName) }));
+  const named = rules.map(({ pattern, unassignable }) => ({
+    pattern,
+    names: [pattern, ...unassignable].map(lastName),
+  }));
   return labels
     .flatMap((label) => {
       const [prefix = '', word, letter] = GROUP.exec(label) ?? [];
@@ -115,7 +123,9 @@ export function propose({ labels: onGitHub, forms: written, codeowners }: Reposi
   const formLabels = [...new Set(forms.flatMap(({ labels }) => labels))];
   const labels = onGitHub ?? formLabels;
   // A rule for every file says nothing about areas.
-  const rules = ownerRules(codeowners).filter(({ pattern }) => /[^*/]/.test(pattern)).toReversed();
+  const rules = ownerRules(codeowners)
+    .filter(({ pattern }) => /[^*/]/.test(pattern))
+    .toReversed();
   const triage = [
     {
       key: 'triage.allowedLabels',

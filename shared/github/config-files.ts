@@ -42,11 +42,16 @@ export interface SharedRepository {
 
 export const sharedNameOf = ({ address }: RepositoryClient) => `${address.owner}/${SHARED_REPOSITORY}`;
 
-export async function findSharedFile(github: RepositoryClient, expectsFile = true): Promise<SharedRepository> {
+export async function findSharedFile(
+  github: RepositoryClient,
+  expectsFile = true,
+): Promise<SharedRepository> {
   const name = sharedNameOf(github);
   const shared = repositoryClient(github.api, name, github.botLogin);
   try {
-    const answer = await orUndefinedIfMissing(shared.api.request('GET /repos/{owner}/{repo}', shared.address));
+    const answer = await orUndefinedIfMissing(
+      shared.api.request('GET /repos/{owner}/{repo}', shared.address),
+    );
     if (!answer) return {};
     const id = Number(answer.data.id);
     // GitHub redirects from an old name, perhaps to a repository that a stranger now owns.

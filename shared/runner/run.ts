@@ -41,7 +41,11 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
 /** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
 async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
   try {
-    return await withRepositoryLabels(work.services, github, work.asOf?.config ?? (await readConfig(work.services, github)));
+    return await withRepositoryLabels(
+      work.services,
+      github,
+      work.asOf?.config ?? (await readConfig(work.services, github)),
+    );
   } catch (error) {
     if (error instanceof ConfigError && !work.services.isDry) await reportBrokenConfig(work, github, error);
     throw error;

@@ -7,7 +7,10 @@ import { FakeGitHub } from '../support/github/index.ts';
 import type { NewRepository } from '../support/github/world.ts';
 
 /** A work tree whose remote is a repository on the stand-in. */
-export async function cloneOf(repository: NewRepository & { files: Record<string, string> }, settings: Environment = {}) {
+export async function cloneOf(
+  repository: NewRepository & { files: Record<string, string> },
+  settings: Environment = {},
+) {
   const github = await new FakeGitHub().listen();
   const { directory: cwd, remove } = createGitRepository(repository.files);
   onTestFinished(() => github.close().finally(remove));

@@ -71,7 +71,11 @@ triage:
       assignees: [maintainer, stranger]
 ignroe: {}
 `;
-    const files = { [CONFIG_PATH]: config, 'src/a.ts': '', CODEOWNERS: '* @maintainer\n/src @acme/core @leaver\n' };
+    const files = {
+      [CONFIG_PATH]: config,
+      'src/a.ts': '',
+      CODEOWNERS: '* @maintainer\n/src @acme/core @leaver\n',
+    };
     const { cli } = await cloneOf({ files, labels: ['help wanted', 'area/cli'] });
 
     const { exitCode, stderr } = await cli('config', 'check');

@@ -13,15 +13,29 @@ import { cloneOf } from './clone.ts';
 const written = (cwd: string) => readFileSync(join(cwd, CONFIG_PATH), 'utf8');
 
 const FILES = {
-  '.github/ISSUE_TEMPLATE/bug.yml': '\uFEFFname: Report a bug\r\nlabels: [broken, needs triage]\r\nbody: []\r\n',
-  '.github/ISSUE_TEMPLATE/idea.md': '---\nname: Feature request\nlabels: "Type: Feature, needs triage"\n---\n',
+  '.github/ISSUE_TEMPLATE/bug.yml':
+    '\uFEFFname: Report a bug\r\nlabels: [broken, needs triage]\r\nbody: []\r\n',
+  '.github/ISSUE_TEMPLATE/idea.md':
+    '---\nname: Feature request\nlabels: "Type: Feature, needs triage"\n---\n',
   '.github/ISSUE_TEMPLATE/config.yml': 'blank_issues_enabled: false\n',
   '.github/ISSUE_TEMPLATE/half-written.yml': 'labels: [',
   '.github/CODEOWNERS': '* @maintainer\n/src/cli/** @maintainer\n/web/ @acme/site\n',
   'src/cli/main.ts': '',
   'web/index.html': '',
 };
-const LABELS = ['broken', 'Type: Feature', 'needs triage', 'status: needs info', 'area/cli', 'area/site', 'area/db', 'P0', 'P1', 'release/1', 'release/2'];
+const LABELS = [
+  'broken',
+  'Type: Feature',
+  'needs triage',
+  'status: needs info',
+  'area/cli',
+  'area/site',
+  'area/db',
+  'P0',
+  'P1',
+  'release/1',
+  'release/2',
+];
 const FROM_FORMS = { bug: 'broken', feature: 'Type: Feature' };
 
 test("proposes the repository's labels, allow-list and teams, in a file that passes the check", async () => {
@@ -51,9 +65,17 @@ test("proposes the repository's labels, allow-list and teams, in a file that pas
 
 test.each([
   ['a public repository gives all its labels', false, 'status: needs info', /CODEOWNERS/],
-  ['a private one gives those of its forms', true, 'needs-info', /Only the labels in the issue forms.*GITHUB_TOKEN/],
+  [
+    'a private one gives those of its forms',
+    true,
+    'needs-info',
+    /Only the labels in the issue forms.*GITHUB_TOKEN/,
+  ],
 ])('with no token, %s', async (_, isPrivate, needsInfo, note) => {
-  const { cwd, cli } = await cloneOf({ files: FILES, labels: LABELS, private: isPrivate }, { GITHUB_TOKEN: '' });
+  const { cwd, cli } = await cloneOf(
+    { files: FILES, labels: LABELS, private: isPrivate },
+    { GITHUB_TOKEN: '' },
+  );
 
   expect(await cli('init')).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(note) });
   expect(parseConfig(written(cwd))).toMatchObject({
@@ -76,9 +98,18 @@ test('leaves to the shared file what it sets', async () => {
 
 test.each([
   [['Area: CLI', 'Area: Web'], ['areas']],
-  [['[Component] CLI', '[Component] Web'], ['[Type] Bug', '[Type] Task']],
-  [['A-cli', 'A-web', 'P-high', 'P-low'], ['S-blocked', 'S-waiting', 'a11y']],
-  [['🔥 priority: high', '🔥 priority: low', 'P1: urgent', 'P2: soon'], ['performance', 'os/linux']],
+  [
+    ['[Component] CLI', '[Component] Web'],
+    ['[Type] Bug', '[Type] Task'],
+  ],
+  [
+    ['A-cli', 'A-web', 'P-high', 'P-low'],
+    ['S-blocked', 'S-waiting', 'a11y'],
+  ],
+  [
+    ['🔥 priority: high', '🔥 priority: low', 'P1: urgent', 'P2: soon'],
+    ['performance', 'os/linux'],
+  ],
   [['!area *cli', '!area *web'], ['ship it']],
 ])('the allow-list covers %j and not %j', (allowed, others) => {
   const labels = [...allowed, ...others];

@@ -102,7 +102,10 @@ describe("the owner's shared file", () => {
 
 describe('shadow mode', () => {
   test.each<[string, AppOptions]>([
-    ["the operator's switch outranks a live file", { env: { REPOKEEPER_SHADOW: 'True' }, config: 'mode: live' }],
+    [
+      "the operator's switch outranks a live file",
+      { env: { REPOKEEPER_SHADOW: 'True' }, config: 'mode: live' },
+    ],
     ['the switch holds back the report of a broken file', { env: { REPOKEEPER_SHADOW: '1' }, config: '[' }],
     ['a file that asks for it is not reported for another mistake', { config: `${SHADOW}ignroe: {}` }],
   ])('%s', async (_, options) => {
@@ -123,11 +126,17 @@ describe('shadow mode', () => {
 
     const { exitCode, stdout, stderr } = await cli(command, target, '--apply');
 
-    expect([exitCode, stdout + stderr, github.writes]).toEqual([0, expect.stringContaining('shadow mode'), []]);
+    expect([exitCode, stdout + stderr, github.writes]).toEqual([
+      0,
+      expect.stringContaining('shadow mode'),
+      [],
+    ]);
   });
 
   test('a switch that is neither on nor off is refused', () => {
-    expect(() => readSettings({ REPOKEEPER_SHADOW: 'ture' })).toThrow('REPOKEEPER_SHADOW: must be true or false');
+    expect(() => readSettings({ REPOKEEPER_SHADOW: 'ture' })).toThrow(
+      'REPOKEEPER_SHADOW: must be true or false',
+    );
   });
 });
 
@@ -136,17 +145,20 @@ test.each<[string, Record<string, string>, string | undefined, number]>([
   ['no file', { '.github/CODEOWNERS': '' }, undefined, 1],
   ['its own file', { '.github/repokeeper.yml': SHADOW }, undefined, 1],
   ['a shared file', { '.github/CODEOWNERS': '' }, SHADOW, 0],
-])('a minute of sixty jobs in a repository with %s spends few requests', async (_, files, shared, counted) => {
-  const app = await start({ files });
-  if (shared) share(app, shared);
-  const { github } = await connect(app.services, 'acme/widgets');
-  await readConfig(app.services, github);
-  app.github.requests.length = 0;
-
-  for (let job = 0; job < 60; job++) {
-    app.clock.advance(1000);
+])(
+  'a minute of sixty jobs in a repository with %s spends few requests',
+  async (_, files, shared, counted) => {
+    const app = await start({ files });
+    if (shared) share(app, shared);
+    const { github } = await connect(app.services, 'acme/widgets');
     await readConfig(app.services, github);
-  }
+    app.github.requests.length = 0;
 
-  expect(app.github.requests.filter(({ status }) => status !== 304)).toHaveLength(counted);
-});
+    for (let job = 0; job < 60; job++) {
+      app.clock.advance(1000);
+      await readConfig(app.services, github);
+    }
+
+    expect(app.github.requests.filter(({ status }) => status !== 304)).toHaveLength(counted);
+  },
+);

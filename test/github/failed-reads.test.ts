@@ -37,7 +37,9 @@ describe('an answer that does not arrive whole', () => {
       app.github.onRequest = ({ operation }) =>
         operation === 'repos/get-content' ? page(status) : undefined;
 
-      await expect(readConfig(app.services, await repositoryOf(app))).rejects.toMatchObject({ reason: 'outage' });
+      await expect(readConfig(app.services, await repositoryOf(app))).rejects.toMatchObject({
+        reason: 'outage',
+      });
     },
   );
 

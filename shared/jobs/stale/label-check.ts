@@ -20,7 +20,10 @@ export function checkExemptLabels({ stale, ignore }: Config, repositoryLabels: s
   const check: LabelCheck = { mismatches: [], absent: [] };
   for (const [option, names] of Object.entries(lists)) {
     for (const name of names.filter((listed) => !hasName(repositoryLabels, listed))) {
-      const meant = similarLabel(name, repositoryLabels.filter((label) => !hasName(names, label)));
+      const meant = similarLabel(
+        name,
+        repositoryLabels.filter((label) => !hasName(names, label)),
+      );
       if (meant) check.mismatches.push(`${option} has "${name}", but the repository's label is "${meant}".`);
       else check.absent.push(`${option} has "${name}", which is not a label of this repository.`);
     }

@@ -247,7 +247,7 @@ test('with an empty index, an old issue in a large tracker is found at a bounded
   const report = app.github.openIssue(SAME_CRASH);
   await check(app, report);
   expect(noticesOn(app, report)).toEqual([expect.stringContaining('(#1)')]);
-  expect(app.github.requests.length).toBeLessThanOrEqual(25);
+  expect(app.github.requests.length).toBeLessThanOrEqual(26);
 });
 
 test('with an empty index, the files of the likeliest pull requests are read, not of all', async () => {

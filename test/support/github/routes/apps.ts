@@ -47,17 +47,15 @@ function createToken(call: Call): Answer {
 
 function profile({ github }: Call, login: string): Answer {
   return ok({
-      ...userJson(github, login),
-      ...Object.fromEntries(
-        ['name', 'company', 'blog', 'location', 'email', 'hireable', 'bio'].map((key) => [key, null]),
-      ),
-      ...Object.fromEntries(
-        ['public_repos', 'public_gists', 'followers', 'following'].map((key) => [key, 0]),
-      ),
-      user_view_type: 'public',
-      created_at: github.timestamp(),
-      updated_at: github.timestamp(),
-    });
+    ...userJson(github, login),
+    ...Object.fromEntries(
+      ['name', 'company', 'blog', 'location', 'email', 'hireable', 'bio'].map((key) => [key, null]),
+    ),
+    ...Object.fromEntries(['public_repos', 'public_gists', 'followers', 'following'].map((key) => [key, 0])),
+    user_view_type: 'public',
+    created_at: github.timestamp(),
+    updated_at: github.timestamp(),
+  });
 }
 
 export const APP_ROUTES = [
