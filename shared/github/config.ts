@@ -5,12 +5,17 @@ import type { ConfigFile } from '../config/parse.ts';
 import { CONFIG_PATH, type Config } from '../config/schema.ts';
 import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
 import type { Store } from '../core/ports.ts';
-import { MINUTE_MS } from '../core/time.ts';
-import type { Services } from '../runner/services.ts';
+import { MINUTE_MS, type Clock } from '../core/time.ts';
+import type { GitHubAccess } from './client.ts';
 import { findOwnFile, findSharedFile, sharedNameOf, type SharedRepository } from './config-files.ts';
 import type { RepositoryClient } from './repository.ts';
 
-type Reader = Pick<Services, 'github' | 'store' | 'clock' | 'settings'>;
+interface Reader {
+  github: GitHubAccess;
+  store: Store;
+  clock: Clock;
+  settings: { isShadow: boolean };
+}
 
 /** An owner's repositories share one look at its file for so long. Their own files are read for every job. */
 const SHARED_FILE_CACHE_MS = MINUTE_MS;
@@ -23,7 +28,7 @@ interface Cache {
   byOwner: LRUCache<string, { file: ConfigFile | undefined; readAtMs: number }>;
 }
 
-const caches = new WeakMap<Reader['github'], Cache>();
+const caches = new WeakMap<GitHubAccess, Cache>();
 
 /** Exists while an owner is known to have a shared file. */
 const SHARED_FILES: Collection<{ repositoryId: number }> = {
