@@ -1,14 +1,16 @@
 import { answerQuestion } from '../shared/answering/answer.ts';
 import { DO_NOT_KNOW } from '../shared/answering/messages.ts';
 import { findPassages } from '../shared/answering/passages.ts';
-import type { Citation } from '../shared/code/citations.ts';
+import type { Checkout } from '../shared/code/checkout.ts';
+import type { Config } from '../shared/config/schema.ts';
 import { InputError } from '../shared/core/errors.ts';
+import { type Model, silentLog } from '../shared/core/ports.ts';
+import { HOUR_MS } from '../shared/core/time.ts';
 import { NO_USAGE } from '../shared/core/usage.ts';
-import type { Tools } from '../shared/job.ts';
 import { withRules } from '../shared/memory/rules.ts';
 import { maskSecrets } from '../shared/text/secrets.ts';
 import type { RepoOptions } from './local-checkout.ts';
-import { localTools } from './local-tools.ts';
+import { openOffline } from './local-tools.ts';
 import { print, printJson } from './output.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -16,9 +18,7 @@ export interface AskOptions extends RepoOptions {
   json?: boolean;
 }
 
-async function ask(text: string, tools: Tools): Promise<{ answer: string; sources: Citation[] }> {
-  const { model, config } = tools;
-  const checkout = await tools.checkout();
+async function ask(text: string, model: Model | undefined, checkout: Checkout, config: Config) {
   if (model) {
     const found = await answerQuestion(
       { text, guidance: withRules(config.triage.guidance.answer, config.rules) },
@@ -36,12 +36,13 @@ async function ask(text: string, tools: Tools): Promise<{ answer: string; source
 
 export async function runAsk(terminal: Terminal, question: string, options: AskOptions): Promise<void> {
   if (!question.trim()) throw new InputError('The question is empty.');
-  const tools = await localTools(terminal, options);
-  const { sources, ...found } = await ask(question.trim(), tools);
+  const { model: source, chosen, config } = await openOffline(terminal, options);
+  const model = source?.open({ signal: AbortSignal.timeout(HOUR_MS), log: silentLog });
+  const { sources, ...found } = await ask(question.trim(), model, chosen, config);
   const answer = maskSecrets(found.answer);
-  const engine = tools.model ? 'model' : 'evidence';
+  const engine = model ? 'model' : 'evidence';
   if (options.json)
-    return printJson(terminal, { answer, sources, engine, usage: tools.model?.usage() ?? NO_USAGE });
+    return printJson(terminal, { answer, sources, engine, usage: model?.usage() ?? NO_USAGE });
   const places = sources.map(({ path, line }) => `  ${path}:${line}`);
   print(terminal.stdout, answer, ...(places.length > 0 ? ['', 'Sources:', ...places] : []));
 }

@@ -1,7 +1,7 @@
 import type { Effect, Change } from '../shared/core/effect.ts';
 import type { Plan } from '../shared/core/plan.ts';
 import type { Usage } from '../shared/core/usage.ts';
-import type { RunReport } from '../shared/runner/run.ts';
+import type { RunReport } from '../shared/runner/finish.ts';
 
 export const SHADOW_MODE = 'The repository is in shadow mode.';
 
@@ -11,6 +11,8 @@ export interface JobOutput<Result> {
   usage: Usage;
   /** Empty on a dry run. */
   changes: Change[];
+  /** The job does not apply, and the plan's summary says why. */
+  isSkipped?: boolean;
   /** Why `--apply` writes nothing, and what it would write otherwise. */
   withheld?: { reason: string; effects: Effect[] };
 }
@@ -19,8 +21,9 @@ export function withhold<Result>({ plan, ...output }: JobOutput<Result>, reason:
   return { ...output, plan: { ...plan, effects: [] }, withheld: { reason, effects: plan.effects } };
 }
 
-export function outputOf({ plan, summary, usage, changes, run }: RunReport): JobOutput<unknown> {
-  const output = { plan: plan ?? { summary, effects: [] }, usage, changes };
+export function outputOf<Result>(report: RunReport<Result>): JobOutput<Result> {
+  const { plan, summary, usage, changes, isSkipped, run } = report;
+  const output = { plan: plan ?? { summary, effects: [] }, usage, changes, isSkipped };
   return run?.shadow ? withhold(output, SHADOW_MODE) : output;
 }
 
@@ -31,14 +34,12 @@ function quoted(text: string): string[] {
 function describeEffect(effect: Effect): string[] {
   switch (effect.type) {
     case 'labels':
-      return effect.add.length > 0 || effect.remove.length > 0
-        ? [
-            ...(effect.add.length > 0 ? [`  add labels: ${effect.add.join(', ')}`] : []),
-            ...(effect.remove.length > 0
-              ? [`  remove labels, if we added them: ${effect.remove.join(', ')}`]
-              : []),
-          ]
-        : [];
+      return [
+        ...(effect.add.length > 0 ? [`  add labels: ${effect.add.join(', ')}`] : []),
+        ...(effect.remove.length > 0
+          ? [`  remove labels, if we added them: ${effect.remove.join(', ')}`]
+          : []),
+      ];
     case 'assign':
       return [`  assign: ${effect.logins.join(', ')}`];
     case 'comment':
@@ -75,7 +76,7 @@ function describeEffect(effect: Effect): string[] {
 }
 
 /** What a plan writes to GitHub, for people to read. */
-export function describeEffects(effects: Effect[]): string[] {
+function describeEffects(effects: Effect[]): string[] {
   const lines = effects.flatMap(describeEffect);
   return lines.length > 0 ? lines : ['  nothing'];
 }

@@ -82,11 +82,15 @@ function fromText(text: string): LoadedItem {
   return { title, body: plainLines(rest.slice(isUnderlined ? 1 : 0).join('\n')), labels: [], comments: [] };
 }
 
+export function refuseBinary(text: string, source: string): void {
+  if (!text.includes('\0')) return;
+  throw new InputError(
+    `Cannot read ${source}: it holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.`,
+  );
+}
+
 export function parseItemFile(text: string, source: string): LoadedItem {
-  if (text.includes('\0'))
-    throw new InputError(
-      `Cannot read ${source}: it holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.`,
-    );
+  refuseBinary(text, source);
   if (!text.trim()) throw new InputError(`${source} is empty. Its first line should be the issue's title.`);
   // A title may begin with a bracket, as in "[Bug] ..." or "{{name}} is not replaced".
   const isJson = /\.json$/i.test(source) || /^\s*\{\s*"[^"\n]*"\s*:/.test(text);

@@ -8,7 +8,7 @@ import type { SqliteStore } from '../shared/store/sqlite.ts';
 import { claimDataRoot } from './claim-data.ts';
 import { dataFolders } from './data-directory.ts';
 import { openLocalData } from './local-data.ts';
-import { notifierFor } from './local-tools.ts';
+import { notifierFor } from './output.ts';
 import { withStoredApp } from './serve/stored-app.ts';
 import type { Terminal } from './terminal.ts';
 

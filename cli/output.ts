@@ -13,6 +13,9 @@ export function print(output: Output, ...lines: string[]): void {
   output.write(`${text}\n`);
 }
 
+/** Says on stderr why a command is waiting. */
+export const notifierFor = (terminal: Terminal) => (line: string) => print(terminal.stderr, line);
+
 function escapeUnits(text: string): string {
   return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -1,64 +1,52 @@
 import { readDocument } from '../shared/core/documents.ts';
-import { itemId, ITEMS } from '../shared/core/item-record.ts';
+import { ITEMS, type JobRecord, itemId } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
-import type { JobKind, JobTask } from '../shared/core/task.ts';
-import type { Skip } from '../shared/job.ts';
+import type { JobKind } from '../shared/core/task.ts';
 import { writesOf } from '../shared/runner/apply.ts';
-import type { RunOptions } from '../shared/runner/context.ts';
-import { throwIfUnfinished } from '../shared/runner/finish.ts';
+import { type RunReport, finished } from '../shared/runner/finish.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
-import type { Services } from '../shared/runner/services.ts';
-import { connect, requireCredentials } from '../shared/runner/connect.ts';
-import { outputOf, withhold, type JobOutput } from './effects.ts';
+import { type JobOutput, outputOf, withhold } from './effects.ts';
 import { EXIT } from './failure.ts';
 import type { ItemReference } from './item-reference.ts';
-import { openLocalCheckout, type RepoOptions } from './local-checkout.ts';
-import { withLocalServices } from './local.ts';
+import { type RepoOptions, withLocalCheckouts } from './local-checkout.ts';
+import { withRepository } from './repository.ts';
 import type { Terminal } from './terminal.ts';
 
-async function runOnce(services: Services, task: JobTask, options: RunOptions) {
-  const report = (await runWithFollowUps(services, task, { ...options, only: task.job })).at(-1)!;
-  throwIfUnfinished(report);
-  return { report, output: outputOf(report) };
-}
-
-async function apply(terminal: Terminal, services: Services, task: JobTask, force?: boolean) {
-  const { report, output } = await runOnce(services, task, { force });
-  const record = await readDocument(services.store, ITEMS, itemId(task.repositoryId, task.number));
-  const { result, state } = record?.jobs[task.job] ?? {};
-  if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
-  if (output.plan.result !== undefined) return output;
-  if (report.isSkipped || (result === undefined && !report.plan)) return { skip: report.summary };
-  return { ...output, plan: { ...output.plan, result, state } };
-}
-
-/** Where `--apply` would judge nothing, the person still gets the judgement they asked for, and is told so. */
-async function preview(services: Services, task: JobTask, force?: boolean) {
-  const { report, output } = await runOnce(services, task, { write: false, force });
+/**
+ * A dry run. Where `--apply` would judge nothing, `run` is asked to insist: the person still gets the judgement
+ * that they asked for, and is told that nothing would be written.
+ */
+export async function preview<Result>(run: (insist: boolean) => Promise<RunReport<Result>>) {
+  const report = await run(false);
+  const output = outputOf(report);
   if (output.plan.result !== undefined || writesOf(output.plan.effects).length > 0) return output;
-  const forced = force ? { report, output } : await runOnce(services, task, { write: false, force: true });
-  return forced.report.plan ? withhold(forced.output, report.summary) : { skip: report.summary };
+  const forced = await run(true);
+  return forced.plan ? withhold(outputOf(forced), report.summary) : { ...output, isSkipped: true };
 }
 
 /** Runs one job on a GitHub item. */
-export function runItemJob<Result = unknown>(
+export function runItemJob<Result>(
   terminal: Terminal,
   job: JobKind,
   { repository, number }: ItemReference,
   options: RepoOptions & { apply?: boolean; force?: boolean },
-): Promise<JobOutput<Result> | Skip> {
-  return withLocalServices(terminal, async (local) => {
-    if (options.apply) requireCredentials(local);
-    const services: Services = { ...local };
-    if (options.repo !== undefined || options.rev !== undefined) {
-      // Checked now: inside the job, a wrong folder would cost the item an attempt and in the end a label.
-      await openLocalCheckout(terminal, options);
-      services.checkout = ({ commit, signal }) =>
-        openLocalCheckout(terminal, { repo: options.repo, rev: commit ?? options.rev }, signal);
+): Promise<JobOutput<Result>> {
+  return withRepository(terminal, repository, options, async (connected) => {
+    const services = await withLocalCheckouts(terminal, connected.services, options);
+    async function run(insist: boolean) {
+      const how = { write: options.apply ?? false, force: insist || options.force, only: job };
+      const reports = await runWithFollowUps(services, connected.task(job, number), how);
+      return finished(reports.at(-1)!) as RunReport<Result>;
     }
-    const task = (await connect(services, repository)).task(job, number);
-    return options.apply
-      ? apply(terminal, services, task, options.force)
-      : preview(services, task, options.force);
-  }) as Promise<JobOutput<Result> | Skip>;
+    if (!options.apply) return preview(run);
+
+    const report = await run(false);
+    const output = outputOf(report);
+    const record = await readDocument(services.store, ITEMS, itemId(connected.github.id, number));
+    const { result, state } = (record?.jobs[job] ?? {}) as JobRecord<Result>;
+    if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
+    if (output.plan.result !== undefined) return output;
+    if (report.isSkipped || (result === undefined && !report.plan)) return { ...output, isSkipped: true };
+    return { ...output, plan: { ...output.plan, result, state } };
+  });
 }

@@ -7,6 +7,7 @@ import { findRecord } from '../shared/listings.ts';
 import { withInstallation, type InstallationOptions } from './installation.ts';
 import { requireItemReference, type ItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
+import { withRepository } from './repository.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface SpecOptions extends InstallationOptions {
@@ -32,15 +33,10 @@ function fromRecord({ confidential, jobs, repository }: ItemRecord, serverUrl: s
 
 /** A workflow has no store, but our comment holds the same brief. */
 async function fromComment(terminal: Terminal, { repository, number }: ItemReference, postedBy?: string) {
-  const [{ withLocalServices }, { connect }, { readPostedSpec }] = await Promise.all([
-    import('./local.ts'),
-    import('../shared/runner/connect.ts'),
-    import('../shared/spec.ts'),
-  ]);
-  const posted = await withLocalServices(terminal, async (services) => {
-    const { github } = await connect(services, repository);
-    return readPostedSpec({ github: { ...github, botLogin: postedBy ?? github.botLogin } }, number);
-  });
+  const { readPostedSpec } = await import('../shared/spec.ts');
+  const posted = await withRepository(terminal, repository, {}, ({ github }) =>
+    readPostedSpec({ github: { ...github, botLogin: postedBy ?? github.botLogin } }, number),
+  );
   return posted && { brief: posted.text };
 }
 

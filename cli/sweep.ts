@@ -5,15 +5,14 @@ import { DAY_MS, dayOf } from '../shared/core/time.ts';
 import { findBacklog, type Backlog } from '../shared/jobs/sweep/find.ts';
 import type { Owed } from '../shared/jobs/sweep/missed.ts';
 import { readConfig } from '../shared/github/config.ts';
+import type { RunReport } from '../shared/runner/finish.ts';
 import { setFlags } from '../shared/runner/lease.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
-import type { RunReport } from '../shared/runner/run.ts';
-import type { Services } from '../shared/runner/services.ts';
-import { connect, requireCredentials, type Connected } from '../shared/runner/connect.ts';
+import type { Connected } from '../shared/runner/connect.ts';
 import { SHADOW_MODE } from './effects.ts';
 import { describeCost } from './estimate.ts';
-import { withInstallationServices } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
+import { withRepository } from './repository.ts';
 import type { Terminal } from './terminal.ts';
 import { noteOutcome } from './outcome.ts';
 
@@ -36,12 +35,9 @@ type Row = Omit<Owed, 'isNew'> & Partial<Pick<RunReport, 'outcome' | 'summary'>>
 /** A token has no installation to reach back to. */
 const TOKEN_REACH_MS = 7 * DAY_MS;
 
-async function installedAt(
-  { github: { app } }: Services,
-  { installationId }: Connected,
-): Promise<number | undefined> {
-  const answer = await app?.request('GET /app/installations/{installation_id}', {
-    installation_id: installationId,
+async function installedAt({ services, installationId: installation_id }: Connected) {
+  const answer = await services.github.app?.request('GET /app/installations/{installation_id}', {
+    installation_id,
   });
   return answer && Date.parse(answer.data.created_at);
 }
@@ -54,21 +50,12 @@ function filterOf({ label = [], withoutLabel = [], unlabelled }: SweepOptions): 
     !(unlabelled && labels.length > 0);
 }
 
-async function findAll(
-  terminal: Terminal,
-  services: Services,
-  connected: Connected,
-  options: SweepOptions,
-): Promise<Owed[]> {
+async function findAll(terminal: Terminal, connected: Connected, options: SweepOptions): Promise<Owed[]> {
+  const { services, github } = connected;
   const { store, clock, model } = services;
-  const { github } = connected;
   const nowMs = clock.now();
-  const [config, servedSinceMs] = await Promise.all([
-    readConfig(services, github),
-    readServedSince(store, github.id),
-  ]);
-  const sinceMs =
-    options.since ?? servedSinceMs ?? (await installedAt(services, connected)) ?? nowMs - TOKEN_REACH_MS;
+  const [config, servedSinceMs] = await Promise.all([readConfig(services, github), readServedSince(store, github.id)]);
+  const sinceMs = options.since ?? servedSinceMs ?? (await installedAt(connected)) ?? nowMs - TOKEN_REACH_MS;
   print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);
   if (!mayWrite(config)) print(terminal.stderr, `${SHADOW_MODE} Nothing is written, even with --apply.`);
 
@@ -90,13 +77,9 @@ async function findAll(
 }
 
 /** A job with nothing to do does not count against the limit, or the same ones would fill every run. */
-async function runAll(
-  terminal: Terminal,
-  services: Services,
-  connected: Connected,
-  owed: Owed[],
-  { limit, labelOnly }: SweepOptions,
-): Promise<Row[]> {
+async function runAll(terminal: Terminal, connected: Connected, owed: Owed[], options: SweepOptions) {
+  const { services } = connected;
+  const { limit, labelOnly } = options;
   const total = Math.min(limit, owed.length);
   const advance = progressBar(terminal, 'Working', total);
   const rows: Row[] = [];
@@ -116,10 +99,8 @@ async function runAll(
 }
 
 export function sweep(terminal: Terminal, repository: string, options: SweepOptions): Promise<void> {
-  return withInstallationServices(terminal, options, async (services) => {
-    if (options.apply) requireCredentials(services);
-    const connected = await connect(services, repository);
-    const owed = await findAll(terminal, services, connected, options);
+  return withRepository(terminal, repository, options, async (connected) => {
+    const owed = await findAll(terminal, connected, options);
     const chosen = owed.slice(0, options.limit);
     if (owed.length > 0) {
       const left =
@@ -131,7 +112,7 @@ export function sweep(terminal: Terminal, repository: string, options: SweepOpti
       );
     }
     const rows: Row[] = options.apply
-      ? await runAll(terminal, services, connected, owed, options)
+      ? await runAll(terminal, connected, owed, options)
       : chosen.map(({ number, job, reason }) => ({ number, job, reason }));
     if (options.json) return printJson(terminal, rows);
     const lines = table(

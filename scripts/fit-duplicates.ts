@@ -8,8 +8,14 @@
  */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { readCaseSet, RECALL_DEPTHS, recallAt, type DuplicateCase } from '../cli/duplicates/cases.ts';
-import { print, table } from '../cli/output.ts';
+import {
+  readCaseSet,
+  RECALL_DEPTHS,
+  type DuplicateCase,
+  depthsByRepository,
+} from '../cli/duplicates/cases.ts';
+import { describeDepths } from '../cli/eval/scores.ts';
+import { print } from '../cli/output.ts';
 import { SIGNALS } from '../shared/similar/ranking/ranker.ts';
 import {
   fitWeights,
@@ -62,15 +68,12 @@ const labelled = set.cases.filter((testCase) => testCase.duplicate_of.length > 0
 const training = labelled.map((testCase) => toExample(testCase));
 const testing = values['all-earlier'] ? labelled.map((testCase) => toExample(testCase, true)) : training;
 const repositories = labelled.map(({ repo }) => repo);
-const positions = heldOutWeights(training, repositories, SETTINGS).map((weights, at) =>
-  positionOfDuplicate(testing[at]!, weights),
-);
-const rows = [...[...new Set(repositories)].sort(), 'all'].map((name) => {
-  const own = positions.filter((_, at) => name === 'all' || repositories[at] === name);
-  return [name, String(own.length), ...Object.values(recallAt(own)).map((share) => share.toFixed(1))];
-});
+const positions = heldOutWeights(training, repositories, SETTINGS).map((weights, at) => ({
+  repo: repositories[at]!,
+  position: positionOfDuplicate(testing[at]!, weights),
+}));
 const weights = namedWeights(SIGNALS, fitWeights(training, SETTINGS));
-print(stdout, ...table([['held out', 'cases', ...RECALL_DEPTHS.map((depth) => `recall@${depth}`)], ...rows]));
+print(stdout, 'Held out:', ...describeDepths(depthsByRepository(positions), 'recall', RECALL_DEPTHS));
 print(stdout, `Fitted on all: ${JSON.stringify(weights)}`);
 
 if (values.write) {

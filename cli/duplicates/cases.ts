@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { InputError } from '../../shared/core/errors.ts';
-import { toComparable, type Comparable, type Entry, type ItemKind } from '../../shared/similar/entry.ts';
-import { Ranker, type Ranked } from '../../shared/similar/ranking/ranker.ts';
+import { toComparable, type Entry, type ItemKind } from '../../shared/similar/entry.ts';
+import { Ranker } from '../../shared/similar/ranking/ranker.ts';
 import { readJsonLines } from '../eval/harness.ts';
 import type { Terminal } from '../terminal.ts';
 
@@ -31,20 +31,13 @@ const CaseSchema = v.object({
 });
 export type DuplicateCase = v.InferOutput<typeof CaseSchema>;
 
-export interface CaseSet {
-  kind: ItemKind;
-  cases: DuplicateCase[];
-  items: Comparable[];
-  /** Against the case's candidates, or against every earlier item if it has none or `allEarlier` is set. */
-  rank(testCase: DuplicateCase, allEarlier?: boolean): Ranked<Entry>[];
-  queryOf(testCase: DuplicateCase): Entry;
-}
+export type CaseSet = Awaited<ReturnType<typeof readCaseSet>>;
 
-export async function readCaseSet(terminal: Terminal, folder: string): Promise<CaseSet> {
+export async function readCaseSet(terminal: Terminal, folder: string) {
   const cases = await readJsonLines(terminal, join(folder, 'cases.jsonl'), CaseSchema);
   const items = await readJsonLines(terminal, join(folder, 'items.jsonl'), ItemSchema);
   const isPullRequest = items.some((item) => item.files);
-  const kind = isPullRequest ? 'pulls' : 'issues';
+  const kind: ItemKind = isPullRequest ? 'pulls' : 'issues';
 
   const repositories = new Map<string, { ranker: Ranker; items: Map<number, Entry> }>();
   for (const { repo, created_at: createdAtMs, files, ...item } of items) {
@@ -56,6 +49,7 @@ export async function readCaseSet(terminal: Terminal, folder: string): Promise<C
     repository.items.set(item.number, { ...comparable, ...unknown, change: files ? { files } : undefined });
   }
 
+  /** Against the case's candidates, or against every earlier item if it has none or `allEarlier` is set. */
   function rank({ repo, number, candidates }: DuplicateCase, allEarlier = false) {
     const repository = repositories.get(repo);
     const itemOf = (wanted: number) => {
@@ -71,19 +65,16 @@ export async function readCaseSet(terminal: Terminal, folder: string): Promise<C
     return repository!.ranker.rank(query, pool, [...earlier, ...pool.filter((item) => item.number > number)]);
   }
   const queryOf = ({ repo, number }: DuplicateCase) => repositories.get(repo)!.items.get(number)!;
-  return {
-    kind,
-    cases,
-    queryOf,
-    items: [...repositories.values()].flatMap((one) => [...one.items.values()]),
-    rank,
-  };
+  const all = [...repositories.values()].flatMap((one) => [...one.items.values()]);
+  return { kind, cases, queryOf, items: all, rank };
 }
 
 export const RECALL_DEPTHS = [1, 5, 10, 20];
 
-/** Percentages, from where each case's first true duplicate came in its ranking (-1: nowhere). */
-export function recallAt(positions: number[]): Record<string, number> {
-  const share = (depth: number) => positions.filter((at) => at >= 0 && at < depth).length / positions.length;
-  return Object.fromEntries(RECALL_DEPTHS.map((depth) => [depth, Math.round(1000 * share(depth)) / 10]));
+/** For each case, how deep in its ranking the first true duplicate is: by repository, and then for all. */
+export function depthsByRepository(cases: { repo: string; position: number }[]): Record<string, number[]> {
+  const depths = (some: typeof cases) => some.map(({ position }) => position + 1 || Infinity);
+  const names = [...new Set(cases.map(({ repo }) => repo))].sort();
+  const groups = names.map((name) => [name, depths(cases.filter(({ repo }) => repo === name))]);
+  return { ...Object.fromEntries(groups), all: depths(cases) };
 }

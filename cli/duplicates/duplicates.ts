@@ -1,10 +1,9 @@
 import { InputError, PermanentError } from '../../shared/core/errors.ts';
-import { NEEDS_HUMAN, type Plan } from '../../shared/core/plan.ts';
-import { isSkip, type Skip } from '../../shared/job.ts';
+import { NEEDS_HUMAN } from '../../shared/core/plan.ts';
 import type { DuplicatesResult } from '../../shared/similar/find.ts';
 import { isSameThing } from '../../shared/similar/matches.ts';
 import { noticeText } from '../../shared/similar/messages.ts';
-import { describeWrites, type JobOutput } from '../effects.ts';
+import { describeWrites } from '../effects.ts';
 import { MAX_ITEM_FILE_BYTES, readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
 import { print, printJson } from '../output.ts';
@@ -25,11 +24,7 @@ export interface DuplicatesOptions {
 /** Scripts compare stdout with these, so they are printed only after a search that ran to its end. */
 const NO_MATCH = { pulls: 'No duplicate PRs found', issues: 'No duplicate issues found' };
 
-async function searchFromFile(
-  terminal: Terminal,
-  words: string[],
-  options: DuplicatesOptions,
-): Promise<JobOutput<unknown> | Skip> {
+async function searchFromFile(terminal: Terminal, words: string[], options: DuplicatesOptions) {
   if (options.apply)
     throw new InputError('--apply needs an item on GitHub, such as owner/name#123, not a file.');
   if (options.file === undefined) {
@@ -69,20 +64,17 @@ export async function runDuplicates(
     throw new InputError('Name one item (a GitHub URL, owner/name#N or a file), or pass -f with a file.');
   }
   const reference = options.file === undefined ? parseItemReference(words[0]!) : undefined;
-  const outcome = reference
-    ? await runItemJob(terminal, 'duplicates', reference, { apply: options.apply, force: options.force })
+  const output = reference
+    ? await runItemJob<DuplicatesResult>(terminal, 'duplicates', reference, { ...options, repo: undefined })
     : await searchFromFile(terminal, words, options);
+  const { plan, usage, isSkipped } = output;
   // A script would take any other text on stdout for a match.
-  if (isSkip(outcome) && !options.apply) throw new PermanentError(`Nothing was searched. ${outcome.skip}`);
-
-  const { plan, usage } = isSkip(outcome)
-    ? { plan: { summary: outcome.skip, effects: [] } as Plan, usage: undefined }
-    : outcome;
+  if (isSkipped && !options.apply) throw new PermanentError(`Nothing was searched. ${plan.summary}`);
   // Its result is that of an earlier search, not of the one that failed.
   if (plan.state === NEEDS_HUMAN)
     throw new PermanentError(`The last search failed, and --force tries again. ${plan.summary}`);
-  const result = plan.result as DuplicatesResult | undefined;
-  const steps = reference && !isSkip(outcome) ? describeWrites(outcome, options.apply ?? false) : [];
+  const { result } = plan;
+  const steps = reference && !isSkipped ? describeWrites(output, options.apply ?? false) : [];
   if (!result) {
     if (options.json) printJson(terminal, { skipped: plan.summary, effects: plan.effects, usage });
     else print(terminal.stderr, plan.summary, ...steps);

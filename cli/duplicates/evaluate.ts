@@ -2,27 +2,21 @@ import { DEFAULT_CONFIG } from '../../shared/config/schema.ts';
 import { JOB_ABORT_SECONDS } from '../../shared/core/limits.ts';
 import { silentLog, type ModelSource } from '../../shared/core/ports.ts';
 import { SECOND_MS } from '../../shared/core/time.ts';
-import { modelFromEnvironment } from '../../shared/model/source.ts';
+import { percentWithin } from '../../shared/eval/locate-score.ts';
 import { judge, mostTelling, sharesAnything, SHORTLIST } from '../../shared/similar/find.ts';
 import { certainFinding, isSameThing } from '../../shared/similar/matches.ts';
-import { MODEL_CONCURRENCY, runCases, type EvalOptions } from '../eval/harness.ts';
-import { duplicateMeasures, noticeMeasures, usageMeasures } from '../../shared/eval/measures.ts';
-import { describeScores, scoresOf } from '../eval/scores.ts';
-import { print, printJson, table } from '../output.ts';
+import { runCases, type EvalOptions } from '../eval/harness.ts';
+import { describeScores, describeDepths } from '../eval/scores.ts';
+import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
-import { readCaseSet, RECALL_DEPTHS, recallAt, type CaseSet, type DuplicateCase } from './cases.ts';
+import { readCaseSet, RECALL_DEPTHS, type CaseSet, type DuplicateCase, depthsByRepository } from './cases.ts';
 
 export interface DuplicatesEvalOptions extends EvalOptions {
   allEarlier?: boolean;
 }
 
 /** The ranking, and the items that our comment would name. There is no GitHub for the model to search. */
-async function runCase(
-  set: CaseSet,
-  testCase: DuplicateCase,
-  source: ModelSource | undefined,
-  allEarlier?: boolean,
-) {
+async function runCase(set: CaseSet, testCase: DuplicateCase, source?: ModelSource, allEarlier?: boolean) {
   const { kind } = set;
   const ranked = set.rank(testCase, allEarlier);
   const query = set.queryOf(testCase);
@@ -48,11 +42,10 @@ async function runCase(
 
 export async function evaluateDuplicates(terminal: Terminal, folder: string, options: DuplicatesEvalOptions) {
   const set = await readCaseSet(terminal, folder);
-  const source = modelFromEnvironment(terminal.env);
-  const outcomes = await runCases(terminal, options, set.cases, {
-    identify: ({ repo, number }) => ({ repo, number }),
-    run: (testCase) => runCase(set, testCase, source, options.allEarlier),
-    concurrency: source ? MODEL_CONCURRENCY : 1,
+  const { outcomes, counts, scores, usage } = await runCases(terminal, options, {
+    kind: 'duplicates',
+    cases: set.cases,
+    run: (testCase, model) => runCase(set, testCase, model, options.allEarlier),
   });
 
   // A case that failed counts as a miss.
@@ -62,36 +55,25 @@ export async function evaluateDuplicates(terminal: Terminal, folder: string, opt
       repo: testCase.repo,
       position: row?.ranked.findIndex((number) => testCase.duplicate_of.includes(number)) ?? -1,
     }));
-  const recallOf = (rows: typeof scored) => ({
-    scored: rows.length,
-    recall: rows.length > 0 ? recallAt(rows.map((row) => row.position)) : undefined,
-  });
-  const repositories = [...new Set(scored.map((row) => row.repo))]
-    .sort()
-    .map((repo) => ({ repo, ...recallOf(scored.filter((row) => row.repo === repo)) }));
-  const failed = outcomes.filter((outcome) => outcome.error !== undefined).length;
-  const total = recallOf(scored);
-  const scores = scoresOf(
-    outcomes.map(({ testCase, row }) => ({
-      ...duplicateMeasures(testCase.duplicate_of, row?.ranked ?? []),
-      ...(row && noticeMeasures(testCase.duplicate_of, row.notice)),
-      ...usageMeasures(row?.usage),
-    })),
-  );
-  if (options.json)
-    return printJson(terminal, { cases: outcomes.length, failed, ...total, repositories, scores });
-
-  const rows = [...repositories, { repo: 'all', ...total }].map(({ repo, scored: count, recall }) => [
-    repo,
-    String(count),
-    ...RECALL_DEPTHS.map((depth) => recall?.[depth]?.toFixed(1) ?? '-'),
-  ]);
+  const groups = depthsByRepository(scored);
+  if (options.json) {
+    const { all = [], ...byRepository } = groups;
+    const recallOf = (depths: number[]) => ({
+      scored: depths.length,
+      recall: depths.length > 0 ? percentWithin(depths, RECALL_DEPTHS) : undefined,
+    });
+    const repositories = Object.entries(byRepository).map(([repo, depths]) => ({
+      repo,
+      ...recallOf(depths),
+    }));
+    return printJson(terminal, { ...counts, ...recallOf(all), repositories, scores });
+  }
   print(
     terminal.stdout,
-    `${outcomes.length} cases, ${scored.length} with a known duplicate, ${failed} failed.`,
-    ...table([['repository', 'scored', ...RECALL_DEPTHS.map((depth) => `recall@${depth}`)], ...rows]),
+    `${counts.cases} cases, ${scored.length} with a known duplicate, ${counts.failed} failed.`,
+    ...describeDepths(groups, 'recall', RECALL_DEPTHS),
     '',
-    ...(source ? [] : ['With no model, a notice is posted only on certain evidence.']),
+    ...(usage ? [] : ['With no model, a notice is posted only on certain evidence.']),
     ...describeScores(scores),
   );
 }

@@ -2,13 +2,13 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { readListedPull } from '../../shared/github/index-reads.ts';
 import { toItem } from '../../shared/github/rest-shapes.ts';
-import { throwIfUnfinished } from '../../shared/runner/finish.ts';
+import { type RunReport, finished } from '../../shared/runner/finish.ts';
 import { runJob } from '../../shared/runner/run.ts';
-import { connect } from '../../shared/runner/connect.ts';
+import type { DuplicatesResult } from '../../shared/similar/find.ts';
 import { outputOf } from '../effects.ts';
 import { repositoryOfRemote } from '../local-checkout.ts';
-import { withLocalServices } from '../local.ts';
 import { print } from '../output.ts';
+import { withRepository } from '../repository.ts';
 import type { Terminal } from '../terminal.ts';
 
 export interface FileItem {
@@ -23,11 +23,7 @@ export interface FileItem {
 /** An issue that has not been filed comes after all that have. */
 const UNFILED = Number.MAX_SAFE_INTEGER;
 
-async function repositoryFor(
-  terminal: Terminal,
-  file: FileItem,
-  directory: string | undefined,
-): Promise<string> {
+async function repositoryFor(terminal: Terminal, file: FileItem, directory: string | undefined) {
   const named = directory === undefined ? (file.repository ?? terminal.env['GITHUB_REPOSITORY']) : undefined;
   const repository =
     named ||
@@ -44,9 +40,7 @@ async function repositoryFor(
 export async function previewFile(terminal: Terminal, file: FileItem, directory: string | undefined) {
   const repository = await repositoryFor(terminal, file, directory);
   const number = file.number || UNFILED;
-  return withLocalServices(terminal, async (services) => {
-    const connected = await connect(services, repository);
-    const { github } = connected;
+  return withRepository(terminal, repository, {}, async ({ services, github, task }) => {
     const mayBePull = file.isPullRequest ?? (file.repository !== undefined && number !== UNFILED);
     const pull = mayBePull ? await readListedPull(github, number) : undefined;
     if (file.isPullRequest && !pull) {
@@ -64,8 +58,7 @@ export async function previewFile(terminal: Terminal, file: FileItem, directory:
       commentCount: 0,
     };
     const asOf = { conversation: { item, events: [] } };
-    const report = await runJob(services, connected.task('duplicates', number), { force: true, asOf });
-    throwIfUnfinished(report);
-    return report.isSkipped ? { skip: report.summary } : outputOf(report);
+    const report = await runJob(services, task('duplicates', number), { force: true, asOf });
+    return outputOf(finished(report) as RunReport<DuplicatesResult>);
   });
 }

@@ -1,20 +1,11 @@
 import { InputError } from '../../shared/core/errors.ts';
-
-export interface PullFile {
-  number: number;
-  title: string;
-  body: string;
-}
+import { refuseBinary } from '../item-file.ts';
 
 const FIELD = /^[ \t]*(CURRENT_PR_NUMBER|Title|Description):(.*)$/i;
 
 /** Only the first line of each name counts: the rest of the file was written by the pull request's author. */
-export function parsePullFile(text: string, source: string): PullFile {
-  if (text.includes('\0')) {
-    throw new InputError(
-      `Cannot read ${source}: it holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.`,
-    );
-  }
+export function parsePullFile(text: string, source: string) {
+  refuseBinary(text, source);
   const fields = new Map<string, string>();
   const body: string[] = [];
   for (const line of text.split('\n')) {

@@ -4,11 +4,16 @@ import { join, resolve } from 'node:path';
 import type * as v from 'valibot';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { InputError, messageOf } from '../../shared/core/errors.ts';
+import type { ModelSource } from '../../shared/core/ports.ts';
 import { RepositoryNameSchema } from '../../shared/core/task.ts';
 import { parseInput, parseJsonInput } from '../../shared/core/validate.ts';
-import { progressBar } from '../output.ts';
+import { modelFromEnvironment } from '../../shared/model/source.ts';
+import { progressBar, notifierFor, print } from '../output.ts';
 import { MEGABYTE, readTextFile } from '../read-file.ts';
 import type { Terminal } from '../terminal.ts';
+import { type EvalKind, type Known, type Row, caseName, measureCase } from './kinds.ts';
+import { metered } from './meters.ts';
+import { scoresOf } from './scores.ts';
 
 const MAX_CASE_FILE_BYTES = 256 * MEGABYTE;
 
@@ -40,43 +45,46 @@ export function caseRepository(terminal: Terminal, { repos }: EvalOptions, repos
   return directory;
 }
 
-export interface CaseRunner<Case, Row> {
-  /** The fields that name a case in its row. */
-  identify(testCase: Case): object;
-  run(testCase: Case): Promise<Row>;
+interface Evaluation<Case, Result> {
+  kind: EvalKind;
+  cases: Case[];
+  run(testCase: Case, model: ModelSource | undefined): Promise<Result>;
   concurrency?: number;
 }
 
-export type CaseOutcome<Case, Row> = { testCase: Case } & (
-  | { row: Row; error?: undefined }
-  | { row?: undefined; error: string }
-);
-
-/** Runs every case, writing its row to `--out` as it ends. A failed case gets a row with `error`. */
-export async function runCases<Case, Row extends object>(
+/** Runs and scores every case, writing its row to `--out` as it ends. A failed case gets a row with `error`. */
+export async function runCases<Case extends Known, Result extends Row>(
   terminal: Terminal,
   options: EvalOptions,
-  cases: Case[],
-  runner: CaseRunner<Case, Row>,
-): Promise<CaseOutcome<Case, Row>[]> {
+  evaluation: Evaluation<Case, Result>,
+) {
+  const { kind, cases, concurrency } = evaluation;
+  const source = kind === 'locate' ? undefined : modelFromEnvironment(terminal.env, notifierFor(terminal));
+  const model = source && metered(source);
+  const atOnce = concurrency ?? (model ? Math.min(MODEL_CONCURRENCY, model.parallelRequests ?? Infinity) : 1);
   const out = options.out === undefined ? undefined : openOutput(terminal, options.out);
   const advance = progressBar(terminal, 'Cases', cases.length);
-  try {
-    return await mapConcurrently(cases, runner.concurrency ?? 1, async (testCase) => {
-      let outcome: CaseOutcome<Case, Row>;
-      try {
-        outcome = { testCase, row: await runner.run(testCase) };
-      } catch (error) {
-        outcome = { testCase, error: messageOf(error) };
-      }
-      const line = { ...runner.identify(testCase), ...(outcome.row ?? { error: outcome.error }) };
-      if (out !== undefined) writeSync(out, `${JSON.stringify(line)}\n`);
-      advance();
-      return outcome;
-    });
-  } finally {
-    if (out !== undefined) closeSync(out);
-  }
+  const outcomes = await mapConcurrently(cases, atOnce, async (testCase) => {
+    const { id, repo, number } = testCase;
+    const { row, error } = await evaluation.run(testCase, model).then(
+      (result) => ({ row: result, error: undefined }),
+      (failure: unknown) => ({ row: undefined, error: messageOf(failure) }),
+    );
+    const line = { ...(kind === 'duplicates' ? { repo, number } : { id }), ...row, error };
+    if (out !== undefined) writeSync(out, `${JSON.stringify(line)}\n`);
+    if (!row) print(terminal.stderr, `${caseName(kind, testCase)}: ${error}`);
+    advance();
+    return { testCase, row };
+  }).finally(() => out !== undefined && closeSync(out));
+  const rows = outcomes.flatMap(({ row }) => (row ? [row] : []));
+  return {
+    outcomes,
+    rows,
+    counts: { cases: cases.length, failed: cases.length - rows.length },
+    scores: scoresOf(outcomes.map(({ testCase, row }) => measureCase(kind, testCase, row))),
+    /** Undefined with no model. */
+    usage: model?.spent(),
+  };
 }
 
 function openOutput(terminal: Terminal, path: string): number {

@@ -1,5 +1,6 @@
 /** Adds up the measures of many cases, and shows them. */
 import type { Usage } from '../../shared/core/usage.ts';
+import { percentWithin } from '../../shared/eval/locate-score.ts';
 import { QUALITIES, type Quality } from '../../shared/jobs/triage/result.ts';
 import { formatDollars } from '../../shared/format.ts';
 import { table } from '../output.ts';
@@ -117,4 +118,18 @@ export function describeConfusion(confusion: Confusion): string[] {
     ...QUALITIES.map((quality) => String(row[quality])),
   ]);
   return rows.length > 0 ? ['', ...table([['really \\ our verdict', ...QUALITIES], ...rows])] : [];
+}
+
+/** A row for each group of cases, with the percentage whose answer is within each cutoff. */
+export function describeDepths(
+  groups: Record<string, number[]>,
+  measure: string,
+  cutoffs: readonly number[],
+) {
+  const rows = Object.entries(groups).map(([name, depths]) => [
+    name,
+    String(depths.length),
+    ...Object.values(percentWithin(depths, cutoffs)).map((share) => share?.toFixed(1) ?? '-'),
+  ]);
+  return table([['', 'cases', ...cutoffs.map((cutoff) => `${measure}@${cutoff}`)], ...rows]);
 }

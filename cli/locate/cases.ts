@@ -22,6 +22,9 @@ export function openCase(terminal: Terminal, options: EvalOptions, testCase: Loc
   });
 }
 
-export function isPython({ files }: LocateCase): boolean {
-  return files.some((path) => /\.pyx?$/.test(path));
+/** `values` has one entry for each case. Most public cases are in Python, so those are also scored apart. */
+export function byLanguage<Value>(cases: LocateCase[], values: Value[]) {
+  const isPython = (index: number) => cases[index]?.files.some((path) => /\.pyx?$/.test(path));
+  const python = values.filter((_, index) => isPython(index));
+  return { all: values, python, other: values.filter((_, index) => !isPython(index)) };
 }

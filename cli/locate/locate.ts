@@ -1,12 +1,13 @@
-import { isCommitId, type Checkout } from '../../shared/code/checkout.ts';
+import { isCommitId } from '../../shared/code/checkout.ts';
 import { locate, type LocatedFile } from '../../shared/code/locate.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { JOB_ABORT_SECONDS } from '../../shared/core/limits.ts';
 import { SECOND_MS } from '../../shared/core/time.ts';
+import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
-import { loadItem } from '../item.ts';
 import { openLocalCheckout, type RepoOptions } from '../local-checkout.ts';
 import { print, printJson } from '../output.ts';
+import { withRepository } from '../repository.ts';
 import type { Terminal } from '../terminal.ts';
 
 export interface LocateOptions extends RepoOptions {
@@ -26,28 +27,31 @@ function describe({ path, score, reasons, symbols }: LocatedFile, place: number)
   ];
 }
 
-/** An issue on GitHub is about its own repository, whatever folder the command runs in. */
-async function checkoutFor(terminal: Terminal, argument: string, options: RepoOptions): Promise<Checkout> {
+async function openIssue(terminal: Terminal, argument: string, options: RepoOptions) {
   const reference = parseItemReference(argument);
-  if (!reference || options.repo !== undefined) return openLocalCheckout(terminal, options);
-  if (options.rev !== undefined && !isCommitId(options.rev)) {
+  if (!reference)
+    return {
+      issue: await readItemFile(terminal, argument),
+      checkout: await openLocalCheckout(terminal, options),
+    };
+  if (options.repo === undefined && options.rev !== undefined && !isCommitId(options.rev))
     throw new InputError('Without --repo, --rev must be a full commit id.');
-  }
-  const [{ withLocalServices }, { connect }] = await Promise.all([
-    import('../local.ts'),
-    import('../../shared/runner/connect.ts'),
-  ]);
-  return withLocalServices(terminal, async (services) => {
-    const { github, installationId } = await connect(services, reference.repository);
+  const { readItem } = await import('../../shared/github/conversation.ts');
+  return withRepository(terminal, reference.repository, {}, async ({ services, github, installationId }) => {
+    const issue = await readItem(github, reference.number);
+    if (options.repo !== undefined) return { issue, checkout: await openLocalCheckout(terminal, options) };
+    // An issue on GitHub is about its own repository, whatever folder the command runs in.
     const signal = AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS);
-    return services.checkout({ installationId, repository: github, commit: options.rev, signal });
+    return {
+      issue,
+      checkout: await services.checkout({ installationId, repository: github, commit: options.rev, signal }),
+    };
   });
 }
 
 export async function runLocate(terminal: Terminal, argument: string, options: LocateOptions): Promise<void> {
-  const item = await loadItem(terminal, argument);
-  const checkout = await checkoutFor(terminal, argument, options);
-  const located = await locate(checkout, item, { top: options.top });
+  const { issue, checkout } = await openIssue(terminal, argument, options);
+  const located = await locate(checkout, issue, { top: options.top });
   if (options.json) return printJson(terminal, located);
   const commit = located.commit.slice(0, 12);
   const heading =

@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import type { Config } from '../../shared/config/schema.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { DeferredError, messageOf } from '../../shared/core/errors.ts';
-import { silentLog, type ModelSource, type Store } from '../../shared/core/ports.ts';
+import { silentLog, type Store } from '../../shared/core/ports.ts';
 import type { Item } from '../../shared/core/subject.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { reasonOf } from '../../shared/runner/attempt.ts';
@@ -14,18 +14,18 @@ import { connect } from '../../shared/runner/connect.ts';
 import { cacheDirectory, dataDirectory } from '../data-directory.ts';
 import { describeCost } from '../estimate.ts';
 import { MODEL_CONCURRENCY } from '../eval/harness.ts';
+import { metered } from '../eval/meters.ts';
 import { EXIT } from '../failure.ts';
-import { openLocalCheckout } from '../local-checkout.ts';
-import { print, printJson, progressBar } from '../output.ts';
+import { withLocalCheckouts } from '../local-checkout.ts';
+import { print, printJson, progressBar, notifierFor } from '../output.ts';
 import { readNamedConfig } from '../config/file.ts';
-import { notifierFor } from '../local-tools.ts';
 import type { Terminal } from '../terminal.ts';
 import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from '../../shared/replay/case.ts';
 import { exportCases } from './export.ts';
 import { openJournal, setupDigest } from './journal.ts';
 import { listLastItems } from '../../shared/replay/past.ts';
 import { replayItem, type Replay } from '../../shared/replay/replay-item.ts';
-import { describeSummary, summarise, type Failure } from './summary.ts';
+import { describeSummary, summarise, type Failure, reportOf } from './summary.ts';
 
 export interface ReplayOptions {
   last: number;
@@ -44,19 +44,6 @@ function jobsFor({ isPullRequest }: Item, jobs: readonly ReplayedJob[]): Replaye
   return jobs.filter((job) => job !== (isPullRequest ? 'triage' : 'review'));
 }
 
-/** Counts what failed runs cost too. */
-function metered(source: ModelSource): ModelSource & { dollars(): number } {
-  const opened: ReturnType<ModelSource['open']>[] = [];
-  return {
-    open(run) {
-      const model = source.open(run);
-      opened.push(model);
-      return model;
-    },
-    dollars: () => opened.reduce((sum, model) => sum + model.usage().dollars, 0),
-  };
-}
-
 async function replayAll(
   terminal: Terminal,
   replay: Replay,
@@ -69,7 +56,7 @@ async function replayAll(
   const failed: Failure[] = [];
   let stop: DeferredError | undefined;
   await mapConcurrently(items, model ? MODEL_CONCURRENCY : 1, async (item) => {
-    if (isBilled && model.dollars() >= maxDollars) {
+    if (isBilled && model.spent().dollars >= maxDollars) {
       stop ??= new DeferredError('budget', `This run has spent its --max-dollars of ${maxDollars}.`);
     }
     if (stop) return;
@@ -85,7 +72,7 @@ async function replayAll(
   return { failed: failed.sort((first, second) => first.number - second.number), stop };
 }
 
-async function openServices(terminal: Terminal, store: Store, { repo }: ReplayOptions): Promise<Services> {
+function openServices(terminal: Terminal, store: Store, options: ReplayOptions): Promise<Services> {
   const services = createServices({
     store,
     queue: { enqueue: async () => {} },
@@ -96,13 +83,7 @@ async function openServices(terminal: Terminal, store: Store, { repo }: ReplayOp
     cacheDirectory: cacheDirectory(terminal),
     prefer: 'token',
   });
-  if (repo === undefined) return services;
-  // A wrong folder is an error now, not a failure of every item.
-  await openLocalCheckout(terminal, { repo });
-  return {
-    ...services,
-    checkout: ({ commit, signal }) => openLocalCheckout(terminal, { repo, rev: commit }, signal),
-  };
+  return withLocalCheckouts(terminal, services, options);
 }
 
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
@@ -132,7 +113,7 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
   }
   print(terminal.stderr, estimate);
 
-  const { failed, stop } = await replayAll(terminal, { ...connected, services, config, jobs }, pending, {
+  const { failed, stop } = await replayAll(terminal, { ...connected, config, jobs }, pending, {
     maxDollars,
     async keep(replayed) {
       await journal.add(replayed);
@@ -148,8 +129,11 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
   const summary = summarise(github.fullName, cases, failed, services.model !== undefined);
   if (options.export) exportCases(resolve(terminal.cwd, options.export), github.fullName, cases);
   if (options.report) {
-    const { writeReport } = await import('./report.ts');
-    await writeReport(terminal, options.report, services.settings.serverUrl, summary, cases);
+    const { writeReplayReport } = await import('../report.ts');
+    await writeReplayReport(terminal, options.report, {
+      ...reportOf(summary, cases),
+      serverUrl: services.settings.serverUrl,
+    });
   }
   if (options.json) printJson(terminal, summary);
   else print(terminal.stdout, ...describeSummary(summary));

@@ -8,7 +8,14 @@ import {
   triageMeasures,
   usageMeasures,
 } from '../../shared/eval/measures.ts';
-import { confusionOf, describeConfusion, describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
+import {
+  confusionOf,
+  describeConfusion,
+  describeScores,
+  describeSpend,
+  scoresOf,
+  scoreRows,
+} from '../eval/scores.ts';
 import { whether, type Measures } from '../../shared/eval/statistics.ts';
 import { oneLine } from '../../shared/format.ts';
 import type { ReplayedCase, ReplayedDuplicates } from '../../shared/replay/case.ts';
@@ -90,4 +97,21 @@ export function describeSummary(summary: Summary): string[] {
       ? `${describeSpend(usage)}.`
       : 'No model ran, and without one nothing is ever marked for closing. Set GEMINI_API_KEY to judge the verdicts.',
   ];
+}
+
+/** What the HTML report shows. */
+export function reportOf({ repository, scores, would_have_closed: closed }: Summary, cases: ReplayedCase[]) {
+  return {
+    repository,
+    runs: cases.flatMap(({ runs }) => runs),
+    scores: scoreRows(scores).map(([label, value, interval, count]) => ({
+      label,
+      value,
+      note: `95% interval ${interval}; cases: ${count}`,
+    })),
+    wouldHaveClosed: closed.map((one) => ({
+      ...one,
+      reason: `We said ${one.quality}, and it was ${one.ending}.`,
+    })),
+  };
 }

@@ -1,6 +1,5 @@
 import * as v from 'valibot';
-import type { Model } from '../../shared/core/ports.ts';
-import { addUsage, estimateTokens, NO_USAGE } from '../../shared/core/usage.ts';
+import { estimateTokens } from '../../shared/core/usage.ts';
 import type { Tools } from '../../shared/job.ts';
 import { reviewRequest } from '../../shared/jobs/review/advice/prompts.ts';
 import { toResult } from '../../shared/jobs/review/result.ts';
@@ -9,14 +8,14 @@ import { fenceSections } from '../../shared/model/fence.ts';
 import { plainJsonSchema } from '../../shared/model/json-schema.ts';
 import { loadSkill } from '../../shared/model/skill.ts';
 import { caseRepository, readJsonLines, runCases, type EvalOptions } from '../eval/harness.ts';
-import { reviewMeasures, usageMeasures } from '../../shared/eval/measures.ts';
-import { describeScores, describeSpend, scoresOf } from '../eval/scores.ts';
+import { describeScores, describeSpend } from '../eval/scores.ts';
 import { total } from '../../shared/eval/statistics.ts';
-import { localTools } from '../local-tools.ts';
+import { openOffline } from '../local-tools.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { requestForRange } from '../../shared/jobs/review/range.ts';
 import { countMatches, linesOf, type KnownFinding } from '../../shared/eval/review-score.ts';
+import { runBranchReview } from './branch.ts';
 
 const CaseSchema = v.object({
   id: v.union([v.string(), v.number()]),
@@ -63,13 +62,13 @@ async function reviewCase(tools: Tools, testCase: Case) {
   const result = toResult(await reviewChange(request, tools), tools.config.review);
   if (!result.complete) throw new Error(result.summary);
   const { review_comments, event, engine } = result;
+  const matched = countMatches(review_comments, findings ?? []);
   return {
     review_comments,
     event,
     engine,
-    matched: countMatches(review_comments, findings ?? []),
+    matched,
     ...(await measurePrompts(request, tools, findings ?? [])),
-    usage: tools.model?.usage(),
   };
 }
 
@@ -78,31 +77,28 @@ const ratio = (part: number, whole: number) => (whole > 0 ? Number((part / whole
 export async function evaluateReview(terminal: Terminal, path: string, options: EvalOptions): Promise<void> {
   const cases = await readJsonLines(terminal, path, CaseSchema);
   if (cases[0] && !options.repos) caseRepository(terminal, options, cases[0].repo);
-  // Failed cases are paid for too.
-  const models: Model[] = [];
-  const outcomes = await runCases(terminal, options, cases, {
-    identify: ({ id }) => ({ id }),
-    async run(testCase) {
-      const repo = caseRepository(terminal, options, testCase.repo);
-      const tools = await localTools(terminal, { repo, rev: testCase.base_commit });
-      if (tools.model) models.push(tools.model);
-      return reviewCase(tools, testCase);
+  const { outcomes, rows, counts, scores, usage } = await runCases(terminal, options, {
+    kind: 'review',
+    cases,
+    concurrency: 1,
+    async run(testCase, model) {
+      const at = { repo: caseRepository(terminal, options, testCase.repo), rev: testCase.base_commit };
+      const run = await runBranchReview(await openOffline(terminal, at, model), (tools) =>
+        reviewCase(tools, testCase),
+      );
+      return { ...run.result, usage: model && run.usage };
     },
   });
-  for (const { testCase, error } of outcomes) if (error) print(terminal.stderr, `${testCase.id}: ${error}`);
-
-  const rows = outcomes.flatMap(({ row }) => row ?? []);
   // A case that failed still counts its findings, as missed.
   const scored = outcomes.filter(({ testCase }) => testCase.findings);
   const known = total(scored.map(({ testCase }) => testCase.findings?.length ?? 0));
   const comments = total(scored.map(({ row }) => row?.review_comments.length ?? 0));
   const matched = total(scored.map(({ row }) => row?.matched ?? 0));
   const shown = total(rows.map((row) => row.shown));
-  const hasModel = models.length > 0;
+
   const mean = (numbers: number[]) => ratio(total(numbers), numbers.length);
   const figures = {
-    cases: cases.length,
-    failed: cases.length - rows.length,
+    ...counts,
     engine: rows[0]?.engine ?? null,
     findings: known,
     shown,
@@ -111,29 +107,20 @@ export async function evaluateReview(terminal: Terminal, path: string, options: 
     unitsPerPullRequest: mean(rows.map(({ units }) => units)),
     comments,
     blocked: rows.filter(({ event }) => event === 'REQUEST_CHANGES').length,
-    ...(hasModel && {
+    ...(usage && {
       precision: ratio(matched, comments),
       recall: ratio(matched, known),
       f1: ratio(2 * matched, comments + known),
     }),
   };
-  const scores = scoresOf(
-    outcomes.map(({ testCase, row }) => ({
-      ...reviewMeasures(testCase.findings, {
-        comments: row?.review_comments.length ?? 0,
-        matched: row?.matched ?? 0,
-      }),
-      ...usageMeasures(row?.usage),
-    })),
-  );
-  const usage = models.map((model) => model.usage()).reduce(addUsage, NO_USAGE);
-  if (options.json) return printJson(terminal, { ...figures, ...(hasModel && { scores, usage }) });
+
+  if (options.json) return printJson(terminal, { ...figures, ...(usage && { scores, usage }) });
   const inWords = (name: string) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   print(
     terminal.stdout,
     ...table(Object.entries(figures).map(([name, value]) => [inWords(name), String(value ?? '-')])),
   );
-  if (hasModel) print(terminal.stdout, '', ...describeScores(scores), '', `${describeSpend(usage)}.`);
+  if (usage) print(terminal.stdout, '', ...describeScores(scores), '', `${describeSpend(usage)}.`);
   if (figures.engine === 'evidence')
     print(terminal.stdout, 'No model is configured, so there is no precision, recall or F1.');
 }

@@ -11,10 +11,12 @@ import { reviewChange } from '../../shared/jobs/review/review.ts';
 import { EXIT } from '../failure.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference, type ItemReference } from '../item-reference.ts';
-import { localTools } from '../local-tools.ts';
+import { openOffline } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
+import { runItemJob } from '../run-job.ts';
 import type { Terminal } from '../terminal.ts';
 import { requestForRange } from '../../shared/jobs/review/range.ts';
+import { runBranchReview } from './branch.ts';
 import { withUncommitted } from './uncommitted.ts';
 
 export interface ReviewOptions {
@@ -54,23 +56,25 @@ async function reviewBranch(
     throw new InputError('--apply needs a pull request on GitHub, as owner/name#N or its address.');
   const described = path === undefined ? undefined : await readItemFile(terminal, path);
   // The base's configuration, so that a change cannot set the rules of its own review.
-  const tools = await localTools(terminal, { repo, rev: base });
+  const offline = await openOffline(terminal, { repo, rev: base });
   const range = { base, title: described?.title, body: described?.body };
   // The summary is worded for the public, so only this names the cause of a failed turn or checker.
   const warn = ({ error }: { error?: string }, message: string) =>
     print(terminal.stderr, maskSecrets(error ? `${message}: ${error}` : message));
-  async function reviewAt(target: string | Checkout): Promise<Outcome> {
-    const request = await requestForRange(tools, { ...range, head: target });
-    const review = await reviewChange(request, { ...tools, log: { ...tools.log, warn } });
-    const result = toResult(review, tools.config.review);
-    if (review.fileCount === 0) {
+
+  return runBranchReview(offline, async (tools) => {
+    async function reviewAt(target: string | Checkout): Promise<ReviewResult> {
+      const request = await requestForRange(tools, { ...range, head: target });
+      const review = await reviewChange(request, { ...tools, log: { ...tools.log, warn } });
+      const result = toResult(review, tools.config.review);
       const hint = uncommitted ? '' : ' Pass --uncommitted to review the work tree too.';
-      result.summary = `Nothing has changed since the merge base with ${base}.${hint}`;
+      if (review.fileCount === 0)
+        result.summary = `Nothing has changed since the merge base with ${base}.${hint}`;
+      return result;
     }
-    return { result, usage: tools.model?.usage() ?? NO_USAGE };
-  }
-  if (!uncommitted) return reviewAt(head);
-  return withUncommitted(resolve(terminal.cwd, repo ?? '.'), await tools.checkout(head), reviewAt);
+    if (!uncommitted) return reviewAt(head);
+    return withUncommitted(resolve(terminal.cwd, repo ?? '.'), await tools.checkout(head), reviewAt);
+  });
 }
 
 async function reviewPull(
@@ -83,9 +87,7 @@ async function reviewPull(
       '--base, --head and --uncommitted are for a local branch. A pull request has its own.',
     );
   }
-  const { runItemJob } = await import('../run-job.ts');
   const output = await runItemJob<ReviewResult>(terminal, 'review', reference, options);
-  if ('skip' in output) return output;
   const { plan, usage, changes, withheld } = output;
   if (!plan.result) return { skip: plan.summary };
   const done = changes.map(({ type }) => type.replace('-', ' ')).join(', ') || 'nothing had to change';

@@ -17,10 +17,9 @@ import { updateJobRecord } from '../../shared/runner/lease.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
-import { connect, requireCredentials } from '../../shared/runner/connect.ts';
 import { SHADOW_MODE } from '../effects.ts';
-import { withInstallationServices } from '../installation.ts';
 import { progressBar, print } from '../output.ts';
+import { withRepository } from '../repository.ts';
 import type { Terminal } from '../terminal.ts';
 import { asOneRun } from './one-run.ts';
 import { noteOutcome } from '../outcome.ts';
@@ -45,10 +44,8 @@ async function requireOwnName({ settings }: Services, { api, botLogin }: Reposit
 }
 
 export function surveyRepository(terminal: Terminal, repository: string, survey: Survey): Promise<Finding[]> {
-  return withInstallationServices(terminal, survey, async (services) => {
-    if (survey.apply) requireCredentials(services);
-    const connected = await connect(services, repository);
-    const { github } = connected;
+  return withRepository(terminal, repository, survey, async (connected) => {
+    const { services, github } = connected;
     if (survey.apply) await requireOwnName(services, github);
     const [given, labels] = await Promise.all([
       survey.config ?? readConfig(services, github),

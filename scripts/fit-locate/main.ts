@@ -7,9 +7,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { readJsonLines } from '../../cli/eval/harness.ts';
-import { isPython, LocateCaseSchema, openCase, type LocateCase } from '../../cli/locate/cases.ts';
-import { CUTOFFS, scoreDepths } from '../../shared/eval/locate-score.ts';
-import { print, progressBar, table } from '../../cli/output.ts';
+import { describeDepths } from '../../cli/eval/scores.ts';
+import { LocateCaseSchema, openCase, type LocateCase, byLanguage } from '../../cli/locate/cases.ts';
+import { CUTOFFS } from '../../shared/eval/locate-score.ts';
+import { print, progressBar } from '../../cli/output.ts';
 import type { Terminal } from '../../cli/terminal.ts';
 import { rankFiles } from '../../shared/code/ranking/rank.ts';
 import { signal, SIGNAL_NAMES } from '../../shared/code/ranking/signals.ts';
@@ -29,13 +30,8 @@ const { values: options, positionals } = parseArgs({
 
 async function exampleOf(testCase: LocateCase): Promise<LocateExample> {
   const { title, body, repo, files } = testCase;
-  const { search, shortlist, signals, witnesses } = await rankFiles(
-    await openCase(terminal, options, testCase),
-    {
-      title,
-      body,
-    },
-  );
+  const checkout = await openCase(terminal, options, testCase);
+  const { search, shortlist, signals, witnesses } = await rankFiles(checkout, { title, body });
   return {
     repository: repo,
     rows: shortlist.map((file) => SIGNAL_NAMES.map((name) => Math.round(1e4 * signals[name][file]!) / 1e4)),
@@ -65,17 +61,12 @@ const splits = {
   'folds of cases': examples.map((_, at) => at % FOLDS),
   'folds of repositories': foldsByRepository(examples, FOLDS),
 };
-const groups = { all: () => true, python: isPython, other: (testCase: LocateCase) => !isPython(testCase) };
-const rows = Object.entries(splits).flatMap(([split, folds]) => {
+for (const [split, folds] of Object.entries(splits)) {
   const depths = heldOutWeights(examples, folds, settings).map((weights, at) =>
     depthUnder(examples[at]!, weights),
   );
-  return Object.entries(groups).map(([group, has]) => {
-    const { cases: count, accuracy } = scoreDepths(depths.filter((_, at) => has(cases[at]!)));
-    return [split, group, String(count), ...CUTOFFS.map((cutoff) => accuracy[cutoff]?.toFixed(1) ?? '-')];
-  });
-});
-print(stdout, ...table([['', '', 'cases', ...CUTOFFS.map((cutoff) => `Acc@${cutoff}`)], ...rows]));
+  print(stdout, split, ...describeDepths(byLanguage(cases, depths), 'Acc', CUTOFFS));
+}
 
 const json = JSON.stringify(namedWeights(SIGNAL_NAMES, fitWeights(examples, settings)), null, 2);
 if (options.write) writeFileSync(WEIGHTS_FILE, `${json}\n`);

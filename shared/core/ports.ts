@@ -72,7 +72,6 @@ export interface Store {
   delete(collection: CollectionName, id: string): Promise<void>;
   /** In order of `atMs`, then id. */
   list(collection: CollectionName, query: Query, page: Page): Promise<LoadedDocument[]>;
-  count(collection: CollectionName, query: Query): Promise<number>;
   close(): Promise<void>;
 }
 

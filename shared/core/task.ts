@@ -49,6 +49,17 @@ export const JobTaskSchema = v.object({
 });
 export type JobTask = v.InferOutput<typeof JobTaskSchema>;
 
+/** Where an item is. Tasks, records and run logs all start with it. */
+export type ItemAddress = Pick<JobTask, 'installationId' | 'repositoryId' | 'repository' | 'number'>;
+
+export function addressOf({ installationId, repositoryId, repository, number }: ItemAddress): ItemAddress {
+  return { installationId, repositoryId, repository, number };
+}
+
+export function newTask(item: ItemAddress, job: JobKind, cause: string, nowMs: number): JobTask {
+  return { job, ...addressOf(item), cause, firstSeenAt: new Date(nowMs).toISOString() };
+}
+
 /** Sent by the scheduler; fans out into one repository job for each repository. */
 export const ScheduleTaskSchema = v.object({
   job: v.literal('schedule'),

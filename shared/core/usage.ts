@@ -1,13 +1,16 @@
-export interface Usage {
-  turns: number;
+import * as v from 'valibot';
+
+export const UsageSchema = v.object({
+  turns: v.number(),
   /** Includes `cachedTokens`. */
-  inputTokens: number;
-  cachedTokens: number;
+  inputTokens: v.number(),
+  cachedTokens: v.number(),
   /** Excludes `thinkingTokens`, which are billed at the same price. */
-  outputTokens: number;
-  thinkingTokens: number;
-  dollars: number;
-}
+  outputTokens: v.number(),
+  thinkingTokens: v.number(),
+  dollars: v.number(),
+});
+export type Usage = v.InferOutput<typeof UsageSchema>;
 
 export const NO_USAGE: Readonly<Usage> = {
   turns: 0,

@@ -1,8 +1,15 @@
 /** What `eval`, `eval compare` and `replay` score, case by case. */
 import * as v from 'valibot';
+import type { Plan } from '../core/plan.ts';
 import type { Usage } from '../core/usage.ts';
-import type { TriagePlan } from '../jobs/triage/decide.ts';
-import { EFFORTS, likelyFiles, QUALITIES, specOf, type Quality } from '../jobs/triage/result.ts';
+import {
+  EFFORTS,
+  likelyFiles,
+  QUALITIES,
+  specOf,
+  type Quality,
+  type TriageResult,
+} from '../jobs/triage/result.ts';
 import { CUTOFFS, depthOfFix } from './locate-score.ts';
 import { amount, whether, type Measures } from './statistics.ts';
 
@@ -36,7 +43,7 @@ const KINDS: Partial<Record<Quality, string>> = {
 };
 
 /** What a row of `eval triage` holds beyond what is scored. */
-export function triageDetailsOf({ result }: TriagePlan) {
+export function triageDetailsOf({ result }: Plan<TriageResult>) {
   return {
     kind: result && KINDS[result.triage_metadata.quality],
     outcome: result?.exploration?.outcome,
@@ -47,7 +54,7 @@ export function triageDetailsOf({ result }: TriagePlan) {
   };
 }
 
-export function triageRowOf({ result, state, summary }: TriagePlan): TriageRow {
+export function triageRowOf({ result, state, summary }: Plan<TriageResult>): TriageRow {
   if (!result) throw new Error(`The issue was not judged: ${summary}`);
   const { quality, effort_estimate: effort } = result.triage_metadata;
   return { quality, effort, files: likelyFiles(result), closes: state === 'AUTO_CLOSE' };

@@ -30,6 +30,10 @@ export function total(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0);
 }
 
+export function median(values: number[]): number | undefined {
+  return values.toSorted((first, second) => first - second)[values.length >> 1];
+}
+
 /** Unlike the usual interval, it stays honest at 0 of n and n of n. */
 function wilson(value: number, count: number): Pick<Estimate, 'low' | 'high'> {
   const weight = Z_95 ** 2 / count;

@@ -2,6 +2,7 @@
 import { appendFile, readFile } from 'node:fs/promises';
 import * as v from 'valibot';
 import { InputError, messageOf } from '../core/errors.ts';
+import { UsageSchema } from '../core/usage.ts';
 import { parseJsonInput } from '../core/validate.ts';
 import { requestKey, type ModelReply, type Provider } from './provider.ts';
 
@@ -16,14 +17,7 @@ const TurnSchema = v.object({
       v.object({ id: v.optional(v.string()), name: v.string(), input: v.optional(v.unknown(), {}) }),
     ),
     failure: v.optional(v.object({ kind: v.picklist(['blocked', 'cut-off']), reason: v.string() })),
-    tokens: v.optional(
-      v.object({
-        inputTokens: v.number(),
-        cachedTokens: v.number(),
-        outputTokens: v.number(),
-        thinkingTokens: v.number(),
-      }),
-    ),
+    tokens: v.optional(v.omit(UsageSchema, ['turns', 'dollars'])),
     original: v.optional(v.unknown()),
   }),
 });

@@ -10,12 +10,12 @@ import { SECOND_MS } from '../core/time.ts';
 import { addUsage, NO_USAGE } from '../core/usage.ts';
 import { readConversation } from '../github/conversation.ts';
 import type { Job } from '../job.ts';
-import { throwIfUnfinished } from '../runner/finish.ts';
+import type { TriageResult } from '../jobs/triage/result.ts';
+import { finished } from '../runner/finish.ts';
 import { runJob } from '../runner/run.ts';
 import type { DuplicatesResult } from '../similar/find.ts';
 import { isSameThing } from '../similar/matches.ts';
 import type { ReviewResult } from '../jobs/review/result.ts';
-import type { TriagePlan } from '../jobs/triage/decide.ts';
 import type { Services } from '../runner/services.ts';
 import type { Connected } from '../runner/connect.ts';
 import { isDismissal, isRealReport, triageRowOf } from '../eval/measures.ts';
@@ -24,7 +24,6 @@ import type { ReplayedCase, ReplayedJob } from './case.ts';
 import * as past from './past.ts';
 
 export interface Replay extends Connected {
-  services: Services;
   config: Config;
   jobs: readonly ReplayedJob[];
 }
@@ -44,14 +43,9 @@ async function dryRun<Result>(
 ): Promise<{ plan: Plan<Result>; reversals: string[] } | undefined> {
   const { services, config, filed } = scene;
   const { number, createdAtMs } = filed.item;
-  const jobs = job
-    ? { ...services.jobs, [kind]: { ...services.jobs[kind], load: async () => job } }
-    : services.jobs;
-  const report = await runJob({ ...services, jobs, ...replaced }, scene.task(kind, number, 'replay'), {
-    asOf: { conversation: filed, timeMs: createdAtMs, config },
-  });
-  throwIfUnfinished(report);
-  const { plan, run } = report;
+  const asOf = { conversation: filed, timeMs: createdAtMs, config, job };
+  const task = scene.task(kind, number, 'replay');
+  const { plan, run } = finished(await runJob({ ...services, ...replaced }, task, { asOf }));
   if (!plan || !run) return undefined;
 
   const reversals: string[] = [];
@@ -74,8 +68,8 @@ async function replayTriage(scene: Scene, fix: past.Fix | undefined) {
     commit
       ? services.checkout({ ...request, commit })
       : Promise.reject(new Error('The default branch has no commit as old as this issue.'));
-  const run = await dryRun(scene, 'triage', { checkout });
-  const plan = run?.plan as TriagePlan | undefined;
+  const run = await dryRun<TriageResult>(scene, 'triage', { checkout });
+  const plan = run?.plan;
   const passes = plan?.effects.some(({ type }) => type === 'enqueue') ?? false;
   if (!run || !plan?.result) return { passes };
 

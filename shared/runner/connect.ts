@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { InputError } from '../core/errors.ts';
-import { RepositoryNameSchema, type JobKind, type JobTask } from '../core/task.ts';
+import { RepositoryNameSchema, type JobKind, type JobTask, newTask } from '../core/task.ts';
 import { openRepository, repositoryClient, type Repository } from '../github/repository.ts';
 import { orUndefinedIfMissing } from '../github/errors.ts';
 import type { Services } from './services.ts';
@@ -9,6 +9,7 @@ import type { Services } from './services.ts';
 const NO_INSTALLATION = 1;
 
 export interface Connected {
+  services: Services;
   github: Repository;
   installationId: number;
   task(job: JobKind, number: number, cause?: string): JobTask;
@@ -34,19 +35,10 @@ export async function connect(services: Services, fullName: string): Promise<Con
     ...repositoryClient(services.github.api(installationId), fullName, botLogin),
     store: services.store,
   });
-  return {
-    github,
-    installationId,
-    task: (job, number, cause = 'cli') => ({
-      job,
-      installationId,
-      repositoryId: github.id,
-      repository: github.fullName,
-      number,
-      cause,
-      firstSeenAt: new Date(services.clock.now()).toISOString(),
-    }),
-  };
+  const address = { installationId, repositoryId: github.id, repository: github.fullName };
+  const task: Connected['task'] = (job, number, cause = 'cli') =>
+    newTask({ ...address, number }, job, cause, services.clock.now());
+  return { services, github, installationId, task };
 }
 
 export function requireCredentials({ settings }: Services): void {

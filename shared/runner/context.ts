@@ -14,15 +14,14 @@ import { itemReader } from '../github/conversation.ts';
 import type { TaskContext, ReadContext, Tools, AsOf, Job } from '../job.ts';
 import { isRequested } from './rules.ts';
 import type { Services } from './services.ts';
-import { cachedCheckouts } from './tools.ts';
 
 export interface RunOptions {
   /** False makes a dry run: it goes through the same checks, and nothing is posted or stored. */
   write?: boolean;
   /** Run although nothing has changed, as a maintainer's command does. */
   force?: boolean;
-  /** Implies a dry run. `config` replaces the repository's. */
-  asOf?: AsOf & { config?: Config };
+  /** Implies a dry run. `config`, `job` and `repository` replace those that would be loaded or read. */
+  asOf?: AsOf & { config?: Config; job?: Job; repository?: Repository };
 }
 
 /** One task being worked on. */
@@ -97,13 +96,13 @@ export function readContext(
   return { ...context, item: reader.item, conversation };
 }
 
-export function checkoutsFor(
-  { services, task, signal }: RunContext,
-  repository: Repository,
-): Tools['checkout'] {
+/** Opens each commit once in a run. */
+export function checkoutsFor({ services, task, signal }: RunContext, repository: Repository) {
   const { installationId } = task;
-  return cachedCheckouts(
-    (commit) => services.checkout({ installationId, repository, commit, signal }),
-    signal,
-  );
+  const opened = new Map<string | undefined, ReturnType<Tools['checkout']>>();
+  return (commit?: string) => {
+    const checkout = opened.get(commit) ?? services.checkout({ installationId, repository, commit, signal });
+    opened.set(commit, checkout);
+    return checkout;
+  };
 }

@@ -11,7 +11,6 @@ function scratchStore(store: Store): Store {
   return {
     isLocal: store.isLocal,
     list: (...query) => store.list(...query),
-    count: (...query) => store.count(...query),
     close: async () => {},
     async get(collection, ids) {
       const stored = await store.get(collection, ids);

@@ -17,10 +17,10 @@ import { LeaseLostError, withJob } from './lease.ts';
 import { afterDeferral, afterFailure, afterGone, afterPlan, afterSupersession, refunded } from './release.ts';
 import { deferralDelayMs } from './rules.ts';
 
-export interface RunReport {
+export interface RunReport<Result = unknown> {
   outcome: RunOutcome;
   summary: string;
-  plan?: Plan;
+  plan?: Plan<Result>;
   usage: Usage;
   changes: Change[];
   /** Set when an attempt was made. It is stored only if it decided, changed, spent or failed. */
@@ -34,11 +34,13 @@ export interface RunReport {
 }
 
 /** For a caller that waits for the result: throws what kept the run from giving one. */
-export function throwIfUnfinished({ outcome, summary, deferral, error }: RunReport): void {
+export function finished<Report extends RunReport>(report: Report): Report {
+  const { outcome, summary, deferral, error } = report;
   if (deferral) throw deferral;
   if (outcome === 'gone') throw new GoneError(summary);
   if (outcome === 'failed' || outcome === 'superseded') throw error;
   if (outcome === 'needs-human' && error) throw new PermanentError(summary);
+  return report;
 }
 
 export type AttemptResult = { plan: Plan } | { error: unknown };
@@ -53,7 +55,7 @@ function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, now
     const { plan } = result;
     const { config, record, hasModel } = reading.context;
     const request = record?.requests?.[task.job];
-    const finished = {
+    const last = {
       fingerprint: reading.fingerprint,
       request,
       atMs: nowMs,
@@ -62,7 +64,7 @@ function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, now
       text: reading.text,
     };
     const outcome = plan.state === NEEDS_HUMAN ? 'needs-human' : 'done';
-    return { outcome, summary: plan.summary, plan, release: (held) => afterPlan(held, task, plan, finished) };
+    return { outcome, summary: plan.summary, plan, release: (held) => afterPlan(held, task, plan, last) };
   }
   const { error } = result;
   const summary = reasonOf(error);
@@ -127,8 +129,12 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
   const nowMs = clock.now();
   const { release, ...ending } = outcomeOf(attempt, result, nowMs);
   const run = runRecord(attempt, { ...ending, release }, nowMs);
+  const error = 'error' in result ? result.error : attempt.gaveUp;
+  const report = { ...ending, run, usage: run.usage, changes: run.changes, error };
+  // No later run builds on a file or on the past.
+  if (work.asOf) return report;
   if (isWorthLogging(run)) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
-  if ('error' in result && result.error instanceof LeaseLostError) throw result.error;
+  if (error instanceof LeaseLostError) throw error;
 
   // GitHub may hold a write whose answer we missed. The item stays locked until its listing has caught up.
   const staysLocked =
@@ -145,11 +151,5 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
   if (attempt.reading.context.config.inbox.issue)
     await enqueueFollowUps(work, inboxUpdates(before, lease.record));
   if (ending.outcome === 'superseded') await queue.enqueue({ ...work.task, next: undefined });
-  return {
-    ...ending,
-    run,
-    usage: run.usage,
-    changes: run.changes,
-    error: 'error' in result ? result.error : attempt.gaveUp,
-  };
+  return report;
 }

@@ -3,7 +3,8 @@ import type { Queue } from '../core/ports.ts';
 import type { JobKind, JobTask } from '../core/task.ts';
 import type { RunOptions } from './context.ts';
 import { dryServices } from './dry-run.ts';
-import { runJob, type RunReport } from './run.ts';
+import type { RunReport } from './finish.ts';
+import { runJob } from './run.ts';
 import type { Services } from './services.ts';
 
 /** An item that keeps changing under a job is enqueued again each time. */

@@ -4,7 +4,7 @@ import type { Config } from '../config/schema.ts';
 import { DeferredError, GoneError, InputError, PermanentError } from '../core/errors.ts';
 import { JOB_ABORT_SECONDS, MAX_TASK_AGE_MS } from '../core/limits.ts';
 import type { JobTask } from '../core/task.ts';
-import { SECOND_MS } from '../core/time.ts';
+import { SECOND_MS, HOUR_MS } from '../core/time.ts';
 import { NO_USAGE } from '../core/usage.ts';
 import { openRepository, type Repository } from '../github/repository.ts';
 import { readConfig } from '../github/config.ts';
@@ -24,15 +24,14 @@ import {
   type Lease,
   type Snapshot,
 } from './lease.ts';
+import { servesRepository } from './owners.ts';
 import { readItem, type ItemReading } from './read-item.ts';
 import { withRepositoryLabels } from './repository-labels.ts';
 import { afterDeferral, afterGone } from './release.ts';
 import { countPosts, deferIfQuotaLow } from './quota.ts';
 import { ageOf, deferralDelayMs, isLeased, hasPendingWork } from './rules.ts';
-import { servesRepository, type Services } from './services.ts';
+import type { Services } from './services.ts';
 import { createStages } from './stages.ts';
-
-export type { RunReport };
 
 function report(outcome: RunReport['outcome'], summary: string): RunReport {
   return { outcome, summary, usage: NO_USAGE, changes: [] };
@@ -40,6 +39,7 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
 
 /** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
 async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
+  if (work.asOf?.repository && work.asOf.config) return work.asOf.config;
   try {
     return await withRepositoryLabels(
       work.services,
@@ -109,7 +109,7 @@ async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunRepo
     await deferIfQuotaLow(work);
   }
 
-  const github = await openRepository(known.github, work.task.repositoryId);
+  const github = work.asOf?.repository ?? (await openRepository(known.github, work.task.repositoryId));
   if (!(await servesRepository(services, github.fullName)))
     return skip('It has moved to an owner that is not allowed.');
   const current = { ...work, task: { ...work.task, repository: github.fullName } };
@@ -181,13 +181,16 @@ export async function runJob(
   const { delivery, repository, number, job, cause } = task;
   const log = services.log.child({ delivery, repository, number, job, cause });
   const timeLimit = new AbortController();
+  // With no GitHub no lease runs out, and a local model takes its stages one at a time.
+  const seconds = options.asOf?.repository ? HOUR_MS / SECOND_MS : JOB_ABORT_SECONDS;
   const timer = setTimeout(
-    () => timeLimit.abort(new Error(`The job ran past ${JOB_ABORT_SECONDS} s.`)),
-    JOB_ABORT_SECONDS * SECOND_MS,
+    () => timeLimit.abort(new Error(`The job ran past ${seconds} s.`)),
+    seconds * SECOND_MS,
   );
   const signal = AbortSignal.any([timeLimit.signal, services.shutdown ?? []].flat());
   try {
-    const work = { ...options, services, task, job: await services.jobs[job].load(), log, signal };
+    const loaded = options.asOf?.job ?? (await services.jobs[job].load());
+    const work = { ...options, services, task, job: loaded, log, signal };
     const snapshot = await readSnapshot(services.store, task);
     const ended = await readAndRun(work, snapshot).catch((error: unknown) => endWithoutLease(work, error));
     const nowMs = services.clock.now();

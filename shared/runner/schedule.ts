@@ -9,7 +9,8 @@ import type { GitHubApi } from '../github/repository.ts';
 import { nextLink } from '../github/rest.ts';
 import { definitionsIn } from '../job.ts';
 import { sendDigestIfDue } from './digest.ts';
-import { servesRepository, type Services } from './services.ts';
+import { servesRepository } from './owners.ts';
+import type { Services } from './services.ts';
 
 const PAGE_SIZE = 100;
 const ENQUEUES_AT_ONCE = 10;

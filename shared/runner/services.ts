@@ -1,6 +1,5 @@
 import type { Checkout } from '../code/checkout.ts';
 import { EMPTY_CHECKOUT, NO_COMMIT } from '../code/empty-checkout.ts';
-import { isAllowedOwner } from '../config/environment.ts';
 import { readSettings, type Settings } from '../config/settings.ts';
 import type { Environment, Log, ModelSource, Queue, Store } from '../core/ports.ts';
 import { systemClock, type Clock } from '../core/time.ts';
@@ -87,10 +86,4 @@ export function createServices({
       });
     },
   };
-}
-
-/** A token reaches only what its holder chose. An App can be installed by strangers, so it serves its owner by default. */
-export async function servesRepository({ settings, github }: Services, fullName: string): Promise<boolean> {
-  if (!github.app) return true;
-  return isAllowedOwner(settings.allowedOwners ?? [(await github.identity()).owner ?? ''], fullName);
 }

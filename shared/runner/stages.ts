@@ -12,11 +12,11 @@ export interface Stages {
   stageMs: Record<string, number>;
 }
 
-/** Times each stage. Under a lease it also caches each answer for the next attempt. */
-export function createStages(clock: Clock, log: Log, lease?: Lease): Stages {
+/** Times each stage, and caches its answer for the next attempt. */
+export function createStages(clock: Clock, log: Log, lease: Lease): Stages {
   const stageMs: Record<string, number> = {};
   async function stage<Answer>(name: string, compute: () => Promise<Answer>): Promise<Answer> {
-    if (lease && Object.hasOwn(lease.attempt.stages, name)) return lease.attempt.stages[name] as Answer;
+    if (Object.hasOwn(lease.attempt.stages, name)) return lease.attempt.stages[name] as Answer;
     const startedAtMs = clock.now();
     let answer: Answer;
     try {
@@ -28,7 +28,7 @@ export function createStages(clock: Clock, log: Log, lease?: Lease): Stages {
       stageMs[name] = clock.now() - startedAtMs;
     }
     log.info({ stage: name, durationMs: stageMs[name] }, 'stage finished');
-    if (lease && Buffer.byteLength(JSON.stringify([lease.attempt.stages, answer])) < MAX_KEPT_BYTES) {
+    if (Buffer.byteLength(JSON.stringify([lease.attempt.stages, answer])) < MAX_KEPT_BYTES) {
       await lease.updateAttempt(({ stages }) => ({ stages: { ...stages, [name]: answer } }));
     }
     return answer;

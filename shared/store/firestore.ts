@@ -79,9 +79,7 @@ export function firestoreStore(settings: Settings): Store {
         .catch(unavailable);
       return page.docs.flatMap((snapshot) => toDocument(snapshot) ?? []);
     },
-    async count(collection, query) {
-      return (await select(collection, query).count().get().catch(unavailable)).data().count;
-    },
+
     close: () => firestore.terminate(),
   };
 }

@@ -96,15 +96,7 @@ export function sqliteStore(database: Database): SqliteStore {
         .rows<Row>(sql, ...values, ...(after ? [after.atMs, after.id] : []), limit)
         .map(toDocument);
     },
-    async count(collection, query) {
-      const { where, values } = whereClause(collection, query);
-      return (
-        database.rows<{ total: number }>(
-          `SELECT count(*) AS total FROM documents WHERE ${where}`,
-          ...values,
-        )[0]?.total ?? 0
-      );
-    },
+
     deleteExpired(nowMs) {
       database.rows('DELETE FROM documents WHERE expiresAtMs < ?', nowMs);
     },

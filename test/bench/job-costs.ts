@@ -53,10 +53,6 @@ function countingStore(store: Store, total: Cost): Store {
       total.storeReads += Math.max(1, documents.length);
       return documents;
     },
-    count(...query) {
-      total.storeReads++;
-      return store.count(...query);
-    },
   };
 }
 

@@ -112,12 +112,10 @@ test('every query that the store can send has an index', async () => {
 
   for (const collection of Object.keys(COLLECTIONS) as CollectionName[]) {
     const page = { limit: 5, after: { atMs: 1, id: 'last' } };
-    await Promise.all(
-      everyQuery.flatMap((query) => [store.list(collection, query, page), store.count(collection, query)]),
-    );
+    await Promise.all(everyQuery.map((query) => store.list(collection, query, page)));
   }
 
-  expect(sent).toHaveLength(5 * 16 * 2);
+  expect(sent).toHaveLength(5 * 16);
   expect(sent.filter((query) => !isCovered(query))).toEqual([]);
   const descending = [{ field: { fieldPath: 'atMs' }, direction: 'DESCENDING' }];
   expect(sent.some((query) => !isCovered({ ...query, orderBy: descending }))).toBe(true);

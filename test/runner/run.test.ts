@@ -44,7 +44,7 @@ describe('one decision for one state of an item', () => {
       stage: 'release',
       delivery: expect.any(String),
     });
-    expect(await app.store.count('items', { tag: DUE_TAG })).toBe(0);
+    expect(await app.store.list('items', { tag: DUE_TAG }, { limit: 1000 })).toHaveLength(0);
   });
 
   test('decides once when a delivery reaches twenty workers at once', async () => {
@@ -273,7 +273,7 @@ describe('outcomes', () => {
     expect(app.decided.length).toBeGreaterThan(10);
     expect(app.queue.depth().pending).toBe(0);
     expect(await app.triage()).toMatchObject({ deferred: 'outage', attempt: { count: 0 } });
-    expect(await app.store.count('items', { tag: DUE_TAG })).toBe(1);
+    expect(await app.store.list('items', { tag: DUE_TAG }, { limit: 1000 })).toHaveLength(1);
   });
 
   test('three failures park the item, and later edits do not retry it', async () => {
@@ -386,7 +386,13 @@ describe('outcomes', () => {
       'repokeeper.yml:3: Unknown key "ignore.author". Did you mean "ignore.authors"?',
     );
     expect(app.github.writes).toHaveLength(1);
-    expect(await app.store.count('items', { tag: DUE_TAG, toMs: app.clock.now() + 15 * MINUTE_MS })).toBe(2);
+    expect(
+      await app.store.list(
+        'items',
+        { tag: DUE_TAG, toMs: app.clock.now() + 15 * MINUTE_MS },
+        { limit: 1000 },
+      ),
+    ).toHaveLength(2);
   });
 
   test('no secret reaches a log or a record', async () => {

@@ -89,7 +89,7 @@ for (const { name, isMissing, open } of STORES) {
       expect(await listed(store, {}, 2)).toEqual([1, 2, 3, 4, 0]);
       expect(await listed(store, { repositoryId: 1, tag: 'a', toMs: 20 }, 1)).toEqual([1, 4]);
       expect(await listed(store, { tag: 'a', fromMs: 20 })).toEqual([3, 4, 0]);
-      expect(await store.count('runs', { repositoryId: 1, fromMs: 20 })).toBe(3);
+      expect(await store.list('runs', { repositoryId: 1, fromMs: 20 }, { limit: 1000 })).toHaveLength(3);
     });
 
     test('an expiry time is kept, and can be taken off', async () => {
@@ -115,5 +115,5 @@ test('SQLite deletes expired run logs and nothing else', async () => {
   for (const expiresAtMs of [1, 9, undefined])
     await store.put('runs', randomUUID(), { ...document('{}'), expiresAtMs }, undefined);
   store.deleteExpired(5);
-  expect(await store.count('runs', {})).toBe(2);
+  expect(await store.list('runs', {}, { limit: 1000 })).toHaveLength(2);
 });

@@ -110,7 +110,6 @@ export class Workers {
       put: (...args) => this.#call('store', `put ${args[0]} ${args[1]}`, () => store.put(...args)),
       delete: (...args) => this.#call('store', `delete ${args[0]}`, () => store.delete(...args)),
       list: (...args) => this.#call('store', `list ${args[0]}`, () => store.list(...args)),
-      count: (...args) => this.#call('store', `count ${args[0]}`, () => store.count(...args)),
       close: () => store.close(),
     };
     const gatedQueue: Queue = {

@@ -66,7 +66,7 @@ test('runs that save at the same time lose nothing, and leave no stray document'
   expect([...(await stored(store)).keys()].sort((first, second) => first - second)).toEqual(batches.flat());
   const head = await readDocument(store, HEADS, headId(1, 'pulls'));
   expect(head!.segments.length).toBeGreaterThan(1);
-  expect(await store.count('duplicates', {})).toBe(head!.segments.length + 1);
+  expect(await store.list('duplicates', {}, { limit: 1000 })).toHaveLength(head!.segments.length + 1);
 });
 
 test('a slow run does not undo a newer state, and the change that it read is kept', async () => {
@@ -93,7 +93,7 @@ test('old copies, and pull requests closed long ago, do not pile up', async () =
     range(1, 99).map((number) => entry(number, closed)),
   );
   expect([...(await stored(store)).keys()]).toEqual([100]);
-  expect(await store.count('duplicates', {})).toBe(2);
+  expect(await store.list('duplicates', {}, { limit: 1000 })).toHaveLength(2);
 });
 
 test('an index that has lost a segment starts again rather than miss items for ever', async () => {
@@ -124,7 +124,7 @@ test('wherever a run dies while it compacts, nothing is lost and a later run cle
 
     await (await ItemIndex.open(store, 1, 'pulls')).save(NOW_MS + HOUR_MS);
     expect((await stored(store)).size).toBe(60);
-    expect(await store.count('duplicates', {})).toBe(2);
+    expect(await store.list('duplicates', {}, { limit: 1000 })).toHaveLength(2);
     expect((await readDocument(store, HEADS, headId(1, 'pulls')))!.loose).toEqual([]);
   }
 });
