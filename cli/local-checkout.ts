@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { openCheckout, type Checkout } from '../shared/code/checkout.ts';
 import { runGit } from '../shared/code/git.ts';
-import type { Services } from '../shared/runner/services.ts';
+import type { CheckoutRequest } from '../shared/runner/services.ts';
 import { cacheDirectory } from './data-directory.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -25,19 +25,14 @@ export function openLocalCheckout(
 }
 
 /** With `--repo` or `--rev`, jobs read commits from that clone instead of fetching them. */
-export async function withLocalCheckouts(
-  terminal: Terminal,
-  services: Services,
-  options: RepoOptions,
-): Promise<Services> {
+export async function localCheckouts(terminal: Terminal, options: RepoOptions) {
   const { repo, rev } = options;
-  if (repo === undefined && rev === undefined) return services;
+  if (repo === undefined && rev === undefined) return undefined;
   // Checked now: inside a job, a wrong folder would cost the item an attempt and in the end a label.
   await openLocalCheckout(terminal, options);
-  return {
-    ...services,
-    checkout: ({ commit = rev, signal }) => openLocalCheckout(terminal, { repo, rev: commit }, signal),
-  };
+  const checkout = ({ commit = rev, signal }: CheckoutRequest) =>
+    openLocalCheckout(terminal, { repo, rev: commit }, signal);
+  return { checkout };
 }
 
 /** The `owner/name` of a clone's GitHub remote. `upstream` comes first: in a fork, the issues are there. */

@@ -8,7 +8,7 @@ import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import { type JobOutput, outputOf, withhold } from './effects.ts';
 import { EXIT } from './failure.ts';
 import type { ItemReference } from './item-reference.ts';
-import { type RepoOptions, withLocalCheckouts } from './local-checkout.ts';
+import { type RepoOptions, localCheckouts } from './local-checkout.ts';
 import { withRepository } from './repository.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -25,14 +25,15 @@ export async function preview<Result>(run: (insist: boolean) => Promise<RunRepor
 }
 
 /** Runs one job on a GitHub item. */
-export function runItemJob<Result>(
+export async function runItemJob<Result>(
   terminal: Terminal,
   job: JobKind,
   { repository, number }: ItemReference,
   options: RepoOptions & { apply?: boolean; force?: boolean },
 ): Promise<JobOutput<Result>> {
+  const local = await localCheckouts(terminal, options);
   return withRepository(terminal, repository, options, async (connected) => {
-    const services = await withLocalCheckouts(terminal, connected.services, options);
+    const services = { ...connected.services, ...local };
     async function run(insist: boolean) {
       const how = { write: options.apply ?? false, force: insist || options.force, only: job };
       const reports = await runWithFollowUps(services, connected.task(job, number), how);

@@ -54,7 +54,10 @@ async function findAll(terminal: Terminal, connected: Connected, options: SweepO
   const { services, github } = connected;
   const { store, clock, model } = services;
   const nowMs = clock.now();
-  const [config, servedSinceMs] = await Promise.all([readConfig(services, github), readServedSince(store, github.id)]);
+  const [config, servedSinceMs] = await Promise.all([
+    readConfig(services, github),
+    readServedSince(store, github.id),
+  ]);
   const sinceMs = options.since ?? servedSinceMs ?? (await installedAt(connected)) ?? nowMs - TOKEN_REACH_MS;
   print(terminal.stderr, `Looking at ${github.fullName} back to ${dayOf(sinceMs)}.`);
   if (!mayWrite(config)) print(terminal.stderr, `${SHADOW_MODE} Nothing is written, even with --apply.`);

@@ -16,7 +16,7 @@ import { describeCost } from '../estimate.ts';
 import { MODEL_CONCURRENCY } from '../eval/harness.ts';
 import { metered } from '../eval/meters.ts';
 import { EXIT } from '../failure.ts';
-import { withLocalCheckouts } from '../local-checkout.ts';
+import { localCheckouts } from '../local-checkout.ts';
 import { print, printJson, progressBar, notifierFor } from '../output.ts';
 import { readNamedConfig } from '../config/file.ts';
 import type { Terminal } from '../terminal.ts';
@@ -72,7 +72,7 @@ async function replayAll(
   return { failed: failed.sort((first, second) => first.number - second.number), stop };
 }
 
-function openServices(terminal: Terminal, store: Store, options: ReplayOptions): Promise<Services> {
+async function openServices(terminal: Terminal, store: Store, options: ReplayOptions): Promise<Services> {
   const services = createServices({
     store,
     queue: { enqueue: async () => {} },
@@ -83,7 +83,7 @@ function openServices(terminal: Terminal, store: Store, options: ReplayOptions):
     cacheDirectory: cacheDirectory(terminal),
     prefer: 'token',
   });
-  return withLocalCheckouts(terminal, services, options);
+  return { ...services, ...(await localCheckouts(terminal, options)) };
 }
 
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
