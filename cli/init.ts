@@ -9,7 +9,7 @@ import { CONFIG_PATH } from '../shared/config/schema.ts';
 import { InputError, messageOf } from '../shared/core/errors.ts';
 import { readLabelNames } from '../shared/github/reads.ts';
 import { isTemplatePath, TEMPLATE_FOLDER } from '../shared/jobs/triage/templates.ts';
-import { configJsonSchemaText } from './config/options.ts';
+import { configJsonSchemaText } from './config/schema.ts';
 import { askGitHub, readCodeowners } from './config/surroundings.ts';
 import { print } from './output.ts';
 import type { Terminal } from './terminal.ts';

@@ -119,6 +119,6 @@ export const registerInstallCommands: Register = ({ program, run, terminal }) =>
     .command('schema')
     .description("print the configuration's JSON Schema")
     .action(
-      async () => void terminal.stdout.write((await import('../config/options.ts')).configJsonSchemaText()),
+      async () => void terminal.stdout.write((await import('../config/schema.ts')).configJsonSchemaText()),
     );
 };

@@ -1,4 +1,4 @@
-/** Building blocks for options. Each carries its description, which the JSON Schema and `init` show. */
+/** Building blocks for options. Each carries its description, which the JSON Schema and the manual show. */
 import * as v from 'valibot';
 
 export function option<Schema extends v.GenericSchema>(

@@ -61,8 +61,11 @@ export function configFrom(files: ConfigFiles): Config {
       settings.some(({ key, value }) => key === 'mode' && value === 'shadow'),
     );
   }
-  lastParsed = { files: serialized, config: v.parse(ConfigSchema, nested(settings)) };
-  return lastParsed.config;
+  const config: Config = v.parse(ConfigSchema, nested(settings));
+  if (settings.some(({ key, file }) => key === 'rules' && file === files.shared?.path))
+    config.hasSharedRules = true;
+  lastParsed = { files: serialized, config };
+  return config;
 }
 
 export function parseConfig(text: string): Config {

@@ -74,6 +74,9 @@ export const ConfigSchema = v.strictObject({
   }),
 });
 
-export type Config = v.InferOutput<typeof ConfigSchema>;
+export type Config = v.InferOutput<typeof ConfigSchema> & {
+  /** `rules` came from the owner's shared file, which may be private. */
+  hasSharedRules?: boolean;
+};
 
 export const DEFAULT_CONFIG: Config = v.parse(ConfigSchema, {});

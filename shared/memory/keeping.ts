@@ -18,6 +18,8 @@ export interface Keeping {
   memory: Memory;
   /** The rules in the configuration. */
   committed: Rule[];
+  /** Those are never quoted, since the shared file may be private. */
+  hasSharedRules?: boolean;
   /** False in a workflow, whose store ends with the run. */
   isStoreKept: boolean;
 }
@@ -109,7 +111,12 @@ export function forget(written: string, { memory, committed }: Keeping): MemoryA
   return { reply: inFile || 'Nothing is remembered under that id. `/repokeeper rules` lists the ids.' };
 }
 
-export function listRules({ memory: { rules, rejected }, committed, isStoreKept }: Keeping): string {
+export function listRules({
+  memory: { rules, rejected },
+  committed,
+  hasSharedRules,
+  isStoreKept,
+}: Keeping): string {
   const origin = ({ by, url, atMs }: Memory['rules' | 'rejected'][number]) =>
     `(${codeSpan(by)}, [${dayOf(atMs)}](${url}))`;
   const remembered = rules.filter(({ id }) => !committed.some((rule) => ruleId(rule) === id));
@@ -124,7 +131,9 @@ export function listRules({ memory: { rules, rejected }, committed, isStoreKept 
         `- \`${one.id}\` ${codeSpan(one.file.slice(-200))} ${safeLine(one.message, 200)} ${origin(one)}`,
     );
   return paragraphs(
-    lines.join('\n') || 'There are no rules yet. `/repokeeper remember …` adds one.',
+    lines.join('\n') || 'This repository has no rules yet. `/repokeeper remember …` adds one.',
+    hasSharedRules &&
+      `The rules in the owner's shared configuration hold too, until \`${CONFIG_PATH}\` sets \`rules\`.`,
     !isStoreKept && `Repokeeper runs in a workflow here, so only the rules in \`${CONFIG_PATH}\` count.`,
     remembered.length > 0 &&
       folded(`To commit them, put this in ${CONFIG_PATH}`, asConfiguration([...committed, ...remembered])),

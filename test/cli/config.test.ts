@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { configJsonSchema } from '../../cli/config/options.ts';
+import { configJsonSchema } from '../../cli/config/schema.ts';
 import { PLAIN_SETTINGS, SECRET_SETTINGS } from '../../infra/operator-settings.ts';
 import { packagePath } from '../../infra/package-files.ts';
 import { generatedFiles } from '../../scripts/generated-files.ts';
@@ -187,7 +187,7 @@ describe('the JSON Schema and the manual', () => {
     const examples = [...manual().matchAll(/```yaml\n([^]*?)```/g)].map(([, text = '']) => text);
     const settings = [...Object.keys(SettingsSchema.entries), ...PLAIN_SETTINGS, ...SECRET_SETTINGS];
 
-    expect(examples.map(isAccepted)).toEqual([true]);
+    expect(examples.map(isAccepted)).toEqual([true, true]);
     expect(settings.filter((name) => !manual().includes(`\`${name}\``))).toEqual([]);
   });
 });

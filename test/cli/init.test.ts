@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { configJsonSchema } from '../../cli/config/options.ts';
+import { configJsonSchema } from '../../cli/config/schema.ts';
 import { labelMatcher } from '../../shared/config/labels.ts';
 import { parseConfig } from '../../shared/config/load.ts';
 import { proposalText, propose } from '../../shared/config/propose.ts';

@@ -48,7 +48,8 @@ async function readSituation(
     config,
     comments,
     isStoreKept,
-    committed: config.rules,
+    committed: config.hasSharedRules ? [] : config.rules,
+    hasSharedRules: config.hasSharedRules,
     memory: await readMemory(store, github.id),
     explanation: asked.includes('explain') ? await explainForComment(context) : undefined,
     isIgnored:

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../../shared/config/load.ts';
+import { MINUTE_MS } from '../../../shared/core/time.ts';
 import { parseRule } from '../../../shared/memory/keeping.ts';
 import { CHANGE, FAULT, objection, reviewedPull } from '../answer/support.ts';
 import { githubToken } from '../review/support.ts';
@@ -39,6 +40,21 @@ test('a rule is kept, listed with its origin, printed as configuration and forgo
   expect(await say('maintainer', `/repokeeper forget ${id}`)).toEqual([containing('Forgot')]);
   await open(CHANGE);
   expect(requests('review').at(-1)?.system).not.toContain('Trust `input`');
+});
+
+test("rules in the owner's shared file reach the model, and are not listed in public", async () => {
+  const { github, clock, say, open, requests } = await reviewedPull();
+  github.createRepository({
+    name: '.github',
+    files: { 'repokeeper.yml': 'rules: [{ rule: Mind Nightjar. }]' },
+  });
+  clock.advance(MINUTE_MS);
+
+  const [listed] = await say('maintainer', '/repokeeper rules');
+  expect(listed).toContain('shared configuration');
+  expect(listed).not.toContain('Nightjar');
+  await open(CHANGE);
+  expect(requests('review').at(-1)?.system).toContain('Nightjar');
 });
 
 test('nothing is learned without write access, or in shadow mode', async () => {
