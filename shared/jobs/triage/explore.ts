@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Checkout } from '../../code/checkout.ts';
 import type { Citation } from '../../code/citations.ts';
 import { gatherEvidence, type Evidence } from '../../code/evidence.ts';
-import { cut, numberedLines, splitLines } from '../../code/excerpts.ts';
+import { numberedLines, splitLines } from '../../code/excerpts.ts';
 import { isTestPath } from '../../code/file-kinds.ts';
 import { findTestFramework } from '../../code/test-framework.ts';
 import { codeTools, historyTool } from '../../code/tools.ts';
@@ -130,7 +130,9 @@ async function citedCode(checkout: Checkout, citations: Citation[]): Promise<str
       first,
       end + LINES_AROUND_CITATION,
     );
-    return cut([`# ${path}`, ...lines].join('\n'), CITED_CHARACTERS / citations.length);
+    let room = CITED_CHARACTERS / citations.length;
+    const shown = lines.filter(({ length }) => (room -= length + 1) >= 0);
+    return [`# ${path}`, ...shown, ...(shown.length < lines.length ? ['…'] : [])].join('\n');
   });
   return excerpts.join('\n\n');
 }

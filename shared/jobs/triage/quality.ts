@@ -21,6 +21,10 @@ export interface Verdict extends Omit<QualityAnswer, 'vulnerability' | 'other_pr
 
 const SHOWN_ISSUES = 5;
 const TITLE_CHARACTERS = 120;
+/** Sent only when there are messages, which most issues do not have yet. */
+const ABOUT_MESSAGES = `Judge the issue together with the reporter's answers, and never ask for what was given. Also set:
+- \`already_asked\`: true if an earlier message asks for all that is still missing.
+- \`other_problem\`: true if the last reply drops the problem for a different one.`;
 
 function byRule(quality: Quality, reasoning: string): Verdict {
   const unset = { vulnerability: false, comment: '', already_asked: false, labels: [] };
@@ -71,11 +75,11 @@ function guidanceFor({ project }: Report, config: Config): string {
   return [
     guidance.quality,
     ...list(
-      'Labels to choose from. Pick the one team that should own the issue:',
+      'Add to `labels` the one team that should own the issue, if one clearly fits:',
       teams.map(({ label, description }) => ({ name: label, description })),
     ),
     ...list(
-      'Labels to choose from, at most one of each group. Go by their descriptions and by the earlier issues, not by how urgent the reporter says it is:',
+      'Add to `labels` those of these that clearly fit, at most one of each group. Go by their descriptions and by the earlier issues, not by how urgent the reporter says it is:',
       labelChoices(project.labels, config),
     ),
   ]
@@ -102,6 +106,7 @@ export async function judgeQuality(
       ...(report.labels.length > 0 && { issue_labels: report.labels.join(', ') }),
       ...reportSections(report),
     },
+    facts: report.exchange.length > 0 ? ABOUT_MESSAGES : undefined,
     guidance: withRules(guidanceFor(report, config), config.rules),
   });
   if (answer.vulnerability ?? readsAsVulnerability(report)) return { ...VULNERABILITY, engine: 'model' };

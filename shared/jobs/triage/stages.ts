@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { ClaimedCitationSchema } from '../../code/citations.ts';
 import { cut } from '../../code/excerpts.ts';
 import type { Stage } from '../../core/ports.ts';
-import { CONFIDENCES, EFFORTS, NOT_APPLICABLE, OUTCOMES, QUALITIES } from './result.ts';
+import { CONFIDENCES, EFFORTS, NOT_APPLICABLE, OUTCOMES, QUALITIES, type Exploration } from './result.ts';
 
 function stage<Answer>(name: string, schema: v.GenericSchema<unknown, Answer>): Stage<Answer> {
   return { skill: new URL(`./skills/${name}/SKILL.md`, import.meta.url), schema };
@@ -41,11 +41,24 @@ const QualitySchema = v.object({
 export type QualityAnswer = v.InferOutput<typeof QualitySchema>;
 export const QUALITY = stage('quality', QualitySchema);
 
+/** Providers are told to give it. If one leaves it out, the files decide. A garbled one claims no cause. */
+const Outcome = v.fallback(
+  v.pipe(
+    v.picklist(OUTCOMES),
+    v.transform((outcome): Exploration['outcome'] | undefined => outcome),
+  ),
+  (given) => {
+    if (typeof given?.value !== 'string') return undefined;
+    const spelled = given.value.toLowerCase().replace(/\W/g, '_');
+    return OUTCOMES.find((outcome) => outcome === spelled) ?? 'not_found';
+  },
+);
+
 const ExplorerSchema = v.object({
   exploration_notes: Statement,
-  outcome: v.optional(v.picklist(OUTCOMES)),
+  outcome: Outcome,
   confidence: v.optional(v.picklist(CONFIDENCES), 'medium'),
-  citations: v.optional(v.pipe(v.array(ClaimedCitationSchema), v.maxLength(6)), []),
+  citations: v.optional(v.pipe(v.array(ClaimedCitationSchema), v.maxLength(4)), []),
   primary_source_files: Paths,
   related_files: v.optional(Paths, []),
   test_file: v.optional(Path, NOT_APPLICABLE),

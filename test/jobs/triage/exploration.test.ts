@@ -90,6 +90,19 @@ test('stages that 0.1.0 finished before the upgrade are used, and not paid for a
   expect(app.model.requestsFor('code_explorer')).toHaveLength(1);
 });
 
+test.each([
+  [undefined, 'ready-for-code'],
+  ['Cause Found', 'ready-for-code'],
+  ['unsure', 'needs-human'],
+])('the outcome %j costs no further turn', async (outcome, label) => {
+  const app = await startTriage({ code_explorer: { ...explorerAnswer(), outcome } });
+
+  expect(app.labels(await app.open())).toContain(label);
+  expect(app.model.requestsFor('code_explorer').map(({ fixedText }) => fixedText)).toEqual([
+    expect.stringMatching(/"required":\["exploration_notes","outcome"/),
+  ]);
+});
+
 test('the reporter reads the finding and the next step; effort and plan are folded', async () => {
   const app = await startTriage({ code_explorer: explorerAnswer({ comment: 'La coma no se quita.' }) });
   const [shown, folded] = app.ourComments(await app.open())[0]!.split('<details>');
