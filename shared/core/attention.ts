@@ -27,3 +27,6 @@ export function byUrgency(first: Attention, second: Attention): number {
   const rank = ({ kind }: Attention) => ATTENTION_KINDS.indexOf(kind);
   return rank(first) - rank(second) || first.sinceMs - second.sinceMs;
 }
+
+/** The reason when `needs-human` is all that we know. Triage leaves no more than that on a vulnerability. */
+export const UNEXPLAINED_HANDOVER = 'it was handed to a person, and this store does not say why';

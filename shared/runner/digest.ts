@@ -16,6 +16,7 @@ const DIGESTS: Collection<{ week: string }> = {
 };
 const DIGEST_ID = 'digest';
 const LINES_A_KIND = 3;
+const DEPARTED_MS = 14 * DAY_MS;
 
 function mondayOf(timeMs: number): string {
   return dayOf(timeMs - ((new Date(timeMs).getUTCDay() + 6) % 7) * DAY_MS);
@@ -42,10 +43,20 @@ function digestText(inbox: Inbox, week: string): string {
   ].join('\n');
 }
 
+/** The daily run no longer visits a repository that is archived or uninstalled, so its lines would never change. */
+function withoutDeparted({ items, repositories }: Inbox, nowMs: number): Inbox {
+  const blocked = new Set(items.flatMap(({ kind, repository }) => (kind === 'blocked' ? repository : [])));
+  const served = repositories.filter(
+    ({ repository, lookedAtMs = nowMs }) => nowMs - lookedAtMs < DEPARTED_MS || blocked.has(repository),
+  );
+  const names = new Set(served.map(({ repository }) => repository));
+  return { items: items.filter(({ repository }) => names.has(repository)), repositories: served };
+}
+
 async function sendDigest({ store, clock, settings, log }: Services): Promise<void> {
   const week = mondayOf(clock.now());
   if ((await readDocument(store, DIGESTS, DIGEST_ID))?.week === week) return;
-  const inbox = await readInbox(store, undefined, clock.now());
+  const inbox = withoutDeparted(await readInbox(store, undefined, clock.now()), clock.now());
   // On the first day there is nothing to tell yet.
   if (inbox.items.length === 0 && inbox.repositories.every(({ lookedAtMs }) => !lookedAtMs)) return;
 

@@ -26,7 +26,9 @@ export async function runWithFollowUps(
   const tasks: JobTask[] = [first, ...next.map((job) => ({ ...first, job }))];
   const queue: Queue = {
     async enqueue(task, { delayMs = 0 } = {}) {
-      if (!('number' in task) || task.number !== first.number || delayMs > 0) return;
+      if (!('number' in task) || delayMs > 0) return;
+      // A confidential item must leave the inbox's issue now.
+      if (task.number !== first.number && task.job !== 'inbox') return;
       if ((only ?? task.job) === task.job && tasks.length < MAX_RUNS) tasks.push(task);
     },
   };

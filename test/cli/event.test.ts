@@ -43,7 +43,7 @@ test('a new issue is triaged and checked for duplicates, and a later comment rep
   expect(github.writes).toEqual([]);
   expect(await runOn(opened)).toMatchObject({
     exitCode: 0,
-    stdout: expect.stringMatching(/^triage: .*\nduplicates: /),
+    stdout: expect.stringMatching(/^triage: .*\nstale: .*\nduplicates: /),
   });
   const before = { writes: github.writes.length, turns: model.turns };
   expect(github.commentsOn(issue)).toHaveLength(1);

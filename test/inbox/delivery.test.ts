@@ -34,6 +34,14 @@ describe('the weekly digest', () => {
     expect(chat.texts).toHaveLength(2);
   });
 
+  test('drops a repository that was archived', async () => {
+    const { app, chat } = await withChat();
+    await runAfterDays(app, 0);
+    app.github.archive(app.github.findRepository('acme/gem'));
+    for (const days of [7, 7]) await runAfterDays(app, days);
+    expect(chat.texts.map((text) => text.includes('acme/gem'))).toEqual([true, true, false]);
+  });
+
   test('is sent the next day if the chat was down', async () => {
     const { app, chat } = await withChat();
     for (const status of [503, 200, 200]) {
@@ -84,6 +92,13 @@ describe('the issue', () => {
     github.addLabel(issue, 'security');
     await app.settle({ withinMs: 0 });
     expect(body()).not.toMatch(/admin|#1|vulnerab/i);
+  });
+
+  test('leaves out what may be a vulnerability that another store knows of', async () => {
+    const { app, github, body } = await keeping();
+    github.addLabel(github.openIssue({ title: 'The admin page' }), 'needs-human', github.botLogin);
+    await runAfterDays(app, 1);
+    expect(body()).toContain('nothing to list');
   });
 
   test('is opened once when the answer is lost, and when the store is', async () => {

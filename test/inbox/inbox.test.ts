@@ -96,6 +96,14 @@ describe('events keep it current', () => {
     expect(await after(app, () => runAfterDays(app, 1))).toEqual([]);
   });
 
+  test('an item on which the stale job gave up leaves the list when it is closed', async () => {
+    const app = await startStaleApp({ model: scriptedModel({ whose_turn: 'no JSON' }) });
+    const pull = abandonedPull(app);
+    expect(await after(app, () => runAfterDays(app, 30))).toEqual(['1 stuck']);
+    expect(await after(app, () => app.github.closeItem(pull))).toEqual([]);
+    expect(app.github.labelsOn(pull)).toEqual([]);
+  });
+
   test('the sweep makes up for a lost event', async () => {
     const app = await startStaleApp();
     const issue = app.github.openIssue({ title: 'It fails' });

@@ -36,7 +36,7 @@ describe('one decision for one state of an item', () => {
         changes: [{ type: 'label-added' }, { type: 'comment-posted' }],
       },
     ]);
-    expect(app.logs.at(-1)).toMatchObject({
+    expect(app.logs.findLast(({ job }) => job === 'triage')).toMatchObject({
       severity: 'INFO',
       repository: 'acme/widgets',
       number: 1,
@@ -329,7 +329,7 @@ describe('outcomes', () => {
       await app.settle({ dropEvents: true });
 
       expect(app.github.writes).toEqual([]);
-      expect(app.logs.at(-1)).toMatchObject({ outcome: 'gone' });
+      expect(app.logs.findLast(({ job }) => job === 'triage')).toMatchObject({ outcome: 'gone' });
       expect((await app.record(1))?.jobs.triage?.summary).toMatch(new RegExp(fate));
     },
   );

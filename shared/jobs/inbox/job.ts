@@ -1,5 +1,6 @@
 /** Keeps a repository's inbox in one issue, for maintainers with no shell. Anyone may be able to read it. */
 import * as v from 'valibot';
+import { UNEXPLAINED_HANDOVER } from '../../core/attention.ts';
 import { INBOX_KEY } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
 import { formatCount, oneLine } from '../../format.ts';
@@ -29,7 +30,8 @@ function lineOf({ number, title, kind, reason, sinceMs }: InboxItem, repositoryU
 }
 
 /** Not even counted. The title is checked too, for a report that triage has yet to read. */
-function isPublic({ kind, title }: InboxItem): boolean {
+function isPublic({ kind, title, reason }: InboxItem): boolean {
+  if (reason === UNEXPLAINED_HANDOVER) return false;
   return kind !== 'vulnerability' && kind !== 'blocked' && !mentionsVulnerability([title]);
 }
 

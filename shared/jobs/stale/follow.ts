@@ -1,8 +1,15 @@
 /** An item's assessment as far as we may act on it, and what the item needs of a maintainer. Pure. */
 import type { Config } from '../../config/schema.ts';
-import type { Attention } from '../../core/attention.ts';
+import { UNEXPLAINED_HANDOVER, type Attention } from '../../core/attention.ts';
 import { hasSecurityLabel } from '../../core/confidential.ts';
-import { isIgnored, isMaintainer, isPerson, lastLabelEvent, type Conversation } from '../../core/subject.ts';
+import {
+  hasName,
+  isIgnored,
+  isMaintainer,
+  isPerson,
+  lastLabelEvent,
+  type Conversation,
+} from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
 import { pendingClosing } from '../../similar/closing.ts';
 import { assess, type Assessment, type Known } from './assess.ts';
@@ -33,11 +40,14 @@ export function lastHandledAtMs(conversation: Conversation): number | undefined 
   })?.atMs;
 }
 
-function urgencyOf(conversation: Conversation, { record }: Known): Attention | undefined {
-  const { labels, createdAtMs } = conversation.item;
+function urgencyOf(conversation: Conversation, config: Config, { record }: Known): Attention | undefined {
+  const { labels, createdAtMs, isPullRequest } = conversation.item;
   if (record?.confidential)
     return { kind: 'vulnerability', reason: 'it may report a vulnerability', sinceMs: createdAtMs };
   const security = labels.find((label) => hasSecurityLabel([label]));
+  const isUnexplained = !isPullRequest && !record?.jobs.triage && hasName(labels, config.labels.needsHuman);
+  if (isUnexplained && !security)
+    return { kind: 'stuck', reason: UNEXPLAINED_HANDOVER, sinceMs: createdAtMs };
   const label = security ?? labels.find(isRegressionLabel);
   if (!label) return undefined;
   const sinceMs = lastLabelEvent(conversation, label)?.atMs ?? createdAtMs;
@@ -78,7 +88,7 @@ export function follow(
   { forced, ...known }: Known & { forced?: boolean },
 ): Followed {
   const { item } = conversation;
-  const urgent = item.isOpen ? urgencyOf(conversation, known) : undefined;
+  const urgent = item.isOpen ? urgencyOf(conversation, config, known) : undefined;
   if (!forced && (known.record?.ignored || isIgnored(item, config.ignore))) {
     return { ...none('ignored'), attention: urgent?.kind === 'vulnerability' ? urgent : undefined };
   }

@@ -25,7 +25,7 @@ function hasLanded({ action, key }: StaleResult, conversation: Conversation): bo
 async function readAsNeeded(context: ReadContext): Promise<Conversation> {
   const { github, config, record, previous } = context;
   const item = await context.item();
-  if (needsTimeline(item, config) || previous.attempt?.plan)
+  if (needsTimeline(item, config) || previous.attempt?.plan?.result)
     return withStatus(github, await context.conversation());
   // A maintainer can also deal with another job's verdict without a word, by a label.
   const listed = item.isOpen && record && attentionOf(record);
