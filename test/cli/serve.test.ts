@@ -160,7 +160,7 @@ test('after one tick of the clock a year ahead, the schedules go on and the run 
 
 test.each([
   [{ GITHUB_WEBHOOK_SECRET: '' }, 'GITHUB_WEBHOOK_SECRET is missing'],
-  [{ GITHUB_APP_ID: '', GITHUB_PRIVATE_KEY: '' }, 'Set GITHUB_APP_ID and GITHUB_PRIVATE_KEY'],
+  [{ GITHUB_APP_ID: '', GITHUB_PRIVATE_KEY: '' }, 'set GITHUB_APP_ID and GITHUB_PRIVATE_KEY'],
   [{ PORT: 'eighty' }, '"eighty" is not a port'],
 ])('it refuses to start with %o', async (wrong, message) => {
   const github = await startGitHub();

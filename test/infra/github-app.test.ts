@@ -65,7 +65,7 @@ test('with no browser here, the address that another browser ends on is pasted b
 test('with no browser and no terminal, the flags for an existing App are named', async () => {
   const cloud = await startCloud();
 
-  await expect(cloud.deploy({ browser: false })).rejects.toThrow(/--app-id and --private-key-file/);
+  await expect(cloud.deploy({ browser: false })).rejects.toThrow(/--private-key-file FILE and --app-id/);
 });
 
 test('the local page takes no code that comes without its state', async () => {
