@@ -11,7 +11,7 @@ import {
 } from '../../infra/workflow/saved-store.ts';
 import { parseEnvironment } from '../../shared/config/environment.ts';
 import { readDocuments } from '../../shared/core/documents.ts';
-import { DeferredError, messageOf } from '../../shared/core/errors.ts';
+import { messageOf } from '../../shared/core/errors.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
 import { listChangedItems } from '../../shared/github/lists.ts';
 import type { Repository } from '../../shared/github/repository.ts';
@@ -22,7 +22,7 @@ import { connect, requireCredentials } from '../../shared/runner/connect.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import { readEvent, taskOf, type RoutedEvent } from '../event.ts';
-import { EXIT, reportFailure } from '../failure.ts';
+import { reportFailure } from '../failure.ts';
 import { withLocalServices } from '../local.ts';
 import { notifierFor, print } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
@@ -50,12 +50,11 @@ async function changedSince(github: Repository, sinceMs: number): Promise<number
   return items.map(({ number }) => number);
 }
 
-/** Work that is put off is no failure of the run: a red mark on someone's pull request would blame them. */
+/** A failure is noted, and what follows still runs. */
 async function attempt(terminal: Terminal, { notes }: RunSummary, work: () => Promise<void>): Promise<void> {
   await work().catch((error: unknown) => {
     notes.push(messageOf(error));
-    const exitCode = reportFailure(terminal, error);
-    if (!(error instanceof DeferredError) || exitCode === EXIT.badInput) terminal.exitCode = exitCode;
+    terminal.exitCode = reportFailure(terminal, error);
   });
 }
 
@@ -89,10 +88,13 @@ async function work(terminal: Terminal, services: Services, summary: RunSummary,
         notifierFor(terminal),
       );
     }
-    return printReports(terminal, store, await runWithFollowUps(services, taskOf(connected, event)), summary);
+    // On a new item the stale job would only write a record, which this run cannot save.
+    const next = event.next?.filter((job) => job !== 'stale' || !event.cause.endsWith('.opened'));
+    const reports = await runWithFollowUps(services, taskOf(connected, { ...event, next }));
+    return printReports(terminal, store, reports, summary);
   }
   const openedSinceMs = Math.max(await runs.createdAtMs(), sinceMs - SWEEP_REACH_MS);
-  const daily = { services, connected, rows: summary.rows, openedSinceMs };
+  const daily = { services, connected, rows: summary.rows, openedSinceMs, finished: await runs.finishedItems(openedSinceMs) };
   for (const step of DAILY_STEPS) await attempt(terminal, summary, () => step(terminal, daily));
   if (!key) return;
   writeFileSync(file, await encryptStore(store, startedAtMs, key));

@@ -4,7 +4,7 @@ import { WHOLE_REPOSITORY } from '../../shared/core/task.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import { readConfig } from '../../shared/github/config.ts';
 import { orUndefinedIfMissing } from '../../shared/github/errors.ts';
-import { findBacklog } from '../../shared/jobs/sweep/find.ts';
+import { findBacklog, findDue } from '../../shared/jobs/sweep/find.ts';
 import type { Connected } from '../../shared/runner/connect.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
@@ -24,9 +24,11 @@ export interface Daily {
   connected: Connected;
   rows: Row[];
   openedSinceMs: number;
+  /** With no record of their runs, the sweep would pay the model again for what posted nothing. */
+  finished: Set<number>;
 }
 
-async function sweep(terminal: Terminal, { services, connected, rows, openedSinceMs }: Daily) {
+async function sweep(terminal: Terminal, { services, connected, rows, openedSinceMs, finished }: Daily) {
   const { jobs, store, clock, model } = services;
   const { github } = connected;
   const finder = {
@@ -39,10 +41,11 @@ async function sweep(terminal: Terminal, { services, connected, rows, openedSinc
     // No record says which commands were answered, so none is looked for.
     servedSinceMs: clock.now(),
     // An event's run may still be working on a newer change, and no lease would keep us apart.
-    backlog: { filter: ({ updatedAtMs }: Item) => updatedAtMs < clock.now() - LONGEST_RUN_MS },
+    backlog: { filter: ({ number, updatedAtMs }: Item) => !finished.has(number) && updatedAtMs < clock.now() - LONGEST_RUN_MS },
   };
   const owed = await findBacklog(finder, clock.now(), MAX_SWEPT);
-  for (const { job, number } of owed.slice(0, MAX_SWEPT)) {
+  const due = (await findDue(store, github.id, clock.now(), MAX_SWEPT)).filter(({ number }) => number !== WHOLE_REPOSITORY);
+  for (const { job, number } of [...due, ...owed].slice(0, MAX_SWEPT)) {
     // This request is free. A server with no rate limits answers 404.
     const limits = await orUndefinedIfMissing(github.api.request('GET /rate_limit'));
     if (limits && limits.data.resources.core.remaining < RESERVED_REQUESTS) return;

@@ -48,8 +48,10 @@ export async function printReports(
     if (outcome !== 'unchanged')
       rows?.push({ ...task, summary, verdict: plan?.verdict, hasWritten: changes.length > 0 });
   }
+  // In the action, a failed run means that work is left. Handing an item to a person leaves none.
+  const endings = ['done', 'unchanged', 'superseded', ...(rows ? ['needs-human', 'gone'] : [])];
   for (const report of reports) {
-    if (!['done', 'unchanged', 'superseded'].includes(report.outcome)) noteOutcome(terminal, report);
+    if (!endings.includes(report.outcome)) noteOutcome(terminal, report);
     else print(terminal.stdout, `${report.task.job}: ${report.summary}`);
     if (report.plan && (!apply || report.run?.shadow))
       print(terminal.stdout, ...describeWrites(outputOf(report), false));

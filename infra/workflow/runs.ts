@@ -4,6 +4,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
 import { isRefusal } from '../../shared/github/errors.ts';
 import type { RepositoryClient } from '../../shared/github/repository.ts';
+import { PAGE_SIZE } from '../../shared/github/rest.ts';
 
 const WORKFLOW = 'GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}';
 
@@ -16,6 +17,18 @@ export function workflowRuns({ api, address }: RepositoryClient, workflowRef: st
   return {
     async createdAtMs(): Promise<number> {
       return Date.parse((await api.request(WORKFLOW, workflow).catch(explainRefusal)).data.created_at);
+    },
+    /** Items that had a run of their own kind since that day, and whose runs all succeeded. */
+    async finishedItems(sinceMs: number): Promise<Set<number>> {
+      const query = { ...workflow, created: `>=${dayOf(sinceMs)}`, exclude_pull_requests: true, per_page: PAGE_SIZE };
+      const finished = new Set<number>();
+      const failed = new Set<number>();
+      for (const { event, display_title, conclusion } of await api.paginate(`${WORKFLOW}/runs`, query)) {
+        const number = Number(display_title.replace(`${event} `, ''));
+        if (conclusion !== 'success' && conclusion !== 'skipped') failed.add(number);
+        if (conclusion === 'success' && ['issues', 'pull_request_target'].includes(event)) finished.add(number);
+      }
+      return new Set([...finished].filter((number) => !failed.has(number)));
     },
     /** Runs of this UTC day, the present one included. A skipped run cost nothing, and is left out. */
     async countToday(nowMs: number): Promise<number> {

@@ -20,13 +20,17 @@ export function neededTriggers(jobs: JobTable): Record<string, string[]> {
   return Object.fromEntries(Object.entries(triggers).sort(([first], [second]) => (first < second ? -1 : 1)));
 }
 
-/** The `if` spares a runner, and a share of the budget, for the commonest events that no job acts on. */
+/**
+ * `run-name` tells the daily run which items are done. The `if` spares a runner, and a share of the budget, for the
+ * commonest events that no job acts on.
+ */
 export function workflowText(jobs: JobTable, action: string): string {
   const triggers = Object.entries(neededTriggers(jobs)).map(
     ([name, types]) => `  ${name}: { types: [${types.join(', ')}] }`,
   );
   return `# pull_request_target can write, also for a fork. Never add a step that checks out or runs a pull request.
 name: Repokeeper
+run-name: \${{ github.event_name }} \${{ github.event.issue.number || github.event.pull_request.number }}
 on:
 ${triggers.join('\n')}
   schedule: [{ cron: '43 3 * * *' }]

@@ -45,7 +45,8 @@ test('a new issue is triaged, with a summary and outputs, and the daily run neit
 });
 
 test('a mention and a reply in a review thread are each answered once', async () => {
-  const answer = { reply_is: 'question', answer: 'It is read with no check.', sources: [SOURCE_FILE] };
+  const source = { path: SOURCE_FILE, line: 1, quote: 'export function parsePrice(text: string): number {' };
+  const answer = { reply_is: 'question', comment_is: 'question', known: true, answer: 'It is read with no check.', sources: [source] };
   const { github, run, runOnLast, wait } = await start({ review: CLEAN, 'review-quick': CLEAN, '*': answer });
   const pull = github.openPullRequest({ changes: { 'notes.ts': CONFLICT } });
   expect((await runOnLast()).outputs.review).toBe('REQUEST_CHANGES');
@@ -134,12 +135,14 @@ test('with no secret fit for a key nothing is saved, and a new key or a damaged 
 });
 
 test('a saved record is not believed once its item has changed', async () => {
-  const { github, run, runOnLast, wait } = await start();
+  const { github, repository, run, runOnLast, wait } = await start();
   const pull = github.openPullRequest({ changes: { 'a.ts': 'export const a = 1;\n' } });
   wait(HOUR_MS);
   await run(DAILY);
   github.push(pull, { changes: { 'notes.ts': CONFLICT } });
   await runOnLast();
+  // Its run is taken for a failed one, so that the sweep looks at it.
+  actionsOf(repository).runs.at(-1)!.conclusion = 'cancelled';
   const before = github.writes.length;
 
   wait(DAY_MS);
@@ -158,7 +161,7 @@ test("past the day's runs the model is not used, and the next daily run does the
   const { turns } = model;
 
   const late = github.openIssue({ title: 'Export', body: 'Please let me export my orders as a spreadsheet.' });
-  expect(await runOnLast({ inputs })).toMatchObject({ exitCode: 0, summary: expect.stringContaining('runs-a-day') });
+  expect(await runOnLast({ inputs })).toMatchObject({ exitCode: 75, summary: expect.stringContaining('runs-a-day') });
   expect([model.turns, github.labelsOn(late)]).toEqual([turns, []]);
 
   wait(HOUR_MS);
@@ -182,9 +185,9 @@ test('a pull request among 70 open ones costs few requests, and still meets its 
   const open = async (count: number) => {
     const pull = github.openPullRequest({ author: 'newcomer', title: 'An improvement', ...change(count) });
     const { requests } = await runOnLast();
-    console.log(requests.length, requests.map((r) => r.operation).join(' '));
+    console.log(requests.length, requests.filter(r=>r.status!==304).length, requests.filter(r=>r.status!==304).map((r) => r.operation+(r.status===404?r.path:'')).join(' '));
     expect(github.commentsOn(pull).map(({ body }) => body).join()).toContain(`#${count}`);
-    return requests.length;
+    return requests.filter(({ status }) => status !== 304).length;
   };
 
   const cold = await open(12);

@@ -28,6 +28,7 @@ interface Step {
 
 export const WORKFLOW_TEXT = readFileSync(packagePath('examples/workflow.yml'), 'utf8');
 export const WORKFLOW = parse(WORKFLOW_TEXT) as {
+  'run-name': string;
   on: Record<string, { types?: string[] } | null>;
   permissions: Record<string, 'read' | 'write'>;
   jobs: { repokeeper: { if: string; steps: Step[] } };
@@ -111,8 +112,9 @@ export async function startRunner(defaults: RunOptions = {}, shell = inProcess, 
   async function run(event: WebhookEvent, options: RunOptions = {}) {
     const trigger = triggerOf(event);
     const starts = startsJob(event);
-    if (listensTo(event))
-      runs.push({ workflow: WORKFLOW_PATH, createdAt: github.timestamp(), conclusion: starts ? undefined : 'skipped' });
+    const title = expand(WORKFLOW['run-name'], { github: { event: event.payload, event_name: trigger } });
+    const listed: (typeof runs)[number] = { workflow: WORKFLOW_PATH, createdAt: github.timestamp(), event: trigger, title };
+    if (listensTo(event)) runs.push(listed);
     const temp = scratchFolder({ 'event.json': JSON.stringify({ ...event.payload, installation: undefined }) });
     const installation = github.install(repository.owner);
     const contexts = {
@@ -165,6 +167,8 @@ export async function startRunner(defaults: RunOptions = {}, shell = inProcess, 
       const pairs = [...read(`output-${step.id}`).matchAll(/^(.*?)=(.*)$/gm)].map(([, ...pair]) => pair);
       contexts.steps[step.id ?? ''] = { outputs: Object.fromEntries(pairs) as Texts };
     }
+    listed.conclusion = result.exitCode === 0 ? 'success' : 'failure';
+    if (!starts) listed.conclusion = 'skipped';
     return {
       ...result,
       summary: read('summary'),

@@ -4,11 +4,12 @@ import { holds } from '../auth.ts';
 import { found, HttpError, ok, paged } from '../http.ts';
 import type { FakeGitHub } from '../index.ts';
 import type { Json, Repository } from '../model.ts';
+import { repositoryJson } from '../render.ts';
 import { route, type Call } from '../router.ts';
 
 interface Actions {
   workflows: { name: string; path: string; state: string; created_at: string }[];
-  runs: { workflow: string; createdAt: string; conclusion?: 'skipped' }[];
+  runs: { workflow: string; createdAt: string; event: string; title: string; conclusion?: string }[];
   policies: ({ name: string; enforcement: string } & Json)[];
 }
 
@@ -48,6 +49,19 @@ function policiesOf({ github, caller, repository }: Call) {
   return actionsOf(repository).policies.map((policy, index) => ({ ...policy, ...source, id: index + 1 }));
 }
 
+function runJson(call: Call, { event, title, conclusion, createdAt, workflow }: Actions['runs'][number]): Json {
+  const { id, url } = workflowOf(call);
+  const repository = repositoryJson(call.github, call.repository);
+  const links = ['html', 'jobs', 'logs', 'check_suite', 'cancel', 'rerun', 'artifacts', 'workflow'];
+  return {
+    ...Object.fromEntries(links.map((name) => [`${name}_url`, url])),
+    id, node_id: 'WFR', run_number: id, workflow_id: id, path: workflow, url, event, display_title: title,
+    status: conclusion ? 'completed' : 'in_progress', conclusion: conclusion ?? null,
+    head_branch: null, head_sha: '', head_commit: null, pull_requests: [],
+    repository, head_repository: repository, created_at: createdAt, updated_at: createdAt,
+  };
+}
+
 const ACTIONS = 'GET /repos/{owner}/{repo}/actions';
 
 /** A workflow's id may also be its file's name. */
@@ -69,15 +83,14 @@ export const ACTIONS_ROUTES = [
     route('actions/list-workflow-runs', `${ACTIONS}/workflows/{workflow_id}/runs`, 'actions', (call) => {
       const { path } = workflowOf(call);
       const { created = '', status } = Object.fromEntries(call.url.searchParams);
-      if (!/^(\d{4}-\d\d-\d\d)?$/.test(created)) throw new HttpError(422, 'Validation Failed');
+      if (!/^((>=)?\d{4}-\d\d-\d\d)?$/.test(created)) throw new HttpError(422, 'Validation Failed');
       const runs = actionsOf(call.repository).runs.filter(
         (run) =>
           run.workflow === path &&
-          run.createdAt.startsWith(created) &&
+          (created.startsWith('>=') ? run.createdAt >= created.slice(2) : run.createdAt.startsWith(created)) &&
           (!status || run.conclusion === status),
       );
-      // Only the count is modelled.
-      return ok({ total_count: runs.length, workflow_runs: [] });
+      return paged(call.url, runs.toReversed(), (run) => runJson(call, run), (workflow_runs) => ({ total_count: runs.length, workflow_runs }));
     }),
   ),
   route('actions/get-repo-actions-policies', `${ACTIONS}/policies`, 'metadata', (call) =>
