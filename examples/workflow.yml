@@ -1,5 +1,6 @@
 # pull_request_target can write, also for a fork. Never add a step that checks out or runs a pull request.
 name: Repokeeper
+run-name: ${{ github.event_name }} ${{ github.event.issue.number || github.event.pull_request.number }}
 on:
   issue_comment: { types: [created, edited] }
   issues: { types: [edited, labeled, opened, reopened] }

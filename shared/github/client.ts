@@ -141,8 +141,9 @@ export function tokenAccess(
   connection: Connection,
   holder: { token?: string; botLogin?: string },
 ): GitHubAccess {
+  const revalidate = revalidation();
   const api = (_installationId?: number, signal?: AbortSignal) =>
-    createApi(connection, { auth: holder.token }, signal);
+    createApi(connection, { auth: holder.token }, signal, revalidate);
   return {
     api,
     quota: () => undefined,

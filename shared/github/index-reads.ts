@@ -62,3 +62,30 @@ export async function readFirstFiles(github: RepositoryClient, pull_number: numb
     throw error;
   }
 }
+
+const PULLS_A_QUERY = 40;
+const PathsSchema = v.object({
+  repository: v.record(
+    v.string(),
+    v.object({ number: v.number(), files: v.object({ totalCount: v.number(), nodes: v.array(v.object({ path: v.string() })) }) }),
+  ),
+});
+
+/**
+ * The paths that each pull request changes, forty to a request. It is a short cut, so a pull request is left out
+ * if its list is cut or the query fails, as it does with no token or with a diff that takes GitHub too long.
+ */
+export async function readChangedPaths({ api, address }: RepositoryClient, numbers: number[]) {
+  const paths = new Map<number, string[]>();
+  for (let start = 0; start < numbers.length; start += PULLS_A_QUERY) {
+    const fields = numbers
+      .slice(start, start + PULLS_A_QUERY)
+      .map((number) => `pull${number}: pullRequest(number: ${number}) { number files(first: 100) { totalCount nodes { path } } }`);
+    const query = `query ChangedPaths($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields.join(' ')} } }`;
+    const answer = await api.graphql(query, address).catch(() => undefined);
+    if (!v.is(PathsSchema, answer)) break;
+    for (const { number, files } of Object.values(answer.repository))
+      if (files.nodes.length === files.totalCount) paths.set(number, files.nodes.map(({ path }) => path));
+  }
+  return paths;
+}

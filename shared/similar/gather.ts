@@ -2,7 +2,7 @@
 import { wordOf } from '../code/indexing/words.ts';
 import { isStopKey } from '../code/ranking/stop-words.ts';
 import type { Conversation, Item } from '../core/subject.ts';
-import { readListedPull } from '../github/index-reads.ts';
+import { readChangedPaths, readListedPull } from '../github/index-reads.ts';
 import type { Repository } from '../github/repository.ts';
 import { searchItems, searchWords } from '../github/search.ts';
 import { toEntry, type Entry } from './entry.ts';
@@ -13,6 +13,10 @@ import { rejectedNumbers } from './notices.ts';
 /** The most that one query spends on an index that is behind, or empty as it is in a workflow. */
 const MAX_PAGES = 8;
 const MAX_CHANGES = 60;
+/** With more unread pull requests than this, it pays to ask first which files they change. */
+const FEW_CHANGES = 10;
+/** The closest by their words may do the same thing in other files. */
+const ALWAYS_READ = 5;
 const RESULTS_PER_SEARCH = 30;
 
 export interface Inquiry {
@@ -85,6 +89,12 @@ async function readQuery(index: ItemIndex, github: Repository, { item, isLive }:
   return { ...index.entries.get(item.number)!, title, text, closes };
 }
 
+async function sharingNoFile(github: Repository, query: Entry, pulls: Entry[]): Promise<Entry[]> {
+  const own = new Set(query.change?.files.map(({ path }) => path));
+  const paths = await readChangedPaths(github, pulls.map(({ number }) => number));
+  return pulls.filter(({ number }) => paths.get(number)?.every((path) => !own.has(path)));
+}
+
 /** Call `topUp` first. */
 export async function gather(index: ItemIndex, github: Repository, inquiry: Inquiry): Promise<Gathered> {
   const { item, asOfMs = Infinity, rejected } = inquiry;
@@ -104,10 +114,16 @@ export async function gather(index: ItemIndex, github: Repository, inquiry: Inqu
 
   let corpus = olderItems();
   const unread = index.kind === 'pulls' ? corpus.filter((pull) => !pull.change && mayBeNamed(pull)) : [];
-  if (unread.length > 0) {
+  let worthReading = unread;
+  if (unread.length > FEW_CHANGES) {
     // Their words against our words and paths, and their age, say whose files are most worth a request.
-    const ranked = unread.length > MAX_CHANGES ? index.ranker.rank(query, unread, corpus) : undefined;
-    const chosen = (ranked?.map(({ candidate }) => candidate) ?? unread).slice(0, MAX_CHANGES);
+    const ranked = index.ranker.rank(query, unread, corpus).map(({ candidate }) => candidate);
+    // A replay asks about many pull requests, and soon needs them all.
+    const apart = needsHistory ? [] : await sharingNoFile(github, query, ranked.slice(ALWAYS_READ));
+    worthReading = [...new Set([...ranked, ...unread])].filter((pull) => !apart.includes(pull));
+  }
+  if (unread.length > 0) {
+    const chosen = worthReading.slice(0, MAX_CHANGES);
     await readChanges(
       index,
       github,
@@ -125,6 +141,6 @@ export async function gather(index: ItemIndex, github: Repository, inquiry: Inqu
       const entry = asItWas(index.entries.get(found.number) ?? toEntry(found, github.fullName));
       return isOlder(entry) && mayBeNamed(entry) ? entry : undefined;
     },
-    isComplete: !lacksCandidates && unread.length <= MAX_CHANGES,
+    isComplete: !lacksCandidates && worthReading.length <= MAX_CHANGES,
   };
 }

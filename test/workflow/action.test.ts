@@ -105,12 +105,14 @@ test('nothing that others can read tells of a vulnerability, and only its own ke
   const report = { title: 'A token is shown', body: 'The price page shows the token of another person when I reload.' };
   github.openIssue(report);
   const opened = await runOnLast();
+  github.comment(1, { body: 'Any news?' });
+  const commented = await runOnLast();
   github.openIssue(report);
   wait(HOUR_MS);
   const daily = await run(DAILY);
 
   expect([opened.exitCode, daily.exitCode, github.labelsOn(2)]).toEqual([0, 0, ['needs-human']]);
-  for (const { log, summary, outputs } of [opened, daily])
+  for (const { log, summary, outputs } of [opened, commented, daily])
     expect(log + summary + JSON.stringify(outputs)).not.toMatch(/vulnerab|secur|confiden/i);
   const [file] = [...caches.values()] as [Buffer];
   const keyOf = (secrets: object) => cacheKeyFrom({ ...secrets, GITHUB_REPOSITORY_ID: String(repository.id) })!;
@@ -185,15 +187,15 @@ test('a pull request among 70 open ones costs few requests, and still meets its 
   const open = async (count: number) => {
     const pull = github.openPullRequest({ author: 'newcomer', title: 'An improvement', ...change(count) });
     const { requests } = await runOnLast();
-    console.log(requests.length, requests.filter(r=>r.status!==304).length, requests.filter(r=>r.status!==304).map((r) => r.operation+(r.status===404?r.path:'')).join(' '));
     expect(github.commentsOn(pull).map(({ body }) => body).join()).toContain(`#${count}`);
+    // A 304 does not count against the limit.
     return requests.filter(({ status }) => status !== 304).length;
   };
 
   const cold = await open(12);
-  console.log('daily', (await run(DAILY)).requests.length);
+  await run(DAILY);
   const warm = await open(13);
 
-  expect(cold).toBeLessThan(50);
-  expect(warm).toBeLessThan(40);
+  expect(cold).toBeLessThan(40);
+  expect(warm).toBeLessThan(cold - 4);
 });

@@ -1,6 +1,7 @@
 import type { GraphQLSchema } from 'graphql';
 import * as v from 'valibot';
 import { canSee, holds } from '../auth.ts';
+import { filesOf } from '../diffs.ts';
 import { HttpError, ok, parseBody, type Answer } from '../http.ts';
 import {
   isPullRequest,
@@ -24,6 +25,7 @@ const SCHEMA = `
     id: ID!
     number: Int!
     headRefOid: String!
+    files(first: Int, last: Int, after: String): PullRequestChangedFileConnection
     reviewThreads(first: Int, last: Int, after: String): PullRequestReviewThreadConnection!
   }
   type PullRequestReviewThread {
@@ -45,6 +47,8 @@ const SCHEMA = `
     author: Actor
     viewerDidAuthor: Boolean!
   }
+  type PullRequestChangedFile { path: String! }
+  type PullRequestChangedFileConnection { nodes: [PullRequestChangedFile] pageInfo: PageInfo! totalCount: Int! }
   type Actor { login: String! }
   type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! endCursor: String }
   type PullRequestReviewThreadConnection { nodes: [PullRequestReviewThread] pageInfo: PageInfo! totalCount: Int! }
@@ -108,7 +112,8 @@ function pullRequestNode(call: Call, item: PullRequest): Json {
     comments.filter(({ inReplyTo }) => !inReplyTo),
     threadNode,
   );
-  return { id: `PR_${item.id}`, number: item.number, headRefOid: item.pull.headSha, reviewThreads };
+  const files = (page: object) => connection(filesOf(item), ({ filename }) => ({ path: filename }))(page);
+  return { id: `PR_${item.id}`, number: item.number, headRefOid: item.pull.headSha, reviewThreads, files };
 }
 
 function repositoryNode(call: Call, fullName: string): Json {
