@@ -94,7 +94,13 @@ async function work(terminal: Terminal, services: Services, summary: RunSummary,
     return printReports(terminal, store, reports, summary);
   }
   const openedSinceMs = Math.max(await runs.createdAtMs(), sinceMs - SWEEP_REACH_MS);
-  const daily = { services, connected, rows: summary.rows, openedSinceMs, finished: await runs.finishedItems(openedSinceMs) };
+  const daily = {
+    services,
+    connected,
+    rows: summary.rows,
+    openedSinceMs,
+    finished: await runs.finishedItems(openedSinceMs),
+  };
   for (const step of DAILY_STEPS) await attempt(terminal, summary, () => step(terminal, daily));
   if (!key) return;
   writeFileSync(file, await encryptStore(store, startedAtMs, key));

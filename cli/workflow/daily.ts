@@ -41,10 +41,15 @@ async function sweep(terminal: Terminal, { services, connected, rows, openedSinc
     // No record says which commands were answered, so none is looked for.
     servedSinceMs: clock.now(),
     // An event's run may still be working on a newer change, and no lease would keep us apart.
-    backlog: { filter: ({ number, updatedAtMs }: Item) => !finished.has(number) && updatedAtMs < clock.now() - LONGEST_RUN_MS },
+    backlog: {
+      filter: ({ number, updatedAtMs }: Item) =>
+        !finished.has(number) && updatedAtMs < clock.now() - LONGEST_RUN_MS,
+    },
   };
   const owed = await findBacklog(finder, clock.now(), MAX_SWEPT);
-  const due = (await findDue(store, github.id, clock.now(), MAX_SWEPT)).filter(({ number }) => number !== WHOLE_REPOSITORY);
+  const due = (await findDue(store, github.id, clock.now(), MAX_SWEPT)).filter(
+    ({ number }) => number !== WHOLE_REPOSITORY,
+  );
   for (const { job, number } of [...due, ...owed].slice(0, MAX_SWEPT)) {
     // This request is free. A server with no rate limits answers 404.
     const limits = await orUndefinedIfMissing(github.api.request('GET /rate_limit'));

@@ -20,13 +20,19 @@ export function workflowRuns({ api, address }: RepositoryClient, workflowRef: st
     },
     /** Items that had a run of their own kind since that day, and whose runs all succeeded. */
     async finishedItems(sinceMs: number): Promise<Set<number>> {
-      const query = { ...workflow, created: `>=${dayOf(sinceMs)}`, exclude_pull_requests: true, per_page: PAGE_SIZE };
+      const query = {
+        ...workflow,
+        created: `>=${dayOf(sinceMs)}`,
+        exclude_pull_requests: true,
+        per_page: PAGE_SIZE,
+      };
       const finished = new Set<number>();
       const failed = new Set<number>();
       for (const { event, display_title, conclusion } of await api.paginate(`${WORKFLOW}/runs`, query)) {
         const number = Number(display_title.replace(`${event} `, ''));
         if (conclusion !== 'success' && conclusion !== 'skipped') failed.add(number);
-        if (conclusion === 'success' && ['issues', 'pull_request_target'].includes(event)) finished.add(number);
+        if (conclusion === 'success' && ['issues', 'pull_request_target'].includes(event))
+          finished.add(number);
       }
       return new Set([...finished].filter((number) => !failed.has(number)));
     },

@@ -67,7 +67,10 @@ const PULLS_A_QUERY = 40;
 const PathsSchema = v.object({
   repository: v.record(
     v.string(),
-    v.object({ number: v.number(), files: v.object({ totalCount: v.number(), nodes: v.array(v.object({ path: v.string() })) }) }),
+    v.object({
+      number: v.number(),
+      files: v.object({ totalCount: v.number(), nodes: v.array(v.object({ path: v.string() })) }),
+    }),
   ),
 });
 
@@ -80,12 +83,19 @@ export async function readChangedPaths({ api, address }: RepositoryClient, numbe
   for (let start = 0; start < numbers.length; start += PULLS_A_QUERY) {
     const fields = numbers
       .slice(start, start + PULLS_A_QUERY)
-      .map((number) => `pull${number}: pullRequest(number: ${number}) { number files(first: 100) { totalCount nodes { path } } }`);
+      .map(
+        (number) =>
+          `pull${number}: pullRequest(number: ${number}) { number files(first: 100) { totalCount nodes { path } } }`,
+      );
     const query = `query ChangedPaths($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields.join(' ')} } }`;
     const answer = await api.graphql(query, address).catch(() => undefined);
     if (!v.is(PathsSchema, answer)) break;
     for (const { number, files } of Object.values(answer.repository))
-      if (files.nodes.length === files.totalCount) paths.set(number, files.nodes.map(({ path }) => path));
+      if (files.nodes.length === files.totalCount)
+        paths.set(
+          number,
+          files.nodes.map(({ path }) => path),
+        );
   }
   return paths;
 }

@@ -91,7 +91,10 @@ async function readQuery(index: ItemIndex, github: Repository, { item, isLive }:
 
 async function sharingNoFile(github: Repository, query: Entry, pulls: Entry[]): Promise<Entry[]> {
   const own = new Set(query.change?.files.map(({ path }) => path));
-  const paths = await readChangedPaths(github, pulls.map(({ number }) => number));
+  const paths = await readChangedPaths(
+    github,
+    pulls.map(({ number }) => number),
+  );
   return pulls.filter(({ number }) => paths.get(number)?.every((path) => !own.has(path)));
 }
 

@@ -14,7 +14,12 @@ async function setUp() {
   const github = await new FakeGitHub().listen();
   onTestFinished(() => github.close());
   github.createRepository();
-  const env = { GITHUB_API_URL: github.apiUrl, BROWSER: 'true', PORT: '0', REPOKEEPER_DATA_DIR: join(scratchFolder(), 'data') };
+  const env = {
+    GITHUB_API_URL: github.apiUrl,
+    BROWSER: 'true',
+    PORT: '0',
+    REPOKEEPER_DATA_DIR: join(scratchFolder(), 'data'),
+  };
   const settings = new AppSettings(github);
   /** Starts the server, and clicks as a person would. */
   async function create(more = {}) {
@@ -35,7 +40,9 @@ test('one click gives serve its App, which it keeps from other users, logs and h
 
   expect(settings.hook.url).toBe(`${ADDRESS}webhook`);
   expect(written.stderr).toContain('/installations/new');
-  expect([appFileOf(terminal), env.REPOKEEPER_DATA_DIR].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
+  expect([appFileOf(terminal), env.REPOKEEPER_DATA_DIR].map((path) => statSync(path).mode & 0o777)).toEqual([
+    0o600, 0o700,
+  ]);
   expect(written.stdout + written.stderr).not.toMatch(new RegExp(`PRIVATE KEY|${github.webhookSecret}`));
   const elsewhere = fakeTerminal({ env: { ...env, GITHUB_API_URL: 'http://127.0.0.1:9' } }).terminal;
   expect(withStoredApp(elsewhere).GITHUB_PRIVATE_KEY).toBeUndefined();
@@ -61,7 +68,9 @@ test('no App is created where its key could not be kept', async () => {
   const { env } = await setUp();
   const REPOKEEPER_DATA_DIR = join(scratchFolder({ file: '' }), 'file', 'data');
 
-  expect(await runCli(['serve', '--create-app', ADDRESS], { env: { ...env, REPOKEEPER_DATA_DIR } })).toMatchObject({
+  expect(
+    await runCli(['serve', '--create-app', ADDRESS], { env: { ...env, REPOKEEPER_DATA_DIR } }),
+  ).toMatchObject({
     exitCode: 2,
     stderr: expect.stringMatching(/^repokeeper: Cannot keep the App's key/),
   });

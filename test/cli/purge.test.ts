@@ -13,7 +13,10 @@ import { BUG_REPORT, qualityAnswer } from '../support/triage-answers.ts';
 import { openDataFolder } from './workspace.ts';
 
 /** A new kind of collection does not compile here, so that `purge` cannot forget it. */
-const NAMES = Object.keys({ items: 1, runs: 1, state: 1, budgets: 1, duplicates: 1 } satisfies Record<CollectionName, 1>);
+const NAMES = Object.keys({ items: 1, runs: 1, state: 1, budgets: 1, duplicates: 1 } satisfies Record<
+  CollectionName,
+  1
+>);
 
 async function documentsOf(store: Store, repositoryId: number) {
   const pages = NAMES.map((name) => store.list(name as CollectionName, { repositoryId }, { limit: 100 }));
@@ -31,21 +34,29 @@ for (const [name, open, isMissing] of [
   ['SQLite', openDataFolder, false],
   ['Firestore', openFirestore, !firestoreHost],
 ] as const) {
-  test.skipIf(isMissing)(`on ${name}, purge deletes all of one repository and nothing of another`, async () => {
-    const { store, cli } = await open();
-    const app = await startApp({ store, model: scriptedModel({ quality: qualityAnswer('FEATURE'), '*': {} }) });
-    const repositories = [app.github.repository, app.github.createRepository({ name: 'widgets-docs' })];
-    for (const repository of repositories) app.github.openIssue({ ...BUG_REPORT, repository });
-    await app.runSchedule('sweep');
-    const held = () => Promise.all(repositories.map(({ id }) => documentsOf(store, id)));
-    const before = await held();
+  test.skipIf(isMissing)(
+    `on ${name}, purge deletes all of one repository and nothing of another`,
+    async () => {
+      const { store, cli } = await open();
+      const app = await startApp({
+        store,
+        model: scriptedModel({ quality: qualityAnswer('FEATURE'), '*': {} }),
+      });
+      const repositories = [app.github.repository, app.github.createRepository({ name: 'widgets-docs' })];
+      for (const repository of repositories) app.github.openIssue({ ...BUG_REPORT, repository });
+      await app.runSchedule('sweep');
+      const held = () => Promise.all(repositories.map(({ id }) => documentsOf(store, id)));
+      const before = await held();
 
-    expect((await cli('purge', 'acme/widgets')).stdout).toMatch(/2 records, [1-9]\d* run logs.*\nAdd --apply/);
-    expect(await held()).toEqual(before);
-    expect(await cli('purge', 'ACME/widgets', '--apply')).toMatchObject({ exitCode: 0 });
-    expect(await held()).toEqual([[], before[1]]);
-    expect(await cli('purge', 'acme/widgets', '--apply')).toMatchObject({ exitCode: 2 });
-  });
+      expect((await cli('purge', 'acme/widgets')).stdout).toMatch(
+        /2 records, [1-9]\d* run logs.*\nAdd --apply/,
+      );
+      expect(await held()).toEqual(before);
+      expect(await cli('purge', 'ACME/widgets', '--apply')).toMatchObject({ exitCode: 0 });
+      expect(await held()).toEqual([[], before[1]]);
+      expect(await cli('purge', 'acme/widgets', '--apply')).toMatchObject({ exitCode: 2 });
+    },
+  );
 }
 
 test('purge leaves no trace in the data folder: not in the file, the queue or the cache of code', async () => {
@@ -53,9 +64,15 @@ test('purge leaves no trace in the data folder: not in the file, the queue or th
   const { github, cli } = await overLoopback({}, folder);
   github.openIssue({ ...BUG_REPORT, title: 'Marzipan has no price' });
   await cli(['triage', 'acme/widgets#1', '--apply']);
-  const files = () => readdirSync(folder, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
-  const texts = () => files().map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1')).join();
-  const { store, queue } = await openLocalData(fakeTerminal({ env: { REPOKEEPER_DATA_DIR: folder } }).terminal);
+  const files = () =>
+    readdirSync(folder, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
+  const texts = () =>
+    files()
+      .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'))
+      .join();
+  const { store, queue } = await openLocalData(
+    fakeTerminal({ env: { REPOKEEPER_DATA_DIR: folder } }).terminal,
+  );
   const task = { job: 'triage', installationId: 1, number: 1, cause: 'test', firstSeenAt: '' } as const;
   await queue.enqueue({ ...task, repositoryId: github.repository.id, repository: 'acme/widgets' });
   await queue.enqueue({ ...task, repositoryId: 1, repository: 'acme/other' });

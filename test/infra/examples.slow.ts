@@ -17,14 +17,17 @@ async function downloadAction(): Promise<string> {
   return folder;
 }
 
-test.skipIf(!TOOLS)('the workflow passes actionlint, and so do the metadata and inputs of the action', async () => {
-  const cwd = await downloadAction();
-  await run('git', ['init', '--quiet'], { cwd });
-  mkdirSync(dirname(join(cwd, WORKFLOW_PATH)), { recursive: true });
-  writeFileSync(join(cwd, WORKFLOW_PATH), WORKFLOW_TEXT.replace(/uses: .*/, 'uses: ./'));
+test.skipIf(!TOOLS)(
+  'the workflow passes actionlint, and so do the metadata and inputs of the action',
+  async () => {
+    const cwd = await downloadAction();
+    await run('git', ['init', '--quiet'], { cwd });
+    mkdirSync(dirname(join(cwd, WORKFLOW_PATH)), { recursive: true });
+    writeFileSync(join(cwd, WORKFLOW_PATH), WORKFLOW_TEXT.replace(/uses: .*/, 'uses: ./'));
 
-  expect(await run(tool('actionlint'), [WORKFLOW_PATH, 'examples/workflow.yml'], { cwd })).toBe('');
-});
+    expect(await run(tool('actionlint'), [WORKFLOW_PATH, 'examples/workflow.yml'], { cwd })).toBe('');
+  },
+);
 
 test.skipIf(!TOOLS)("the action's scripts run in bash on Node 24, from a clean copy", async () => {
   const PATH = [join(TOOLS, 'bin'), process.env.PATH].join(delimiter);
@@ -36,9 +39,15 @@ test.skipIf(!TOOLS)("the action's scripts run in bash on Node 24, from a clean c
     // Only npm inherits this machine's settings, for its registry.
     const inherited = isInstall ? process.env : { METADATA_SERVER_DETECTION: 'none' };
     const flags = ['--noprofile', '--norc', '-eo', 'pipefail', '-c'];
-    return { log: await run('bash', [...flags, script], { cwd, env: { ...inherited, ...env, PATH } }), exitCode: 0 };
+    return {
+      log: await run('bash', [...flags, script], { cwd, env: { ...inherited, ...env, PATH } }),
+      exitCode: 0,
+    };
   };
-  const model = await startGeminiServer({ ...triageAnswers(), '*': { review_comments: [], summary: 'Fine.' } });
+  const model = await startGeminiServer({
+    ...triageAnswers(),
+    '*': { review_comments: [], summary: 'Fine.' },
+  });
   onTestFinished(() => model.close());
   const { GEMINI_API_KEY = '', ...env } = model.env;
   const inputs = { 'gemini-api-key': GEMINI_API_KEY };
@@ -49,7 +58,14 @@ test.skipIf(!TOOLS)("the action's scripts run in bash on Node 24, from a clean c
   expect(caches.size).toBe(1);
   github.openIssue(BUG_REPORT);
   expect((await runOnLast()).outputs).toMatchObject({ triage: 'OK', changed: 'true' });
-  const pull = github.openPullRequest({ changes: { 'a.ts': 'export const a = { b: 1, b: 2 };\n', 'a.py': 'print(b)\n' } });
+  const pull = github.openPullRequest({
+    changes: { 'a.ts': 'export const a = { b: 1, b: 2 };\n', 'a.py': 'print(b)\n' },
+  });
   expect((await runOnLast()).outputs.review).not.toBe('');
-  expect(github.reviewCommentsOn(pull).map(({ path }) => path).sort()).toEqual(['a.py', 'a.ts']);
+  expect(
+    github
+      .reviewCommentsOn(pull)
+      .map(({ path }) => path)
+      .sort(),
+  ).toEqual(['a.py', 'a.ts']);
 });

@@ -46,7 +46,13 @@ test('a new issue is triaged, with a summary and outputs, and the daily run neit
 
 test('a mention and a reply in a review thread are each answered once', async () => {
   const source = { path: SOURCE_FILE, line: 1, quote: 'export function parsePrice(text: string): number {' };
-  const answer = { reply_is: 'question', comment_is: 'question', known: true, answer: 'It is read with no check.', sources: [source] };
+  const answer = {
+    reply_is: 'question',
+    comment_is: 'question',
+    known: true,
+    answer: 'It is read with no check.',
+    sources: [source],
+  };
   const { github, run, runOnLast, wait } = await start({ review: CLEAN, 'review-quick': CLEAN, '*': answer });
   const pull = github.openPullRequest({ changes: { 'notes.ts': CONFLICT } });
   expect((await runOnLast()).outputs.review).toBe('REQUEST_CHANGES');
@@ -57,11 +63,19 @@ test('a mention and a reply in a review thread are each answered once', async ()
 
   github.comment(pull, { author: 'maintainer', body: '/repokeeper ask How is a price read?' });
   await runOnLast();
-  github.replyToThread(github.reviewCommentsOn(pull)[0]!, { author: 'maintainer', body: 'Why is this a fault?' });
+  github.replyToThread(github.reviewCommentsOn(pull)[0]!, {
+    author: 'maintainer',
+    body: 'Why is this a fault?',
+  });
   const reply = github.takeEvents().find(({ name }) => name === 'pull_request_review_comment')!;
-  const pull_request = { ...(reply.payload.pull_request as object), head: { repo: { full_name: 'acme/widgets' } } };
+  const pull_request = {
+    ...(reply.payload.pull_request as object),
+    head: { repo: { full_name: 'acme/widgets' } },
+  };
   const fromFork = { ...pull_request, head: { repo: { full_name: 'stranger/widgets' } } };
-  expect((await run({ ...reply, payload: { ...reply.payload, pull_request: fromFork } })).requests).toEqual([]);
+  expect((await run({ ...reply, payload: { ...reply.payload, pull_request: fromFork } })).requests).toEqual(
+    [],
+  );
   await run({ ...reply, payload: { ...reply.payload, pull_request } });
   expect(answers()).toEqual([1, 1]);
 
@@ -71,7 +85,11 @@ test('a mention and a reply in a review thread are each answered once', async ()
 });
 
 test('the daily run warns what was abandoned and makes up for a lost event, but leaves the backlog alone', async () => {
-  const { github, repository, run, wait } = await start({ ...triageAnswers(), whose_turn: { waiting_on: 'author' }, '*': CLEAN });
+  const { github, repository, run, wait } = await start({
+    ...triageAnswers(),
+    whose_turn: { waiting_on: 'author' },
+    '*': CLEAN,
+  });
   const abandoned = abandonedPull({ github });
   wait(40 * DAY_MS);
   const older = github.openIssue({ ...BUG_REPORT, title: 'From before the workflow' });
@@ -83,14 +101,20 @@ test('the daily run warns what was abandoned and makes up for a lost event, but 
 
   const { summary, exitCode } = await run(DAILY);
 
-  expect([older, lost, stillRunning].map((issue) => github.labelsOn(issue).length > 0)).toEqual([false, true, false]);
+  expect([older, lost, stillRunning].map((issue) => github.labelsOn(issue).length > 0)).toEqual([
+    false,
+    true,
+    false,
+  ]);
   expect([exitCode, github.labelsOn(abandoned)]).toEqual([0, ['stale']]);
   expect(summary).toContain(`| #${abandoned.number} | stale | warn`);
 });
 
 test("the daily sweep leaves 400 of the hour's requests to events", async () => {
   const { github, run, wait } = await start({ quality: qualityAnswer('FEATURE'), '*': {} });
-  const issues = [1, 2, 3, 4, 5, 6].map((count) => github.openIssue({ ...BUG_REPORT, title: `Wish ${count}` }));
+  const issues = [1, 2, 3, 4, 5, 6].map((count) =>
+    github.openIssue({ ...BUG_REPORT, title: `Wish ${count}` }),
+  );
   github.limits.requestsPerHour = 440;
   wait(HOUR_MS);
 
@@ -102,7 +126,10 @@ test('nothing that others can read tells of a vulnerability, and only its own ke
   const { github, repository, caches, env, run, runOnLast, wait } = await start({
     quality: qualityAnswer('OK', { vulnerability: true }),
   });
-  const report = { title: 'A token is shown', body: 'The price page shows the token of another person when I reload.' };
+  const report = {
+    title: 'A token is shown',
+    body: 'The price page shows the token of another person when I reload.',
+  };
   github.openIssue(report);
   const opened = await runOnLast();
   github.comment(1, { body: 'Any news?' });
@@ -115,7 +142,8 @@ test('nothing that others can read tells of a vulnerability, and only its own ke
   for (const { log, summary, outputs } of [opened, commented, daily])
     expect(log + summary + JSON.stringify(outputs)).not.toMatch(/vulnerab|secur|confiden/i);
   const [file] = [...caches.values()] as [Buffer];
-  const keyOf = (secrets: object) => cacheKeyFrom({ ...secrets, GITHUB_REPOSITORY_ID: String(repository.id) })!;
+  const keyOf = (secrets: object) =>
+    cacheKeyFrom({ ...secrets, GITHUB_REPOSITORY_ID: String(repository.id) })!;
   expect(JSON.stringify(decryptStore(file, keyOf(env)))).toContain('confidential');
   expect(decryptStore(file, keyOf({ OPENAI_API_KEY: newSecret() }))).toBeUndefined();
   expect(() => gunzipSync(file.subarray(12, -16))).toThrow('incorrect header');
@@ -162,8 +190,14 @@ test("past the day's runs the model is not used, and the next daily run does the
   expect((await runOnLast({ inputs })).outputs.triage).toBe('FEATURE');
   const { turns } = model;
 
-  const late = github.openIssue({ title: 'Export', body: 'Please let me export my orders as a spreadsheet.' });
-  expect(await runOnLast({ inputs })).toMatchObject({ exitCode: 75, summary: expect.stringContaining('runs-a-day') });
+  const late = github.openIssue({
+    title: 'Export',
+    body: 'Please let me export my orders as a spreadsheet.',
+  });
+  expect(await runOnLast({ inputs })).toMatchObject({
+    exitCode: 75,
+    summary: expect.stringContaining('runs-a-day'),
+  });
   expect([model.turns, github.labelsOn(late)]).toEqual([turns, []]);
 
   wait(HOUR_MS);
@@ -181,13 +215,21 @@ test('a run stops at its own dollars', async () => {
 
 test('a pull request among 70 open ones costs few requests, and still meets its duplicate', async () => {
   const { github, run, runOnLast, wait } = await start();
-  const change = (count: number) => ({ changes: { [`src/part${count}.ts`]: `export const part = ${count};\n` } });
-  for (let count = 1; count <= 70; count++) github.openPullRequest({ title: `Part ${count}`, ...change(count) });
+  const change = (count: number) => ({
+    changes: { [`src/part${count}.ts`]: `export const part = ${count};\n` },
+  });
+  for (let count = 1; count <= 70; count++)
+    github.openPullRequest({ title: `Part ${count}`, ...change(count) });
   wait(3 * DAY_MS);
   const open = async (count: number) => {
     const pull = github.openPullRequest({ author: 'newcomer', title: 'An improvement', ...change(count) });
     const { requests } = await runOnLast();
-    expect(github.commentsOn(pull).map(({ body }) => body).join()).toContain(`#${count}`);
+    expect(
+      github
+        .commentsOn(pull)
+        .map(({ body }) => body)
+        .join(),
+    ).toContain(`#${count}`);
     // A 304 does not count against the limit.
     return requests.filter(({ status }) => status !== 304).length;
   };

@@ -70,7 +70,10 @@ export function startsJob(event: WebhookEvent): boolean {
   return listensTo(event) && holds(WORKFLOW.jobs.repokeeper.if, { github: { event: event.payload } });
 }
 
-export type Shell = (script: string, options: { cwd?: string; env: Environment }) => Promise<{ log: string; exitCode: number }>;
+export type Shell = (
+  script: string,
+  options: { cwd?: string; env: Environment },
+) => Promise<{ log: string; exitCode: number }>;
 
 /** Installs nothing, and runs the action's command in this process. The slow suite has a real shell. */
 const inProcess: Shell = async (script, { env }) => {
@@ -93,9 +96,17 @@ export async function startRunner(defaults: RunOptions = {}, shell = inProcess, 
   github.limits.requestsPerHour = github.limits.graphqlPerHour = 1000;
   const repository = github.createRepository({ files: TRIAGE_FILES, private: true });
   const { workflows, runs } = actionsOf(repository);
-  workflows.push({ name: 'Repokeeper', path: WORKFLOW_PATH, state: 'active', created_at: github.timestamp() });
+  workflows.push({
+    name: 'Repokeeper',
+    path: WORKFLOW_PATH,
+    state: 'active',
+    created_at: github.timestamp(),
+  });
   const permissions = Object.fromEntries(
-    Object.entries({ metadata: 'read' as const, ...WORKFLOW.permissions }).map(([name, level]) => [name.replace('-', '_'), level]),
+    Object.entries({ metadata: 'read' as const, ...WORKFLOW.permissions }).map(([name, level]) => [
+      name.replace('-', '_'),
+      level,
+    ]),
   );
   const caches = new Map<string, Buffer>();
 
@@ -113,9 +124,16 @@ export async function startRunner(defaults: RunOptions = {}, shell = inProcess, 
     const trigger = triggerOf(event);
     const starts = startsJob(event);
     const title = expand(WORKFLOW['run-name'], { github: { event: event.payload, event_name: trigger } });
-    const listed: (typeof runs)[number] = { workflow: WORKFLOW_PATH, createdAt: github.timestamp(), event: trigger, title };
+    const listed: (typeof runs)[number] = {
+      workflow: WORKFLOW_PATH,
+      createdAt: github.timestamp(),
+      event: trigger,
+      title,
+    };
     if (listensTo(event)) runs.push(listed);
-    const temp = scratchFolder({ 'event.json': JSON.stringify({ ...event.payload, installation: undefined }) });
+    const temp = scratchFolder({
+      'event.json': JSON.stringify({ ...event.payload, installation: undefined }),
+    });
     const installation = github.install(repository.owner);
     const contexts = {
       github: {
@@ -137,7 +155,8 @@ export async function startRunner(defaults: RunOptions = {}, shell = inProcess, 
     const declared = mapValues(ACTION.inputs, (input) => input.default ?? '');
     const given = { ...WORKFLOW.jobs.repokeeper.steps[0]?.with, ...defaults.inputs, ...options.inputs };
     contexts.inputs = expandAll({ ...declared, ...given });
-    const read = (name: string) => (existsSync(join(temp, name)) ? readFileSync(join(temp, name), 'utf8') : '');
+    const read = (name: string) =>
+      existsSync(join(temp, name)) ? readFileSync(join(temp, name), 'utf8') : '';
     const before = github.requests.length;
     const result = { log: '', exitCode: 0 };
 
@@ -173,7 +192,9 @@ export async function startRunner(defaults: RunOptions = {}, shell = inProcess, 
       ...result,
       summary: read('summary'),
       outputs: expandAll(mapValues(ACTION.outputs, ({ value }) => value)),
-      requests: github.requests.slice(before).filter(({ operation }) => !['git', 'rate-limit/get'].includes(operation)),
+      requests: github.requests
+        .slice(before)
+        .filter(({ operation }) => !['git', 'rate-limit/get'].includes(operation)),
     };
   }
 

@@ -39,7 +39,8 @@ test("the workflow's condition drops no event that a job acts on", () => {
   const jobs = { ...JOBS, stale: { ...JOBS.stale, events: {} } };
   const events = github.takeEvents();
   const needed = events.filter(
-    ({ name, payload }) => !isSkip(routeOf(jobs, `${name}.${payload.action as string}`, v.parse(EventSchema, payload))),
+    ({ name, payload }) =>
+      !isSkip(routeOf(jobs, `${name}.${payload.action as string}`, v.parse(EventSchema, payload))),
   );
 
   expect(needed.length).toBeGreaterThan(8);
@@ -64,9 +65,14 @@ test('init --workflow writes the workflow once, and prints the policy that it ne
   const { stdout } = await init('acme/repokeeper@v1');
   const policy = JSON.parse(/echo '(.*?)' \|/.exec(stdout)![1]!);
 
-  expect(readFileSync(join(cwd, WORKFLOW_PATH), 'utf8')).toBe(WORKFLOW_TEXT.replace(/uses: .*/, 'uses: acme/repokeeper@v1'));
+  expect(readFileSync(join(cwd, WORKFLOW_PATH), 'utf8')).toBe(
+    WORKFLOW_TEXT.replace(/uses: .*/, 'uses: acme/repokeeper@v1'),
+  );
   expect(policy.rules[0].parameters.allowed_events).toEqual(Object.keys(WORKFLOW.on));
-  expect(await init('acme/repokeeper@v2')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--force') });
+  expect(await init('acme/repokeeper@v2')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('--force'),
+  });
   expect(await init('acme/repokeeper@v2', '--force')).toMatchObject({ exitCode: 0 });
 });
 
@@ -85,22 +91,40 @@ describe('doctor', () => {
     ['a policy that allows it', { policies: [policy(ALL, ['~ALL'])] }, /^$/],
     ['a policy for other workflows', { policies: [policy(ALL, ['.github/workflows/ci*'])] }, /there is none/],
     ['a policy that is not enforced', { policies: [policy(ALL, undefined, 'evaluate')] }, /there is none/],
-    ['a policy that allows too little', { policies: [policy(['pull_request_target'])] }, /^failed: "Events" blocks issue_comment/],
+    [
+      'a policy that allows too little',
+      { policies: [policy(['pull_request_target'])] },
+      /^failed: "Events" blocks issue_comment/,
+    ],
     ['a token that cannot read policies', { role: 'write' as const }, /^warning: only an admin/],
     ['a private repository', { isPrivate: true }, /^$/],
     ['60 quiet days', { state: 'disabled_inactivity' }, /^failed: is disabled after 60 days/],
     ['an older workflow', { text: OLD }, /^warning: does not run on issues: edited/],
   ])('on a workflow with %s', async (_name, given, expected) => {
-    const setup = { policies: [], role: 'admin' as const, isPrivate: false, state: 'active', text: WORKFLOW_TEXT, ...given };
-    const { github, cli } = await overLoopback({ files: { [WORKFLOW_PATH]: setup.text }, private: setup.isPrivate });
+    const setup = {
+      policies: [],
+      role: 'admin' as const,
+      isPrivate: false,
+      state: 'active',
+      text: WORKFLOW_TEXT,
+      ...given,
+    };
+    const { github, cli } = await overLoopback({
+      files: { [WORKFLOW_PATH]: setup.text },
+      private: setup.isPrivate,
+    });
     github.setRole(github.repository, 'maintainer', setup.role);
     const workflow = { name: 'Bot', path: WORKFLOW_PATH, state: setup.state, created_at: github.timestamp() };
     Object.assign(actionsOf(github.repository), { workflows: [workflow], policies: setup.policies });
 
-    const { checks } = JSON.parse((await cli(['doctor', 'acme/widgets', '--json'])).stdout) as { checks: Check[] };
+    const { checks } = JSON.parse((await cli(['doctor', 'acme/widgets', '--json'])).stdout) as {
+      checks: Check[];
+    };
 
     const own = checks.filter(({ name }) => name.includes(WORKFLOW_PATH));
     expect(own).not.toEqual([]);
-    expect(own.flatMap(({ status, detail }) => (status === 'ok' ? [] : `${status}: ${detail}`)).join('\n')).toMatch(expected);
+    expect(
+      own.flatMap(({ status, detail }) => (status === 'ok' ? [] : `${status}: ${detail}`)).join('\n'),
+    ).toMatch(expected);
   });
 });

@@ -258,5 +258,5 @@ test('with an empty index, the files of the likeliest pull requests are read, no
   const own = app.github.openPullRequest({ title: 'Stop a crash', author: 'newcomer', files });
   await check(app, own);
   expect(noticesOn(app, own)).toEqual([expect.stringContaining('(#1): Both make exactly the same change.')]);
-  expect(app.github.requestsTo('pulls/list-files')).toHaveLength(61);
+  expect(app.github.requestsTo('pulls/list-files')).toHaveLength(6);
 });

@@ -49,16 +49,33 @@ function policiesOf({ github, caller, repository }: Call) {
   return actionsOf(repository).policies.map((policy, index) => ({ ...policy, ...source, id: index + 1 }));
 }
 
-function runJson(call: Call, { event, title, conclusion, createdAt, workflow }: Actions['runs'][number]): Json {
+function runJson(
+  call: Call,
+  { event, title, conclusion, createdAt, workflow }: Actions['runs'][number],
+): Json {
   const { id, url } = workflowOf(call);
   const repository = repositoryJson(call.github, call.repository);
   const links = ['html', 'jobs', 'logs', 'check_suite', 'cancel', 'rerun', 'artifacts', 'workflow'];
   return {
     ...Object.fromEntries(links.map((name) => [`${name}_url`, url])),
-    id, node_id: 'WFR', run_number: id, workflow_id: id, path: workflow, url, event, display_title: title,
-    status: conclusion ? 'completed' : 'in_progress', conclusion: conclusion ?? null,
-    head_branch: null, head_sha: '', head_commit: null, pull_requests: [],
-    repository, head_repository: repository, created_at: createdAt, updated_at: createdAt,
+    id,
+    node_id: 'WFR',
+    run_number: id,
+    workflow_id: id,
+    path: workflow,
+    url,
+    event,
+    display_title: title,
+    status: conclusion ? 'completed' : 'in_progress',
+    conclusion: conclusion ?? null,
+    head_branch: null,
+    head_sha: '',
+    head_commit: null,
+    pull_requests: [],
+    repository,
+    head_repository: repository,
+    created_at: createdAt,
+    updated_at: createdAt,
   };
 }
 
@@ -87,10 +104,17 @@ export const ACTIONS_ROUTES = [
       const runs = actionsOf(call.repository).runs.filter(
         (run) =>
           run.workflow === path &&
-          (created.startsWith('>=') ? run.createdAt >= created.slice(2) : run.createdAt.startsWith(created)) &&
+          (created.startsWith('>=')
+            ? run.createdAt >= created.slice(2)
+            : run.createdAt.startsWith(created)) &&
           (!status || run.conclusion === status),
       );
-      return paged(call.url, runs.toReversed(), (run) => runJson(call, run), (workflow_runs) => ({ total_count: runs.length, workflow_runs }));
+      return paged(
+        call.url,
+        runs.toReversed(),
+        (run) => runJson(call, run),
+        (workflow_runs) => ({ total_count: runs.length, workflow_runs }),
+      );
     }),
   ),
   route('actions/get-repo-actions-policies', `${ACTIONS}/policies`, 'metadata', (call) =>
