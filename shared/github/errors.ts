@@ -41,7 +41,7 @@ function errorFor({ status, request }: RequestFailure, message: string): Error {
   if (status === 401)
     return new DeferredError('configuration', `${message}. Check the token, or the App's id and key.`);
   if (status === 410 || (status === 403 && READ_ONLY.test(message))) return new GoneError(message);
-  if (request?.url?.endsWith('/access_tokens'))
+  if (status === 404 && request?.url?.endsWith('/access_tokens'))
     return new GoneError(`The App is no longer installed there. ${message}`);
   if (NOT_PERMITTED.test(message)) return new PermanentError(message);
   // A refusal that we do not know may be transient, so it counts as one failed attempt and is retried.
@@ -49,6 +49,8 @@ function errorFor({ status, request }: RequestFailure, message: string): Error {
 }
 
 export function sortGitHubError(error: unknown, route: string, nowMs: number): Error {
+  // The request for a token runs inside the one that needs it, and its error is sorted already.
+  if (error instanceof DeferredError || error instanceof GoneError) return error;
   const failure = error as RequestFailure;
   const { status, response } = failure;
   const words = messageOf(error);

@@ -1,6 +1,6 @@
 import { NO_COMMIT } from '../code/empty-checkout.ts';
 import { NOT_A_FILE, type FileSource } from '../config/load.ts';
-import { InputError, PermanentError } from '../core/errors.ts';
+import { DeferredError, InputError, PermanentError } from '../core/errors.ts';
 import { isRefusal, orUndefinedIfMissing, statusOf, ifRefused } from './errors.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
 import { request, requestAll } from './rest.ts';
@@ -11,7 +11,10 @@ export function filesOnGitHub(github: RepositoryClient): FileSource {
     const answer = await orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path }));
     if (!answer) return undefined;
     const file = answer.data;
-    if (Array.isArray(file) || file.type !== 'file') return NOT_A_FILE;
+    if (Array.isArray(file)) return NOT_A_FILE;
+    // A gateway's own JSON must not pass for a broken configuration, which is reported in public.
+    if (!file.type) throw new DeferredError('outage', `The answer for ${path} did not come from GitHub.`);
+    if (file.type !== 'file') return NOT_A_FILE;
     // GitHub leaves the content out past 1 MB.
     if (file.encoding === 'none') return { unreadable: 'It is larger than the limit of 1 MB.' };
     return { text: new TextDecoder().decode(Buffer.from(file.content, 'base64')) };

@@ -65,8 +65,11 @@ function toWireRequest(request: ModelRequest, refused: Refused, isLocal: boolean
 
 /** Some servers give a list of parts, with the model's thinking among them. */
 function textOf(content: string | { type: string; text?: string }[] | null): string {
-  if (!Array.isArray(content)) return content ?? '';
-  return content.map((part) => (part.type === 'text' ? (part.text ?? '') : '')).join('');
+  if (typeof content === 'string') return content;
+  return [content]
+    .flat()
+    .map((part) => (part?.type === 'text' ? (part.text ?? '') : ''))
+    .join('');
 }
 
 function failureOf({ finish_reason: reason, message }: OpenAI.ChatCompletion.Choice): ModelReply['failure'] {

@@ -30,12 +30,11 @@ describe('an answer that does not arrive whole', () => {
     expect(stderr).toMatch(/cut short/);
   });
 
-  test.each([200, 404])(
-    "a proxy's HTML page with status %i is not a missing configuration",
-    async (status) => {
+  test.each([page(200), page(203), page(404), { status: 200, body: { message: 'Blocked' } }])(
+    "a proxy's own answer %# is neither a missing configuration nor a broken one",
+    async (answer) => {
       const app = await startApp({ config: SHADOW });
-      app.github.onRequest = ({ operation }) =>
-        operation === 'repos/get-content' ? page(status) : undefined;
+      app.github.onRequest = ({ operation }) => (operation === 'repos/get-content' ? answer : undefined);
 
       await expect(readConfig(app.services, await repositoryOf(app))).rejects.toMatchObject({
         reason: 'outage',

@@ -36,6 +36,14 @@ test("the holder's security label keeps the report confidential", async () => {
   expect(github.labelsOn(issue)).not.toContain('ready-for-code');
 });
 
+test('with no store, a report that we left to a maintainer is not analysed after an edit', async () => {
+  const app = await withPersonalToken();
+  app.github.addLabel(app.issue, 'needs-human');
+  await app.edit(app.issue, `${BUG_REPORT.body}\n\nIt still happens.`);
+
+  expect([app.github.commentsOn(app.issue), app.model.turns]).toEqual([[], 0]);
+});
+
 test('labels that the holder set stay, through a first triage and a second', async () => {
   const app = await withPersonalToken();
   for (const label of ['effort/large', 'needs-info']) app.github.addLabel(app.issue, label);

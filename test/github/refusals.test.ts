@@ -33,6 +33,18 @@ describe('errors are sorted by what they mean', () => {
     },
   );
 
+  test.each([
+    [400, { reason: 'outage' }],
+    [401, { reason: 'configuration' }],
+    [404, { name: 'GoneError' }],
+  ])('a %i to the request for a token keeps its own meaning', async (status, expected) => {
+    const app = await startApp();
+    app.github.onRequest = ({ operation }) =>
+      operation.endsWith('access-token') ? new HttpError(status, 'No').answer : undefined;
+
+    await expect(repositoryOf(app)).rejects.toMatchObject(expected);
+  });
+
   test('one that keeps coming parks the issue in the end', async () => {
     const app = await startTriage();
     app.github.onRequest = ({ operation }) =>

@@ -273,6 +273,14 @@ describe('odd replies', () => {
     expect(await model.run(CLASSIFY, ISSUE)).toEqual(BUG);
   });
 
+  test('a lone text chunk is an answer too', async () => {
+    const content = { type: 'text', text: JSON.stringify(BUG) };
+    const { model } = await connect(
+      startOpenAiServer({ classify: completion({ role: 'assistant', content }) }),
+    );
+    expect(await model.run(CLASSIFY, ISSUE)).toEqual(BUG);
+  });
+
   test('a call with broken arguments is refused, and goes back to the server as JSON', async () => {
     const call = { id: 'a', type: 'function', function: { name: 'view_file', arguments: '{"path":' } };
     const explore = [completion({ role: 'assistant', content: null, tool_calls: [call] }), FOUND];

@@ -1,7 +1,7 @@
 /** Whether an issue needs judging at all, and the whole plan once it has been judged. */
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
-import { commentsIn, isOurLabel, sameName, type Conversation } from '../../core/subject.ts';
+import { commentsIn, isOurLabel, lastLabelEvent, sameName, type Conversation } from '../../core/subject.ts';
 import type { Tools } from '../../job.ts';
 import { postedNotices } from '../../similar/announce.ts';
 import { noticesIn } from '../../similar/notices.ts';
@@ -33,6 +33,8 @@ export interface TriageSubject {
   repositoryUrl: string | undefined;
   /** A maintainer opened it and chose its labels. */
   isSelfTriaged: boolean;
+  /** The account that we write as. */
+  botLogin?: string;
 }
 
 export type TriagePlan = Plan<TriageResult, TriageMemory>;
@@ -92,7 +94,10 @@ function planWithoutJudging(
   const wasReferred =
     lastPostedDecision(conversation)?.state === 'REFERRED' ||
     isOurLabel(conversation, config.labels.question);
-  if (isNewToUs && !wasReferred && isOurLabel(conversation, config.labels.needsHuman)) {
+  // No proof is asked that we set it: with a personal token and no store, it is all that marks a vulnerability.
+  const parking = lastLabelEvent(conversation, config.labels.needsHuman);
+  const isParked = parking?.kind === 'labeled' && sameName(parking.actor?.login, subject.botLogin);
+  if (isNewToUs && !wasReferred && isParked) {
     return { summary: 'It already waits for a maintainer.', state: NEEDS_HUMAN, effects: [] };
   }
   const decision = memory?.decision ?? (isNewToUs ? lastPostedDecision(conversation) : undefined);

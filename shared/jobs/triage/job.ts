@@ -83,6 +83,7 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
       conversation,
       repository: github.fullName,
       repositoryUrl: github.url,
+      botLogin: github.botLogin,
       isSelfTriaged: await isSelfTriaged(conversation, github),
       objector: objectorOf(conversation, config),
       labelChoices: labelChoicesIn(conversation, config),
