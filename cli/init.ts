@@ -10,7 +10,7 @@ import { InputError, messageOf } from '../shared/core/errors.ts';
 import { readLabelNames } from '../shared/github/reads.ts';
 import { isTemplatePath, TEMPLATE_FOLDER } from '../shared/jobs/triage/templates.ts';
 import { configJsonSchemaText } from './config/schema.ts';
-import { askGitHub, readCodeowners } from './config/surroundings.ts';
+import { askGitHub, NO_REMOTE, readCodeowners } from './config/surroundings.ts';
 import { print } from './output.ts';
 import type { Terminal } from './terminal.ts';
 import { workTreeRoot } from './work-tree.ts';
@@ -41,10 +41,11 @@ async function draft(terminal: Terminal, root: string): Promise<{ text: string; 
   const { settings } = parseFiles({ shared, own: { text, path: CONFIG_PATH } });
   const notes = auditCodeOwners(settings, codeowners).map(formatProblem);
   if (shared) notes.push(`Options that ${shared.path} sets were left to it.`);
-  if (failure)
-    notes.push(
-      `Only the labels in the issue forms were seen. ${failure} For a private repository, set GITHUB_TOKEN.`,
-    );
+  const advice =
+    failure === NO_REMOTE || terminal.env['GITHUB_TOKEN']
+      ? ''
+      : ' For a private repository, set GITHUB_TOKEN.';
+  if (failure) notes.push(`Only the labels in the issue forms were seen. ${failure}${advice}`);
   return { text, notes };
 }
 

@@ -28,7 +28,9 @@ export async function findConfigFile(read: FileSource, folder = '.github/'): Pro
 
 /** The repository's own value of an option replaces the shared one. Lists are not joined. */
 export function parseFiles({ own, shared }: ConfigFiles): ParsedFile {
-  const files = [shared, own].flatMap((file) => (file ? parseFile(file) : []));
+  const files = (shared?.path === own?.path ? [own] : [shared, own]).flatMap((file) =>
+    file ? parseFile(file) : [],
+  );
   const byKey = new Map(files.flatMap(({ settings }) => settings.map((one) => [one.key, one] as const)));
   return { settings: [...byKey.values()], problems: files.flatMap(({ problems }) => problems) };
 }

@@ -55,6 +55,25 @@ function offsetOf(document: Document, path: Path): number {
   return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
 }
 
+interface SyntaxFault {
+  pos: readonly [start: number, ...number[]];
+  message: string;
+}
+
+/** YAML takes a bare `*.sql` for an alias. */
+function unquotedGlobs(document: Document): SyntaxFault[] {
+  const anchors = new Set<string | undefined>();
+  const faults: SyntaxFault[] = [];
+  yaml().visit(document, {
+    Value: (_, { anchor }) => void anchors.add(anchor),
+    Alias(_, { source, range }) {
+      if (!anchors.has(source))
+        faults.push({ pos: range ?? [0], message: `Put *${source.slice(0, 80)} in quotes` });
+    },
+  });
+  return faults;
+}
+
 function checkValues(file: string, written: unknown, lineOf: (path: Path) => number): ParsedFile {
   const settings: Setting[] = [];
   const problems: ConfigProblem[] = [];
@@ -111,11 +130,17 @@ export function parseFile(given: ConfigFile): ParsedFile {
     prettyErrors: false,
     logLevel: 'error',
   });
-  const syntax = document.errors
-    .slice(0, MAX_PROBLEMS)
-    .map(({ pos, message }) => ({ file, line: lineAt(pos[0]), message: `${message}.` }));
-  // Past any other error the structure is a guess, and problems found in it would mislead.
-  if (document.errors.some(({ code }) => code !== 'DUPLICATE_KEY')) return { settings: [], problems: syntax };
+  const located = (errors: SyntaxFault[]) =>
+    errors
+      .slice(0, MAX_PROBLEMS)
+      .map(({ pos, message }) => ({ file, line: lineAt(pos[0]), message: `${message}.` }));
+  const repeated = located(document.errors.filter(({ code }) => code === 'DUPLICATE_KEY'));
+  const broken = [
+    ...unquotedGlobs(document),
+    ...document.errors.filter(({ code }) => code !== 'DUPLICATE_KEY'),
+  ];
+  // Past such an error the structure is a guess, and problems found in it would mislead.
+  if (broken.length > 0) return { settings: [], problems: located(broken) };
   let written: unknown;
   try {
     written = document.toJS();
@@ -123,5 +148,5 @@ export function parseFile(given: ConfigFile): ParsedFile {
     return refused(`${messageOf(error)}.`);
   }
   const { settings, problems } = checkValues(file, written, (path) => lineAt(offsetOf(document, path)));
-  return { settings, problems: [...syntax, ...problems].sort((first, second) => first.line - second.line) };
+  return { settings, problems: [...repeated, ...problems].sort((first, second) => first.line - second.line) };
 }

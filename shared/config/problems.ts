@@ -50,6 +50,13 @@ export function describeUnknownKey(path: Path): string {
   return `Unknown key ${nameOf(path)}.${advice}`;
 }
 
+function adviceOnQuotes({ type, input }: v.BaseIssue<unknown>): string | undefined {
+  if (type === 'string' && typeof input === 'number') return ' Put it in quotes.';
+  return type === 'number' && typeof input === 'string' && /^[\d.]+$/.test(input)
+    ? ' Remove the quotes.'
+    : undefined;
+}
+
 export function describeIssue(issue: v.BaseIssue<unknown>, path: Path): string {
   const name = nameOf(path);
   if (issue.input === undefined) return `${name} is missing.`;
@@ -59,5 +66,6 @@ export function describeIssue(issue: v.BaseIssue<unknown>, path: Path): string {
   if (issue.type === 'integer') return `${name} must be a whole number, not ${issue.received}.`;
   if (issue.kind !== 'schema') return `${name}: ${issue.message}.`;
   const expected = { Object: 'a set of keys', Array: 'a list' }[issue.expected ?? ''] ?? issue.expected;
-  return `${name} must be ${expected}, not ${issue.received.slice(0, 80)}.${hint(suggestValue(issue))}`;
+  const advice = adviceOnQuotes(issue) ?? hint(suggestValue(issue));
+  return `${name} must be ${expected}, not ${issue.received.slice(0, 80)}.${advice}`;
 }

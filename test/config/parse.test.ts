@@ -42,6 +42,11 @@ test.each([
   ['mode: live\ntriage:\n\tenabled: true', ':3: Tabs'],
   ['stale:\n  maxActions: -1', ':2: "stale.maxActions" must be at least 1, not -1.'],
   ['stale:\n  maxActions: 2.5', ':2: "stale.maxActions" must be a whole number, not 2.5.'],
+  ['review:\n  ignorePaths:\n    - *.sql', ':3: Put *.sql in quotes.'],
+  ['review:\n  maxFiles: "20"', 'Remove the quotes.'],
+  ['stale:\n  exempt:\n    milestones: [2.0]', 'Put it in quotes.'],
+  ['ignore:\n  authors: &loop [*loop]', ':2: "ignore.authors.0" must be string'],
+  ['__proto__: { mode: shadow }', 'Unknown key "__proto__"'],
   ['just words', ':1: The file must be a set of keys'],
   ['chatUrl: https://chat.example', "operator's setting"],
   ['review:\n  webhook: https://chat.example', "operator's setting"],
@@ -49,6 +54,11 @@ test.each([
   [`# ${'x'.repeat(MAX_CONFIG_BYTES)}`, 'larger than the limit'],
 ])('bad file %# is refused with its line and cause', (text, message) => {
   expect(() => parseConfig(text)).toThrow(message);
+});
+
+test('an alias repeats a list', () => {
+  const { stale } = parseConfig('ignore: { labels: &kept [pinned] }\nstale: { exempt: { labels: *kept } }');
+  expect(stale.exempt.labels).toEqual(['pinned']);
 });
 
 test('aliases cannot blow a small file up', () => {
