@@ -153,3 +153,13 @@ test('commands work in a thread, and an `ignore` there holds for a store that ne
   await app.push(pull, { 'src/steps.js': steps(12, { 5: '0' }) });
   expect([requests('review').length, await reply('reporter', 'Why?', QUESTION)]).toEqual([1, []]);
 });
+
+test('with an empty store, as in a workflow, nothing is answered twice and a withdrawal holds', async () => {
+  const { github, pull, store, queue, reply, replies, requests, ...app } = await reviewedPull();
+  await reply('reporter', 'Line 7 sets it.', objection('wrong'));
+  await store.delete('items', `${github.repository.id}-${pull.number}`);
+  for (const job of ['answer', 'review'] as const) await queue.enqueue(app.task(job, pull));
+  await app.settle();
+  expect([replies().length, requests('answer').length]).toEqual([1, 1]);
+  expect(app.summary(pull)).toContain('(withdrawn)');
+});
