@@ -31,9 +31,14 @@ export interface DoctorOptions {
 /** Long enough for a cold start and both model calls. */
 const ANSWER_MS = 4 * MINUTE_MS;
 
+const SHADOW_SWITCH = {
+  name: 'shadow mode',
+  ...warning('REPOKEEPER_SHADOW is on, so nothing is written to GitHub'),
+};
+
 async function* checkSite(site: Site, only: string[]): AsyncGenerator<Check> {
   const { gcloud, project, deployment } = site;
-  const { GITHUB_APP_ID: appId, REPOKEEPER_ALLOWED_OWNERS } = deployment.settings;
+  const { GITHUB_APP_ID: appId, REPOKEEPER_ALLOWED_OWNERS, REPOKEEPER_SHADOW } = deployment.settings;
   if (!deployment.queueSuffix || !appId) {
     yield {
       name: 'deployment',
@@ -50,7 +55,8 @@ async function* checkSite(site: Site, only: string[]): AsyncGenerator<Check> {
     yield { name: 'deployment', ...failed(messageOf(error)) };
   }
   const github = appAccess(connectionOf(site), { appId, privateKey: await readSecret(gcloud, PRIVATE_KEY) });
-  const { allowedOwners } = readSettings({ REPOKEEPER_ALLOWED_OWNERS });
+  const { allowedOwners, isShadow } = readSettings({ REPOKEEPER_ALLOWED_OWNERS, REPOKEEPER_SHADOW });
+  if (isShadow) yield SHADOW_SWITCH;
   yield* checkApp({ github, app: github.app as GitHubApi, allowedOwners, webhook: { expectedUrl }, only });
 }
 
@@ -81,6 +87,7 @@ async function* checkLocal(
     : [];
   yield* pinged;
   if (pinged[0]?.status !== 'ok') yield* await checkRuntime(services);
+  if (settings.isShadow) yield SHADOW_SWITCH;
 
   if (github.app) {
     yield* checkApp({

@@ -72,6 +72,16 @@ describe('on this machine', () => {
     expect(problems(wrong.checks)).toEqual([expect.stringContaining('holds another webhook secret')]);
   });
 
+  test('says that the shadow switch is on, and which shared file the App sees', async () => {
+    const { github, doctor } = await setUp();
+    github.createRepository({ name: '.github', files: { 'repokeeper.yml': 'review: { drafts: true }' } });
+
+    const { checks } = await doctor({ REPOKEEPER_SHADOW: 'true' }, 'acme/widgets');
+
+    expect(problems(checks)).toEqual([expect.stringMatching(/^warning shadow mode/)]);
+    expect(checks.at(-1)?.detail).toBe('valid, with acme/.github/repokeeper.yml');
+  });
+
   test('names a broken configuration, a near-miss label, an unaccepted permission and an owner who is not served', async () => {
     const { github, doctor } = await setUp();
     github.setFile(CONFIG_PATH, '\nmdoe: shadow\n');

@@ -34,8 +34,11 @@ describe('after a failure', () => {
       expect(cloud.gcloud.running).toBe(running);
 
       cloud.gcloud.buildFault = undefined;
-      await cloud.deploy({ set: ['REPOKEEPER_DAILY_DOLLARS=5'] });
-      expect(cloud.gcloud.environmentOf('job').REPOKEEPER_DAILY_DOLLARS).toBe('5');
+      await cloud.deploy({ set: ['REPOKEEPER_DAILY_DOLLARS=5', 'REPOKEEPER_SHADOW=true'] });
+      expect(cloud.gcloud.environmentOf('job')).toMatchObject({
+        REPOKEEPER_DAILY_DOLLARS: '5',
+        REPOKEEPER_SHADOW: 'true',
+      });
     },
   );
 

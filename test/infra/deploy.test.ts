@@ -167,6 +167,7 @@ describe('preflight', () => {
       { set: ['REPOKEEPER_MODLE=x'] },
       /REPOKEEPER_MODLE is not a setting[^]*REPOKEEPER_MODEL,/,
     ],
+    ['a misspelt switch', () => {}, { set: ['REPOKEEPER_SHADOW=ture'] }, /must be true or false/],
     ['a setting with no value', () => {}, { set: ['REPOKEEPER_MODEL'] }, /--set REPOKEEPER_MODEL=VALUE/],
     [
       'a secret that is not in the environment',
