@@ -33,7 +33,9 @@ async function startProxy(serverUrl: string, script: Script) {
     const completion = (await response.json()) as Partial<OpenAI.ChatCompletion>;
     const message = completion.choices?.[0]?.message;
     statuses.push(response.status);
-    if (message && body && !message.tool_calls?.length) {
+    // A request for one token only asks how long the prompt is.
+    const isProbe = body?.includes('"max_tokens":1,');
+    if (message && body && !isProbe && !message.tool_calls?.length) {
       ownAnswers.push(message.content ?? '');
       const turn = await player.play({ ...(await seenIn(JSON.parse(body))), tools: [] });
       message.content = turn.text;
