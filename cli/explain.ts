@@ -1,6 +1,5 @@
 import { describeActions, explainItem, type ExplainedJob } from '../shared/explain.ts';
-import { readRunsOf } from '../shared/core/feedback.ts';
-import type { RunRecord } from '../shared/core/run-record.ts';
+import { readRunsOf, type RunRecord } from '../shared/core/run-record.ts';
 import type { ItemRecord } from '../shared/core/item-record.ts';
 import { addUsage, NO_USAGE, type Usage } from '../shared/core/usage.ts';
 import { JOBS } from '../shared/jobs/table.ts';

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { InputError, messageOf } from '../shared/core/errors.ts';
+import { InputError, cannot } from '../shared/core/errors.ts';
 import { RUN_LOG_DAYS } from '../shared/core/limits.ts';
 import type { RunRecord } from '../shared/core/run-record.ts';
 import { DAY_MS } from '../shared/core/time.ts';
@@ -31,9 +31,7 @@ function periodOf({ days, since, until }: PeriodOptions, madeAtMs: number): Peri
 
 async function writePage({ cwd }: Terminal, path: string, data: ReportData): Promise<string> {
   const file = resolve(cwd, path);
-  await writeFile(file, await renderReport(data)).catch((error: unknown) => {
-    throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
-  });
+  await writeFile(file, await renderReport(data)).catch(cannot(`write ${path}`));
   return file;
 }
 

@@ -15,7 +15,7 @@ export async function retry(
   await withInstallation(terminal, options, async (installation) => {
     const record = await findRecord(installation.store, requireItemReference(item));
     const { repository, number } = record;
-    const tasks = await requestRetry(installation.store, record, Date.now());
+    const tasks = await requestRetry(installation.store, record);
     if (tasks.length === 0)
       throw new InputError(`${formatItem(record)} does not wait for a person, so there is nothing to retry.`);
     const jobs = tasks.map(({ job }) => job);

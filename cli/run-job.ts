@@ -1,5 +1,4 @@
-import { readDocument } from '../shared/core/documents.ts';
-import { ITEMS, type JobRecord, itemId } from '../shared/core/item-record.ts';
+import { type JobRecord, readRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { JobKind } from '../shared/core/task.ts';
 import { writesOf } from '../shared/runner/apply.ts';
@@ -43,7 +42,7 @@ export async function runItemJob<Result>(
 
     const report = await run(false);
     const output = outputOf(report);
-    const record = await readDocument(services.store, ITEMS, itemId(connected.github.id, number));
+    const record = await readRecord(services.store, connected.github.id, number);
     const { result, state } = (record?.jobs[job] ?? {}) as JobRecord<Result>;
     if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
     if (output.plan.result !== undefined) return output;

@@ -1,5 +1,5 @@
 /** `repokeeper spec`: an issue's fix spec, as a brief for a coding agent. */
-import { InputError } from '../shared/core/errors.ts';
+import { InputError, ifError } from '../shared/core/errors.ts';
 import type { ItemRecord } from '../shared/core/item-record.ts';
 import { specBrief } from '../shared/jobs/triage/messages.ts';
 import { specOf, type TriageResult } from '../shared/jobs/triage/result.ts';
@@ -44,10 +44,7 @@ export async function printSpec(terminal: Terminal, item: string, options: SpecO
   const reference = requireItemReference(item);
   const { record, serverUrl } = await withInstallation(terminal, options, async (installation) => ({
     serverUrl: installation.serverUrl,
-    record: await findRecord(installation.store, reference).catch((error: unknown) => {
-      if (error instanceof InputError) return undefined;
-      throw error;
-    }),
+    record: await findRecord(installation.store, reference).catch(ifError(InputError, undefined)),
   }));
   const name = `${reference.repository}#${reference.number}`;
   const found =

@@ -1,9 +1,10 @@
 /** Sends a signed delivery the way GitHub does, and waits for the job at the other end to answer it. */
-import { createHmac, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import * as v from 'valibot';
 import { failed, ok, type Check } from '../shared/core/check.ts';
 import { messageOf } from '../shared/core/errors.ts';
 import type { Store } from '../shared/core/ports.ts';
+import { postSigned } from '../shared/core/signed-post.ts';
 import { SECOND_MS, type Clock } from '../shared/core/time.ts';
 import { readPingAnswer } from '../shared/runner/ping.ts';
 import { COMMANDS } from './commands.ts';
@@ -27,39 +28,18 @@ interface Patience {
 
 const POLL_MS = 2 * SECOND_MS;
 const RESEND_MS = 15 * SECOND_MS;
-/** What GitHub allows a webhook. */
-const DELIVERY_TIMEOUT_MS = 10 * SECOND_MS;
 
 /** Returns why the delivery was not accepted, and whether a retry may help. */
-async function deliver(
-  { url, secret }: Webhook,
-  id: string,
-): Promise<{ reason: string; isTransient: boolean } | undefined> {
-  const body = JSON.stringify({ repokeeper_ping: id });
-  const headers = {
-    'content-type': 'application/json',
-    'x-github-event': 'ping',
-    'x-github-delivery': id,
-    'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
-  };
-  try {
-    const response = await fetch(url, {
-      method: 'POST',
-      headers,
-      body,
-      redirect: 'manual',
-      signal: AbortSignal.timeout(DELIVERY_TIMEOUT_MS),
-    });
-    await response.body?.cancel();
-    if (response.ok) return undefined;
-    if (response.status === 401) return { reason: `${url} holds another webhook secret`, isTransient: false };
-    return { reason: `${url} answered ${response.status}`, isTransient: true };
-  } catch (error) {
-    return {
-      reason: `${url} did not answer: ${messageOf((error as Error).cause ?? error)}`,
-      isTransient: true,
-    };
-  }
+async function deliver({ url, secret }: Webhook, id: string) {
+  const refusal = (what: string, isTransient = true) => ({ reason: `${url} ${what}`, isTransient });
+  const headers = { 'x-github-event': 'ping', 'x-github-delivery': id };
+  return postSigned(url, { repokeeper_ping: id }, headers, { header: 'x-hub-signature-256', secret }).then(
+    ({ ok: isAccepted, status }) => {
+      if (status === 401) return refusal('holds another webhook secret', false);
+      return isAccepted ? undefined : refusal(`answered ${status}`);
+    },
+    (error: Error) => refusal(`did not answer: ${messageOf(error.cause ?? error)}`),
+  );
 }
 
 /** The first check is the path itself. The rest are the job's own, made where it runs. */

@@ -1,6 +1,6 @@
 /** Which regions can hold a deployment. */
 import * as v from 'valibot';
-import { InputError } from '../shared/core/errors.ts';
+import { InputError, ifError } from '../shared/core/errors.ts';
 import { COMMANDS } from './commands.ts';
 import { GcloudError, type Gcloud } from './gcloud.ts';
 import { DEFAULT_REGION } from './names.ts';
@@ -62,10 +62,7 @@ async function listRegions(gcloud: Gcloud, command: string[], patient = false): 
 /** Changes nothing. Google lists its regions only to a project that has the API on, hence our own list. */
 export async function checkRegionIsKnown(gcloud: Gcloud, region: string): Promise<void> {
   if (KNOWN_REGIONS.includes(region)) return;
-  const live = await listRegions(gcloud, COMMANDS.tasksRegions()).catch((error: unknown) => {
-    if (error instanceof GcloudError) return undefined;
-    throw error;
-  });
+  const live = await listRegions(gcloud, COMMANDS.tasksRegions()).catch(ifError(GcloudError, undefined));
   if (live?.includes(region)) return;
   const refusal = `Cloud Tasks is not offered in ${region}. Pass --region with one of: ${(live ?? KNOWN_REGIONS).join(', ')}.`;
   const ifNew = `If Google has added it since this release, first run: gcloud services enable cloudtasks.googleapis.com --project=${gcloud.projectId}`;

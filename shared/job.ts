@@ -70,7 +70,7 @@ export interface Skip {
 
 export interface Job<Subject extends object = object, Result = unknown, Memory = unknown> {
   /** A cheap check that ends the task before any request to GitHub. Not asked when work is pending. */
-  hasNothingToDo?(glance: TaskContext<Result, Memory>): boolean | Promise<boolean>;
+  hasNothingToDo?(context: TaskContext<Result, Memory>): boolean | Promise<boolean>;
   /** Plain data, for an item that `admit` let through. Called before the lease is taken, and again before anything is written. */
   read(context: ReadContext<Result, Memory>): Promise<Subject | Skip>;
   /**

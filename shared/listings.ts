@@ -1,5 +1,5 @@
 /** What the item records say about the present: who waits for whom. */
-import { listDocuments, readDocument } from './core/documents.ts';
+import { listDocuments } from './core/documents.ts';
 import { InputError } from './core/errors.ts';
 import {
   DUE_TAG,
@@ -9,6 +9,7 @@ import {
   jobsOf,
   REPOSITORY_TAG,
   type ItemRecord,
+  readRecord,
 } from './core/item-record.ts';
 import { NEEDS_HUMAN, REFERRED } from './core/plan.ts';
 import type { Store } from './core/ports.ts';
@@ -111,7 +112,7 @@ export async function findRecord(
       if (record.number === number) break;
     }
   }
-  const record = repositoryId && (await readDocument(store, ITEMS, itemId(repositoryId, number)));
+  const record = repositoryId && (await readRecord(store, repositoryId, number));
   if (record) return record;
   throw new InputError(
     `There is no record of ${repository}#${number}. A dry run leaves none, and a deployment's are read with --project.`,

@@ -1,9 +1,8 @@
 /** The fix spec of an issue, which triage writes and other jobs read. */
 import * as v from 'valibot';
 import { isConfidential } from './core/confidential.ts';
-import { readDocument } from './core/documents.ts';
-import { GoneError } from './core/errors.ts';
-import { itemId, ITEMS } from './core/item-record.ts';
+import { GoneError, ifError } from './core/errors.ts';
+import { readRecord } from './core/item-record.ts';
 import { commentsIn } from './core/subject.ts';
 import { readConversation } from './github/conversation.ts';
 import type { ReadContext } from './job.ts';
@@ -23,26 +22,18 @@ export interface Spec {
 
 type Context = Pick<ReadContext, 'store' | 'github'>;
 
-export async function readPostedSpec(
-  { github }: Pick<Context, 'github'>,
-  number: number,
-): Promise<Spec | undefined> {
-  try {
-    const conversation = await readConversation(github, number);
-    if (isConfidential(conversation.item, undefined)) return undefined;
-    const { body = '' } =
-      commentsIn(conversation).findLast(({ markers }) => markers.includes(ANALYSIS_KEY)) ?? {};
-    const [, text] = /<summary>Fix spec[^<]*<\/summary>([^]*)<\/details>/.exec(body) ?? [];
-    return text ? { text: text.trim(), steps: [] } : undefined;
-  } catch (error) {
-    if (error instanceof GoneError) return undefined;
-    throw error;
-  }
+export async function readPostedSpec({ github }: Pick<Context, 'github'>, number: number) {
+  const conversation = await readConversation(github, number).catch(ifError(GoneError, undefined));
+  if (!conversation || isConfidential(conversation.item, undefined)) return undefined;
+  const { body = '' } =
+    commentsIn(conversation).findLast(({ markers }) => markers.includes(ANALYSIS_KEY)) ?? {};
+  const [, text] = /<summary>Fix spec[^<]*<\/summary>([^]*)<\/details>/.exec(body) ?? [];
+  return text ? { text: text.trim(), steps: [] } : undefined;
 }
 
 /** From the store, or from our comment when the store has none, as in a workflow. Never a vulnerability's. */
 export async function readSpec(context: Context, number: number): Promise<Spec | undefined> {
-  const record = await readDocument(context.store, ITEMS, itemId(context.github.id, number));
+  const record = await readRecord(context.store, context.github.id, number);
   if (record?.confidential) return undefined;
   const result = record?.jobs.triage?.result;
   if (result === undefined) return readPostedSpec(context, number);

@@ -1,9 +1,10 @@
 /** What every `eval` shares: reading cases, finding their repositories, and one row of output for each. */
-import { closeSync, existsSync, openSync, writeSync } from 'node:fs';
+import { existsSync, writeSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type * as v from 'valibot';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
-import { InputError, messageOf } from '../../shared/core/errors.ts';
+import { InputError, messageOf, cannot } from '../../shared/core/errors.ts';
 import type { ModelSource } from '../../shared/core/ports.ts';
 import { RepositoryNameSchema } from '../../shared/core/task.ts';
 import { parseInput, parseJsonInput } from '../../shared/core/validate.ts';
@@ -62,7 +63,10 @@ export async function runCases<Case extends Known, Result extends Row>(
   const source = kind === 'locate' ? undefined : modelFromEnvironment(terminal.env, notifierFor(terminal));
   const model = source && metered(source);
   const atOnce = concurrency ?? (model ? Math.min(MODEL_CONCURRENCY, model.parallelRequests ?? Infinity) : 1);
-  const out = options.out === undefined ? undefined : openOutput(terminal, options.out);
+  const out =
+    options.out === undefined
+      ? undefined
+      : await open(resolve(terminal.cwd, options.out), 'w').catch(cannot(`write ${options.out}`));
   const advance = progressBar(terminal, 'Cases', cases.length);
   const outcomes = await mapConcurrently(cases, atOnce, async (testCase) => {
     const { id, repo, number } = testCase;
@@ -71,11 +75,11 @@ export async function runCases<Case extends Known, Result extends Row>(
       (failure: unknown) => ({ row: undefined, error: messageOf(failure) }),
     );
     const line = { ...(kind === 'duplicates' ? { repo, number } : { id }), ...row, error };
-    if (out !== undefined) writeSync(out, `${JSON.stringify(line)}\n`);
+    if (out) writeSync(out.fd, `${JSON.stringify(line)}\n`);
     if (!row) print(terminal.stderr, `${caseName(kind, testCase)}: ${error}`);
     advance();
     return { testCase, row };
-  }).finally(() => out !== undefined && closeSync(out));
+  }).finally(() => out?.close());
   const rows = outcomes.flatMap(({ row }) => (row ? [row] : []));
   return {
     outcomes,
@@ -85,12 +89,4 @@ export async function runCases<Case extends Known, Result extends Row>(
     /** Undefined with no model. */
     usage: model?.spent(),
   };
-}
-
-function openOutput(terminal: Terminal, path: string): number {
-  try {
-    return openSync(resolve(terminal.cwd, path), 'w');
-  } catch (error) {
-    throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
-  }
 }

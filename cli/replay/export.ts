@@ -1,7 +1,6 @@
 /** Writes replayed items as the case files that `eval` reads. */
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { InputError, messageOf } from '../../shared/core/errors.ts';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { ReplayedCase } from '../../shared/replay/case.ts';
 
 function caseFiles(repo: string, cases: ReplayedCase[]): Record<string, object[]> {
@@ -39,14 +38,8 @@ function caseFiles(repo: string, cases: ReplayedCase[]): Record<string, object[]
   };
 }
 
-export function exportCases(folder: string, repository: string, cases: ReplayedCase[]): void {
-  try {
-    for (const [name, rows] of Object.entries(caseFiles(repository, cases))) {
-      const path = join(folder, name);
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
-    }
-  } catch (error) {
-    throw new InputError(`Cannot write the cases to ${folder}: ${messageOf(error)}.`);
-  }
+export async function exportCases(folder: string, repository: string, cases: ReplayedCase[]): Promise<void> {
+  await mkdir(join(folder, 'duplicates'), { recursive: true });
+  for (const [name, rows] of Object.entries(caseFiles(repository, cases)))
+    await writeFile(join(folder, name), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
 }

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { readPackageJson } from '../../infra/package-files.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { readDocuments, updateDocument, type Collection } from '../../shared/core/documents.ts';
+import { readDocuments, updateDocument, stateCollection } from '../../shared/core/documents.ts';
 import { digest } from '../../shared/core/hash.ts';
 import { itemId } from '../../shared/core/item-record.ts';
 import type { Environment, Store } from '../../shared/core/ports.ts';
@@ -16,11 +16,10 @@ interface Entry {
   replayed: ReplayedCase;
 }
 
-const ENTRIES: Collection<Entry> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ repositoryId, replayed }) => ({ repositoryId, tag: 'replay', atMs: replayed.createdAtMs }),
-};
+const ENTRIES = stateCollection<Entry>('replay', ({ repositoryId, replayed }) => ({
+  repositoryId,
+  atMs: replayed.createdAtMs,
+}));
 
 function skillTexts(): string[] {
   const shared = new URL('../../shared/', import.meta.url);

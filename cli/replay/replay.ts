@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Config } from '../../shared/config/schema.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
-import { DeferredError, messageOf } from '../../shared/core/errors.ts';
+import { DeferredError, messageOf, cannot } from '../../shared/core/errors.ts';
 import { silentLog, type Store } from '../../shared/core/ports.ts';
 import type { Item } from '../../shared/core/subject.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
@@ -127,7 +127,8 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
 
   cases.sort((first, second) => first.number - second.number);
   const summary = summarise(github.fullName, cases, failed, services.model !== undefined);
-  if (options.export) exportCases(resolve(terminal.cwd, options.export), github.fullName, cases);
+  const folder = options.export && resolve(terminal.cwd, options.export);
+  if (folder) await exportCases(folder, github.fullName, cases).catch(cannot(`write the cases to ${folder}`));
   if (options.report) {
     const { writeReplayReport } = await import('../report.ts');
     await writeReplayReport(terminal, options.report, {

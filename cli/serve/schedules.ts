@@ -1,4 +1,4 @@
-import { readDocument, updateDocument, type Collection } from '../../shared/core/documents.ts';
+import { readDocument, updateDocument, stateCollection } from '../../shared/core/documents.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import type { LocalServices } from '../local.ts';
 
@@ -7,11 +7,7 @@ const PERIODS_MS = [
   ['stale', DAY_MS],
 ] as const;
 
-const LAST_STARTS: Collection<{ atMs: number }> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ atMs }) => ({ repositoryId: 0, tag: 'schedule', atMs }),
-};
+const LAST_STARTS = stateCollection<{ atMs: number }>('schedule', ({ atMs }) => ({ atMs }));
 
 /**
  * What Cloud Scheduler does for a deployment. The times are stored, so that restarts neither repeat the daily

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import { InputError, messageOf } from '../../shared/core/errors.ts';
+import { InputError, messageOf, cannot } from '../../shared/core/errors.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import { createLog } from '../../shared/runner/log.ts';
 import { webhookReceiver } from '../../shared/runner/webhook.ts';
@@ -47,9 +47,7 @@ async function start(
   const receive = webhookReceiver(env, services);
   await adoptOrphans(services, services.queue);
   const server = webhookServer(receive, services.queue).listen(Number(port), host);
-  await once(server, 'listening').catch((error: unknown) => {
-    throw new InputError(`Cannot listen on ${host}:${port}: ${messageOf(error)}.`);
-  });
+  await once(server, 'listening').catch(cannot(`listen on ${host}:${port}`));
 
   const schedule = (isStart: boolean) =>
     startDueSchedules(services, { isStart }).catch((error: unknown) =>

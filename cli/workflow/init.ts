@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { packagePath } from '../../infra/package-files.ts';
 import { neededTriggers, policyCommand, WORKFLOW_PATH, workflowText } from '../../infra/workflow/template.ts';
-import { InputError, messageOf } from '../../shared/core/errors.ts';
+import { InputError, cannot } from '../../shared/core/errors.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { openLocalCheckout, repositoryOfRemote } from '../local-checkout.ts';
 import { print } from '../output.ts';
@@ -33,9 +33,7 @@ export async function initWorkflow(terminal: Terminal, { workflow, repo = '.', f
   if (!force && existsSync(path)) throw new InputError(`${path} exists already. Pass --force to replace it.`);
   await mkdir(dirname(path), { recursive: true })
     .then(() => writeFile(path, workflowText(JOBS, action)))
-    .catch((error: unknown) => {
-      throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
-    });
+    .catch(cannot(`write ${path}`));
   const triggers = [...Object.keys(neededTriggers(JOBS)), 'schedule', 'workflow_dispatch'];
   print(
     terminal.stdout,

@@ -1,7 +1,6 @@
 /** What a workflow run shows: its log, its step summary and its outputs. Whoever can see the repository can read them. */
 import { appendFileSync } from 'node:fs';
-import { readDocument } from '../../shared/core/documents.ts';
-import { itemId, ITEMS } from '../../shared/core/item-record.ts';
+import { readRecord } from '../../shared/core/item-record.ts';
 import type { Store } from '../../shared/core/ports.ts';
 import { formatDollars, oneLine } from '../../shared/format.ts';
 import { safeLine } from '../../shared/github/safe-markdown.ts';
@@ -30,7 +29,7 @@ export interface RunSummary {
 /** Of a possible vulnerability, a log says no more than its label does. All the reports are on one item. */
 async function fitForLog({ env }: Terminal, store: Store, reports: TaskReport[]): Promise<TaskReport[]> {
   const { repositoryId, number } = reports[0]!.task;
-  const record = await readDocument(store, ITEMS, itemId(repositoryId, number));
+  const record = await readRecord(store, repositoryId, number);
   const isConfidential = record?.confidential || reports.some(({ plan }) => plan?.flags?.confidential);
   if (!env.GITHUB_ACTIONS || !isConfidential) return reports;
   return reports.map((report) => ({ ...report, summary: 'Left for a maintainer.', plan: undefined }));

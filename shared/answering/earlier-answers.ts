@@ -1,7 +1,7 @@
 /** What maintainers answered on the issues nearest to a question. */
 import { shortenReport } from '../code/shorten-report.ts';
 import { hasSecurityLabel } from '../core/confidential.ts';
-import { GoneError } from '../core/errors.ts';
+import { GoneError, ifError } from '../core/errors.ts';
 import { commentsIn, isMaintainer, isPerson } from '../core/subject.ts';
 import { readConversation } from '../github/conversation.ts';
 import type { Repository } from '../github/repository.ts';
@@ -23,10 +23,7 @@ export async function readEarlierAnswers(
   asOfMs = Infinity,
 ): Promise<EarlierAnswer[]> {
   async function read({ number }: { number: number }): Promise<EarlierAnswer[]> {
-    const conversation = await readConversation(github, number).catch((error: unknown) => {
-      if (error instanceof GoneError) return undefined;
-      throw error;
-    });
+    const conversation = await readConversation(github, number).catch(ifError(GoneError, undefined));
     if (!conversation || hasSecurityLabel(conversation.item.labels)) return [];
     const text = commentsIn(conversation)
       .filter(({ actor, atMs }) => isPerson(actor) && isMaintainer(actor) && atMs < asOfMs)

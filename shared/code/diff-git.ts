@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.ts';
+import { InputError, ifError } from '../core/errors.ts';
 import { parseHunks, type FileDiff } from './diff.ts';
 import { fileKindOf } from './file-kinds.ts';
 import { readBlobSizes } from './git-objects.ts';
@@ -147,33 +147,19 @@ export async function readGitDiff(range: CommitRange): Promise<FileDiff[]> {
 
 /** Each commit's patch, oldest first. Undefined when they are too large, or a partial clone lacks their files. */
 export async function readCommitPatches({ gitDirectory, base, head, signal }: CommitRange) {
-  const args = [
-    'log',
-    '--reverse',
-    '--no-merges',
-    '-p',
-    '-U0',
-    '-M',
-    '--format=From %H',
-    `${base}..${head}`,
-    '--',
-  ];
-  const config = { ...DIFF_CONFIG, 'diff.noprefix': 'false' };
-  return runGit(gitDirectory, args, { signal, config, maxBytes: MAX_HISTORY_BYTES }).catch(
-    (error: unknown) => {
-      if (error instanceof GitError || error instanceof GitOutputTooLargeError) return undefined;
-      throw error;
-    },
-  );
+  const flags = ['--reverse', '--no-merges', '-p', '-U0', '-M', '--format=From %H'];
+  const options = {
+    signal,
+    config: { ...DIFF_CONFIG, 'diff.noprefix': 'false' },
+    maxBytes: MAX_HISTORY_BYTES,
+  };
+  return runGit(gitDirectory, ['log', ...flags, `${base}..${head}`, '--'], options)
+    .catch(ifError(GitError, undefined))
+    .catch(ifError(GitOutputTooLargeError, undefined));
 }
 
 /** Undefined when the two commits share no history, as in a shallow clone. */
-export async function findMergeBase({
-  gitDirectory,
-  base,
-  head,
-  signal,
-}: CommitRange): Promise<string | undefined> {
+export async function findMergeBase({ gitDirectory, base, head, signal }: CommitRange) {
   const output = await runGit(gitDirectory, ['merge-base', base, head], { signal, allowedExitCodes: [1] });
   return output.trim() || undefined;
 }

@@ -4,6 +4,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { ifError } from '../core/errors.ts';
 import { IN_USE_MS, lastUsedMs } from './fetch-cache.ts';
 import { GitError, runGit } from './git.ts';
 
@@ -51,14 +52,11 @@ export async function isIntact(gitDirectory: string, signal: AbortSignal | undef
     versions.push(version);
   }
   verifiedFiles.set(gitDirectory, versions);
-  try {
-    // This reads HEAD, the settings, every ref and every commit.
-    await runGit(gitDirectory, ['rev-list', '--all', '--quiet'], { signal });
-    return true;
-  } catch (error) {
-    if (error instanceof GitError) return false;
-    throw error;
-  }
+  // This reads HEAD, the settings, every ref and every commit.
+  return runGit(gitDirectory, ['rev-list', '--all', '--quiet'], { signal }).then(
+    () => true,
+    ifError(GitError, false),
+  );
 }
 
 export async function hasTooManyPacks(gitDirectory: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { InputError } from '../core/errors.ts';
+import { InputError, ifError } from '../core/errors.ts';
 import type { ModelTool } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
@@ -124,10 +124,9 @@ async function search(
 async function searchDirectory(checkout: Checkout, pattern: string, under: string): Promise<string> {
   const everywhere = !(await pathsUnder(checkout, under)).some(isSearched);
   const query = { pattern, under, ignoreCase: pattern === pattern.toLowerCase() };
-  const asRegex = await search(checkout, { ...query, isRegex: true }, everywhere).catch((error: unknown) => {
-    if (error instanceof GitError) return undefined;
-    throw error;
-  });
+  const asRegex = await search(checkout, { ...query, isRegex: true }, everywhere).catch(
+    ifError(GitError, undefined),
+  );
   if (asRegex && (asRegex.matches.length > 0 || asRegex.cutShortBy || asRegex.note))
     return describeMatches(asRegex) + asRegex.note;
   // Models often paste code, such as `items[0].load(`, without escaping it.

@@ -11,6 +11,18 @@ export interface Collection<Value> {
   keys(value: Value): DocumentKeys & { expiresAtMs?: number };
 }
 
+/** Small values in the `state` collection, each kind under a tag of its own. */
+export function stateCollection<Value>(
+  tag: string,
+  keys?: (value: Value) => Partial<DocumentKeys>,
+): Collection<Value> {
+  return {
+    name: 'state',
+    formatVersion: 1,
+    keys: (value) => ({ repositoryId: 0, atMs: 0, ...keys?.(value), tag }),
+  };
+}
+
 /** Firestore's limit less room for the keys. SQLite is held to it too, so the two behave alike. */
 export const MAX_BODY_BYTES = 1_040_000;
 const MAX_WRITE_RACES = 40;

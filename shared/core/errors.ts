@@ -5,8 +5,7 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
-export const DEFERRAL_REASONS = ['busy', 'rate-limit', 'outage', 'budget', 'configuration'] as const;
-export type DeferralReason = (typeof DEFERRAL_REASONS)[number];
+export type DeferralReason = 'busy' | 'rate-limit' | 'outage' | 'budget' | 'configuration';
 
 /** A transient failure: the work is retried later, and the attempt is not counted. */
 export class DeferredError extends Error {
@@ -32,11 +31,26 @@ export class GoneError extends Error {
   override name = 'GoneError';
 }
 
-/** The item moved while we worked on it. The plan is dropped and the job enqueued again. */
+/** The item changed while we worked on it. The plan is dropped and the job enqueued again. */
 export class SupersededError extends Error {
   override name = 'SupersededError';
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** For `catch`: an error of this class gives `fallback`, and any other is thrown on. */
+export function ifError<Fallback>(kind: new (...args: never[]) => Error, fallback: Fallback) {
+  return (error: unknown): Fallback => {
+    if (error instanceof kind) return fallback;
+    throw error;
+  };
+}
+
+/** For `catch`: reports a failure to use something that the person named, as in `cannot('write out.html')`. */
+export function cannot(action: string) {
+  return (error: unknown): never => {
+    throw new InputError(`Cannot ${action}: ${messageOf(error)}.`);
+  };
 }

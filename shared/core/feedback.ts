@@ -1,8 +1,8 @@
 /** What people did about our decisions. It is kept in the log of the run that made each one. */
-import { listDocuments, updateDocument } from './documents.ts';
+import { updateDocument } from './documents.ts';
 import type { Change } from './effect.ts';
 import type { Store } from './ports.ts';
-import { RUNS, type RunRecord } from './run-record.ts';
+import { RUNS, type RunRecord, readRunsOf } from './run-record.ts';
 import { hasName, isPerson, sameName, type Conversation, type ItemEvent } from './subject.ts';
 import { MINUTE_MS } from './time.ts';
 
@@ -22,7 +22,7 @@ export function thumbsDownOnReview(reviewId: number): Reversal {
 }
 
 /** Labels that wait for someone to act. Removing one after they have acted is no disagreement. */
-export interface TurnLabels {
+export interface WaitingLabels {
   needsInfo: string;
   stale: string;
   readyForCode: string;
@@ -31,7 +31,7 @@ export interface TurnLabels {
 /** People often remove the label first and act just afterwards, so an action this much later still counts. */
 const SAME_VISIT_MS = 5 * MINUTE_MS;
 
-function endsTurn({ item }: Conversation, labels: TurnLabels, label: string) {
+function endsWait({ item }: Conversation, labels: WaitingLabels, label: string) {
   return ({ kind, actor, source }: ItemEvent): boolean => {
     if (hasName([labels.needsInfo, labels.stale], label)) {
       const isAnswer = kind === 'commented' && sameName(actor?.login, item.author.login);
@@ -44,7 +44,7 @@ function endsTurn({ item }: Conversation, labels: TurnLabels, label: string) {
 }
 
 /** A reopening counts whoever made it: we reopen only when a person objects. */
-export function reversalsIn(conversation: Conversation, labels: TurnLabels): Reversal[] {
+export function reversalsIn(conversation: Conversation, labels: WaitingLabels): Reversal[] {
   const { events } = conversation;
   const reversals: Reversal[] = [];
   const ourLabels = new Map<string, number>();
@@ -55,10 +55,10 @@ export function reversalsIn(conversation: Conversation, labels: TurnLabels): Rev
     if (kind === 'unlabeled') ourLabels.delete(label.toLowerCase());
     if (kind === 'unlabeled' && labelledAtMs !== undefined && isPerson(actor)) {
       const isOf = (change: Change) => change.type === 'label-added' && sameName(change.label, label);
-      const hadServed = events
+      const wasActedOn = events
         .filter((event) => event.atMs > labelledAtMs && event.atMs <= atMs + SAME_VISIT_MS)
-        .some(endsTurn(conversation, labels, label));
-      if (!hadServed)
+        .some(endsWait(conversation, labels, label));
+      if (!wasActedOn)
         reversals.push({ reason: `the label "${label}" was removed`, isOf, madeAtMs: labelledAtMs });
     }
     if (kind === 'closed') ourCloseAtMs = actor?.isUs ? atMs : undefined;
@@ -77,7 +77,7 @@ export function reversalsIn(conversation: Conversation, labels: TurnLabels): Rev
   return reversals;
 }
 
-/** A run that changed an item on its own judgement, and so can be reversed. Asking for a person is no judgement. */
+/** A run that changed an item on its own judgement, and so can be reversed. Giving up does not count. */
 export function isAction({ plan, isUndo, outcome, changes }: RunRecord): boolean {
   if (plan?.isRequested || isUndo || outcome === 'needs-human') return false;
   return changes.some(({ type }) =>
@@ -87,16 +87,16 @@ export function isAction({ plan, isUndo, outcome, changes }: RunRecord): boolean
 
 /** Matches each reversal to the run that it reverses, and gives the new reasons by run id. `runs` are one item's, oldest first. */
 export function attribute(reversals: Reversal[], runs: RunRecord[]): Map<string, string[]> {
-  const news = new Map<string, string[]>();
+  const reasons = new Map<string, string[]>();
   for (const { reason, madeAtMs, ...reversal } of reversals) {
     const run = runs.findLast(
       ({ startedAtMs, changes }) =>
         startedAtMs <= madeAtMs + CLOCK_SLACK_MS && changes.some((change) => reversal.isOf(change)),
     );
     if (!run || !isAction(run) || run.reversals?.includes(reason)) continue;
-    news.set(run.id, [...(news.get(run.id) ?? []), reason]);
+    reasons.set(run.id, [...(reasons.get(run.id) ?? []), reason]);
   }
-  return news;
+  return reasons;
 }
 
 function takesBack(later: Change, change: Change): boolean {
@@ -116,13 +116,6 @@ export function reversalsByUndo({ isUndo, changes, startedAtMs }: RunRecord): Re
     isOf: (change) => takesBack(later, change),
     madeAtMs: startedAtMs - CLOCK_SLACK_MS,
   }));
-}
-
-/** Oldest first. */
-export async function readRunsOf(store: Store, repositoryId: number, number: number): Promise<RunRecord[]> {
-  const runs: RunRecord[] = [];
-  for await (const run of listDocuments(store, RUNS, { repositoryId, tag: String(number) })) runs.push(run);
-  return runs;
 }
 
 /** Makes no store call when there are no reversals. Safe to repeat. */

@@ -1,11 +1,12 @@
 import { byUrgency, type Attention } from './attention.ts';
-import type { Collection } from './documents.ts';
+import { type Collection, readDocument, readDocuments } from './documents.ts';
 import type { Change } from './effect.ts';
 import type { DeferralReason } from './errors.ts';
 import { digest } from './hash.ts';
 import { NEEDS_HUMAN, REFERRED, type ItemFlags, type Plan } from './plan.ts';
+import type { Store } from './ports.ts';
 import type { Item } from './subject.ts';
-import { WHOLE_REPOSITORY, type JobKind } from './task.ts';
+import { WHOLE_REPOSITORY, type JobKind, type ItemAddress } from './task.ts';
 import { SECOND_MS } from './time.ts';
 
 /** Unfinished work on one fingerprint. */
@@ -24,13 +25,13 @@ export interface Attempt {
 
 export interface JobRecord<Result = unknown, Memory = unknown> {
   state?: string;
-  /** Why it is in that state: the last plan's summary, or the error that parked it. */
+  /** Why it is in that state: the last plan's summary, or the error that it gave up on. */
   summary?: string;
   result?: Result;
   memory?: Memory;
   /** What shadow runs remember. Nothing they planned has happened, so a live run never sees it. */
   shadowMemory?: Memory;
-  /** The last finished run: its fingerprint, the command it had seen, and whether it was the real thing. */
+  /** The last finished run: its fingerprint, the id of the last command, its mode and whether it had a model. */
   finished?: {
     fingerprint: string;
     request?: number;
@@ -41,13 +42,13 @@ export interface JobRecord<Result = unknown, Memory = unknown> {
     text?: string;
   };
   attempt?: Attempt;
-  /** From this time on, the sweep enqueues the job. Unset when nothing is owed. */
+  /** From this time on, the sweep enqueues the job. Unset when no work is pending. */
   dueAtMs?: number;
-  /** The last plan's wish to run again. */
+  /** When the last plan asked to be run again. */
   wakeAtMs?: number;
-  /** Why the work was put off. */
+  /** Why the work was deferred. */
   deferred?: DeferralReason;
-  /** The last error that put it off, and since when it has been waiting. */
+  /** The last error that deferred it, and since when it has been waiting. */
   obstacle?: { message: string; sinceMs: number };
   attention?: Attention;
   /** When the job last found the item deleted, transferred or locked. */
@@ -55,11 +56,7 @@ export interface JobRecord<Result = unknown, Memory = unknown> {
 }
 
 /** Everything we know about one issue or pull request. It never expires. */
-export interface ItemRecord extends ItemFlags {
-  installationId: number;
-  repositoryId: number;
-  repository: string;
-  number: number;
+export interface ItemRecord extends ItemAddress, ItemFlags {
   title: string;
   lease?: { token: string; job: JobKind; expiresAtMs: number };
   jobs: Partial<Record<JobKind, JobRecord>>;
@@ -75,7 +72,7 @@ export function itemId(repositoryId: number, number: number): string {
   return `${repositoryId}-${number}`;
 }
 
-/** Lets the sweep tell an edit from our own writes, which move an item's update time just the same. */
+/** Lets the sweep tell an edit from our own writes, since both change an item's update time. */
 export function textDigest({ title, body }: Item): string {
   return digest(title, body);
 }
@@ -125,9 +122,9 @@ export function attentionOf(record: ItemRecord, scanned?: Attention): Attention 
   return all.filter(({ kind }) => kind === 'vulnerability' || !record.ignored).sort(byUrgency)[0];
 }
 
-/** The tag of a repository's own record, unless it owes work or needs a person. */
+/** The tag of a repository's own record, unless it has pending work or needs a person. */
 export const REPOSITORY_TAG = 'repository';
-/** The tag of records that owe work. Their `atMs` is when the earliest of it is due. */
+/** The tag of records with pending work. Their `atMs` is when the earliest of it is due. */
 export const DUE_TAG = 'due';
 
 export const ITEMS: Collection<ItemRecord> = {
@@ -144,3 +141,13 @@ export const ITEMS: Collection<ItemRecord> = {
     return { repositoryId, tag, atMs: updatedAtMs };
   },
 };
+
+export function readRecord(store: Store, repositoryId: number, number: number) {
+  return readDocument(store, ITEMS, itemId(repositoryId, number));
+}
+
+/** In the order of `items`. */
+export function readRecordsOf(store: Store, repositoryId: number, items: { number: number }[]) {
+  const ids = items.map(({ number }) => itemId(repositoryId, number));
+  return readDocuments(store, ITEMS, ids);
+}

@@ -15,7 +15,7 @@ export const LISTING_LAG_MS = 15 * SECOND_MS;
 
 /** Counted attempts on one fingerprint before a person is asked. */
 export const MAX_ATTEMPTS = 3;
-/** Times a queue delivers one task. More than the attempts, so that one is left in which to hand the item to a person. */
+/** Times a queue delivers one task. More than the attempts, so that a delivery is left for labelling the item. */
 export const MAX_DELIVERIES = 8;
 /** An older task is no longer enqueued again. Its record stays due, so the sweep still finds the work. */
 export const MAX_TASK_AGE_MS = DAY_MS;

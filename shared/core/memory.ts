@@ -1,5 +1,5 @@
 /** What maintainers have told us about a repository. Only the runner writes it, through the `remember` effect. */
-import { readDocument, updateDocument, type Collection } from './documents.ts';
+import { readDocument, updateDocument, stateCollection } from './documents.ts';
 import type { Store } from './ports.ts';
 
 interface Said {
@@ -40,11 +40,7 @@ export interface MemoryChange {
 /** The oldest make way. Rules never do: a new one is refused instead. */
 const MAX_REJECTED = 500;
 
-const MEMORY: Collection<Memory> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ repositoryId }) => ({ repositoryId, tag: 'memory', atMs: 0 }),
-};
+const MEMORY = stateCollection<Memory>('memory', ({ repositoryId }) => ({ repositoryId }));
 
 const memoryId = (repositoryId: number) => `memory-${repositoryId}`;
 const emptyMemory = (repositoryId: number): Memory => ({ repositoryId, rules: [], rejected: [] });

@@ -4,7 +4,7 @@
  */
 import type { Intent, JobTask } from './task.ts';
 
-/** Format 1 told an undo by its cause, and the answer to a command by its job. */
+/** Format 1 had neither flag: an undo was known by its cause, and the answer to a command by its job. */
 export const RUN_MIGRATIONS = {
   1: <Run extends { cause: string; job: string; plan?: object }>(run: Run): Run => ({
     ...run,

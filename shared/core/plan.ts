@@ -18,19 +18,19 @@ export interface ItemFlags {
   requests?: Partial<Record<JobKind, number>>;
 }
 
-/** The state that parks a job until a person frees it. */
+/** The job has given up, and waits for a person to retry it. */
 export const NEEDS_HUMAN = 'NEEDS_HUMAN';
-/** The job did its part, and a maintainer must take the next step. It is listed like a parked job, but runs on. */
+/** The job did its part, and a maintainer must take the next step. It is listed as needing a person, but keeps running. */
 export const REFERRED = 'REFERRED';
 
 /** What a job decided, as plain JSON. A dry run is a plan left unapplied. */
 export interface Plan<Result = unknown, Memory = unknown> {
   /** One line for logs, `status` and the report. */
   summary: string;
-  /** Kept in the item's record and the run log. Leave it out when nothing was decided, and the last one stands. */
+  /** Kept in the item's record and the run log. Leave it out when nothing was decided, and the last one is kept. */
   result?: Result;
   effects: Effect[];
-  /** The job's state for this item, such as `TRIAGED`. Left out, the last one stands. */
+  /** The job's state for this item, such as `TRIAGED`. If left out, the last one is kept. */
   state?: string;
   /** The decision in a word or two, for counting: `SPAM`, `REQUEST_CHANGES`, `warn`. */
   verdict?: string;
@@ -41,9 +41,9 @@ export interface Plan<Result = unknown, Memory = unknown> {
    */
   memory?: Memory;
   flags?: ItemFlags;
-  /** What this job needs of a person, for the inbox. Null is nothing. Left out, the last one stands. */
+  /** What this job needs of a person, for the inbox. Null is nothing. If left out, the last one is kept. */
   attention?: Attention | null;
-  /** A person asked for exactly these effects, so they are no judgement that could be reversed. */
+  /** A person asked for exactly these effects, so they do not count towards the reversal rate. */
   isRequested?: boolean;
   /** When the sweep should run this job again, though nothing has happened. */
   wakeAtMs?: number;

@@ -54,7 +54,7 @@ export interface Page {
   after?: { atMs: number; id: string };
 }
 
-/** Holds documents and no rules. Use it through `documents.ts`. */
+/** A plain document store. Use it through `documents.ts`. */
 export interface Store {
   /** On this machine, where a write costs next to nothing. */
   readonly isLocal?: boolean;
@@ -113,11 +113,11 @@ export interface Model {
   warmUp(): void;
   /** Everything this run has used so far, failed stages included. */
   usage(): Usage;
-  /** Gives back what the run held of the budget and did not spend. Never throws. */
+  /** Releases what the run reserved of the budget and did not spend. Never throws. */
   close(): Promise<void>;
 }
 
-/** Whose allowance a run spends. */
+/** Whose daily budgets a run is charged to. */
 export interface Account {
   store: Store;
   clock: Clock;
@@ -130,7 +130,7 @@ export interface Account {
 export interface ModelRun {
   signal: AbortSignal;
   log: Log;
-  /** With one, a turn past a daily limit throws a `DeferredError`, and a stage that is put off keeps its turns. */
+  /** With one, a turn past a daily limit throws a `DeferredError`, and a deferred stage's turns are saved. */
   account?: Account;
   /** For waits, when there is no account. */
   clock?: Clock;

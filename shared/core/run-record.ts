@@ -1,9 +1,11 @@
-import type { Collection } from './documents.ts';
+import { randomBytes } from 'node:crypto';
+import { type Collection, encode, listDocuments } from './documents.ts';
 import type { Change } from './effect.ts';
 import { RUN_LOG_DAYS } from './limits.ts';
 import { RUN_MIGRATIONS } from './migrations.ts';
 import type { Plan } from './plan.ts';
-import type { JobKind } from './task.ts';
+import type { Store } from './ports.ts';
+import type { JobKind, ItemAddress } from './task.ts';
 import { DAY_MS } from './time.ts';
 import type { Usage } from './usage.ts';
 
@@ -11,7 +13,7 @@ export type RunOutcome =
   | 'done'
   /** Nothing to do: the fingerprint is that of the last finished run, or the job does not apply. */
   | 'unchanged'
-  /** The item moved while we decided. The plan was dropped and the job enqueued again. */
+  /** The item changed while we decided. The plan was dropped and the job enqueued again. */
   | 'superseded'
   | 'deferred'
   | 'failed'
@@ -19,12 +21,8 @@ export type RunOutcome =
   | 'gone';
 
 /** The log of one attempt that held the lease and decided, changed, spent or failed. */
-export interface RunRecord {
+export interface RunRecord extends ItemAddress {
   id: string;
-  installationId: number;
-  repositoryId: number;
-  repository: string;
-  number: number;
   title: string;
   job: JobKind;
   cause: string;
@@ -64,3 +62,16 @@ export const RUNS: Collection<RunRecord> = {
     expiresAtMs: run.startedAtMs + RUN_LOG_DAYS * DAY_MS,
   }),
 };
+
+/** One item's runs, oldest first. */
+export async function readRunsOf(store: Store, repositoryId: number, number: number): Promise<RunRecord[]> {
+  const runs: RunRecord[] = [];
+  for await (const run of listDocuments(store, RUNS, { repositoryId, tag: String(number) })) runs.push(run);
+  return runs;
+}
+
+export const newRunId = () => randomBytes(8).toString('hex');
+
+export async function saveRun(store: Store, run: RunRecord): Promise<void> {
+  await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
+}

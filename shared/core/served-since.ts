@@ -1,4 +1,4 @@
-import { readDocument, type Collection } from './documents.ts';
+import { readDocument, stateCollection } from './documents.ts';
 import type { Store } from './ports.ts';
 
 /** When a repository joined its installation. GitHub does not keep that, so the fan-out notes it. */
@@ -7,11 +7,10 @@ export interface Served {
   sinceMs: number;
 }
 
-export const SERVED: Collection<Served> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ repositoryId, sinceMs }) => ({ repositoryId, tag: 'served', atMs: sinceMs }),
-};
+export const SERVED = stateCollection<Served>('served', ({ repositoryId, sinceMs }) => ({
+  repositoryId,
+  atMs: sinceMs,
+}));
 
 export function servedId(repositoryId: number): string {
   return `served-${repositoryId}`;

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { configFrom, withShadowSwitch } from '../config/load.ts';
 import type { ConfigFile } from '../config/parse.ts';
 import { CONFIG_PATH, type Config } from '../config/schema.ts';
-import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
+import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
 import type { Store } from '../core/ports.ts';
 import { MINUTE_MS, type Clock } from '../core/time.ts';
 import type { GitHubAccess } from './client.ts';
@@ -31,11 +31,9 @@ interface Cache {
 const caches = new WeakMap<GitHubAccess, Cache>();
 
 /** Exists while an owner is known to have a shared file. */
-const SHARED_FILES: Collection<{ repositoryId: number }> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ repositoryId }) => ({ repositoryId, tag: 'shared-config', atMs: 0 }),
-};
+const SHARED_FILES = stateCollection<{ repositoryId: number }>('shared-config', ({ repositoryId }) => ({
+  repositoryId,
+}));
 
 /** A private repository that the App was taken off looks deleted, and its file may have said `shadow`. */
 async function unlessLost(store: Store, name: string, { id: repositoryId, file }: SharedRepository) {

@@ -2,11 +2,10 @@
  * With a personal token we write as its holder. A comment is then ours by its marker, but a label or a close has
  * no marker: it is the holder's unless our log, or a notice that announced it, shows otherwise.
  */
-import { listDocuments, readDocument } from '../core/documents.ts';
 import type { Change, Effect } from '../core/effect.ts';
-import { itemId, ITEMS } from '../core/item-record.ts';
+import { readRecord } from '../core/item-record.ts';
 import { NOTICE_KINDS, parseNoticeKey } from '../core/marker.ts';
-import { RUNS } from '../core/run-record.ts';
+import { readRunsOf } from '../core/run-record.ts';
 import { hasName, sameName, type ItemEvent } from '../core/subject.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
@@ -64,8 +63,8 @@ export async function readWriteLog(
   if (!store || id === undefined || !botLogin || isApp) return [];
   const log: LoggedWrite[] = [];
   // The record first: a run that ends meanwhile moves its changes from there to the run logs.
-  const record = await readDocument(store, ITEMS, itemId(id, number));
-  for await (const run of listDocuments(store, RUNS, { repositoryId: id, tag: String(number) })) {
+  const record = await readRecord(store, id, number);
+  for (const run of await readRunsOf(store, id, number)) {
     const span = { fromMs: run.startedAtMs - SLACK_MS, toMs: run.finishedAtMs + SLACK_MS };
     log.push(...run.changes.map((change) => ({ change, ...span, isConfirmed: true })));
   }

@@ -1,6 +1,6 @@
 /** Timelines for the stale rules: with review threads and the item's status, and many to a request. */
 import * as v from 'valibot';
-import { DeferredError, GoneError } from '../core/errors.ts';
+import { DeferredError, GoneError, ifError } from '../core/errors.ts';
 import type { Conversation, Item, ItemEvent } from '../core/subject.ts';
 import { readConversation } from './conversation.ts';
 import { isRefusal } from './errors.ts';
@@ -187,25 +187,17 @@ export async function withStatus(
 
 /** Empty for an item that has just been deleted or moved. */
 export async function readWholeTimeline(github: RepositoryClient, number: number): Promise<ItemEvent[]> {
-  try {
-    return (await withStatus(github, await readConversation(github, number))).events;
-  } catch (error) {
-    if (error instanceof GoneError) return [];
-    throw error;
-  }
+  const reading = readConversation(github, number).then((conversation) => withStatus(github, conversation));
+  return (await reading.catch(ifError(GoneError, undefined)))?.events ?? [];
 }
 
-async function queryTimelines(
-  github: RepositoryClient,
-  items: Item[],
-): Promise<Record<string, GraphItem | null>> {
-  try {
-    return await queryItems<GraphItem>(github, timelinesQuery(items.map(({ number }) => number)));
-  } catch (error) {
+function queryTimelines(github: RepositoryClient, items: Item[]) {
+  const query = timelinesQuery(items.map(({ number }) => number));
+  return queryItems<GraphItem>(github, query).catch((error: unknown) => {
     if (error instanceof DeferredError && error.reason === 'rate-limit') throw error;
     // One huge thread times a whole query out, and would do so again. REST reads them singly.
-    return {};
-  }
+    return undefined;
+  });
 }
 
 /** The events that the stale rules read, without ids or reactions, and roughly how many requests that took. */
@@ -220,7 +212,7 @@ export async function readTimelines(
     const answers = await queryTimelines(github, batch);
     requests++;
     for (const item of batch) {
-      const answer = answers[`item${item.number}`];
+      const answer = answers?.[`item${item.number}`];
       if (answer && !answer.timelineItems.pageInfo.hasPreviousPage) {
         const log = await readWriteLog(github, item.number);
         const read = (nodes: (GraphNode | null)[] = []) =>

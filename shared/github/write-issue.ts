@@ -1,5 +1,5 @@
 import type { Change, EffectOf } from '../core/effect.ts';
-import { GoneError, PermanentError } from '../core/errors.ts';
+import { GoneError, PermanentError, ifError } from '../core/errors.ts';
 import { markersIn } from '../core/marker.ts';
 import { readItem } from './conversation.ts';
 import { withMarker } from './write-comment.ts';
@@ -32,9 +32,7 @@ async function open(target: Target, { key, title, body }: EffectOf<'issue'>): Pr
 
 async function update(target: Target, number: number, effect: EffectOf<'issue'>): Promise<void> {
   const { api, address } = target.github;
-  const issue = await readItem(target.github, number).catch((error: unknown) => {
-    if (!(error instanceof GoneError)) throw error;
-  });
+  const issue = await readItem(target.github, number).catch(ifError(GoneError, undefined));
   if (!issue) return;
   const body = withMarker(issue.isOpen ? effect.body : effect.closedBody, effect.key);
   if (issue.body === body) return;

@@ -1,9 +1,16 @@
 /** What needs a person, most urgent first. It reads the store alone. */
 import { byUrgency, type Attention } from '../core/attention.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
-import { listDocuments, readDocument } from '../core/documents.ts';
+import { listDocuments } from '../core/documents.ts';
 import { InputError } from '../core/errors.ts';
-import { attentionOf, DUE_TAG, itemId, ITEMS, REPOSITORY_TAG, type ItemRecord } from '../core/item-record.ts';
+import {
+  attentionOf,
+  DUE_TAG,
+  ITEMS,
+  REPOSITORY_TAG,
+  type ItemRecord,
+  readRecord,
+} from '../core/item-record.ts';
 import { NEEDS_HUMAN } from '../core/plan.ts';
 import type { Query, Store } from '../core/ports.ts';
 import { sameName } from '../core/subject.ts';
@@ -106,7 +113,7 @@ async function inboxOf(store: Store, tagged: ItemRecord[], nowMs: number): Promi
 }
 
 export async function readRepositoryInbox(store: Store, repositoryId: number, nowMs: number): Promise<Inbox> {
-  const own = await readDocument(store, ITEMS, itemId(repositoryId, WHOLE_REPOSITORY));
+  const own = await readRecord(store, repositoryId, WHOLE_REPOSITORY);
   const queries = [NEEDS_HUMAN, DUE_TAG].map((tag) => ({ repositoryId, tag }));
   const records = [own ?? [], await listRecords(store, queries)].flat();
   return records.length > 0 ? inboxOf(store, records, nowMs) : { items: [], repositories: [] };

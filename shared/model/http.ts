@@ -1,7 +1,7 @@
 /** The `fetch` that both SDKs use. It bounds a reply, and keeps the headers and body of an error, which they lose. */
 import * as v from 'valibot';
 import { SECOND_MS } from '../core/time.ts';
-import { parseJson } from './json.ts';
+import { parseJson } from '../core/validate.ts';
 
 /** Several times the longest answer that a model can write. */
 const MAX_REPLY_BYTES = 2_000_000;

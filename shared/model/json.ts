@@ -1,11 +1,5 @@
 /** Finds JSON in what a model wrote. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+import { parseJson } from '../core/validate.ts';
 
 /** Where the object that opens at `start` ends, or the end of the text. */
 function endOfObject(text: string, start: number): number {

@@ -1,7 +1,7 @@
 import OpenAI from 'openai';
 import { DeferredError } from '../core/errors.ts';
+import { parseJson } from '../core/validate.ts';
 import { fetchReply, HttpFailure, unwrapped } from './http.ts';
-import { parseJson } from './json.ts';
 import { adaptingToRefusals } from './optional-fields.ts';
 import { replyOrDeferral, setupFault } from './provider-errors.ts';
 import type { Message, ModelReply, ModelRequest, Provider } from './provider.ts';

@@ -1,5 +1,5 @@
 /** What outlives a stage that was put off: the turns it has paid for, and the provider's refusal. */
-import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
+import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
 import { DeferredError } from '../core/errors.ts';
 import type { Account, Log, Store } from '../core/ports.ts';
 import { DAY_MS, HOUR_MS } from '../core/time.ts';
@@ -21,11 +21,7 @@ interface Paused {
 }
 
 /** One document for all repositories: it is written only when work is put off or resumed, and needs no clean-up. */
-const PAUSED: Collection<Paused> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: () => ({ repositoryId: 0, tag: 'model', atMs: 0 }),
-};
+const PAUSED = stateCollection<Paused>('model');
 const PAUSED_ID = 'model-paused';
 /** Longer than the wait for a daily quota. */
 const KEPT_MS = 2 * DAY_MS;

@@ -1,7 +1,7 @@
 /** Model replies kept in a file, one JSON line a turn, so that a run can be repeated with no key and no bill. */
 import { appendFile, readFile } from 'node:fs/promises';
 import * as v from 'valibot';
-import { InputError, messageOf } from '../core/errors.ts';
+import { InputError, cannot } from '../core/errors.ts';
 import { UsageSchema } from '../core/usage.ts';
 import { parseJsonInput } from '../core/validate.ts';
 import { requestKey, type ModelReply, type Provider } from './provider.ts';
@@ -25,9 +25,7 @@ const TurnSchema = v.object({
 /** Only a digest of the prompt is kept. A changed skill, schema or input is a different request. */
 export async function recordingProvider(provider: Provider, path: string): Promise<Provider> {
   async function append(text: string) {
-    await appendFile(path, text, { mode: 0o600 }).catch((error: unknown) => {
-      throw new InputError(`Cannot write the model recording ${path}: ${messageOf(error)}.`);
-    });
+    await appendFile(path, text, { mode: 0o600 }).catch(cannot(`write the model recording ${path}`));
   }
   // Finds a bad path before a turn is paid for.
   await append('');
@@ -48,9 +46,7 @@ export async function recordingProvider(provider: Provider, path: string): Promi
 
 /** Where a request was recorded twice, as after a failed attempt, the later reply is given. */
 export async function replayingProvider(path: string): Promise<Provider> {
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    throw new InputError(`Cannot read the model recording ${path}: ${messageOf(error)}.`);
-  });
+  const text = await readFile(path, 'utf8').catch(cannot(`read the model recording ${path}`));
   const replies = new Map<string, ModelReply>();
   for (const [index, line] of text.split('\n').entries()) {
     if (line.trim() === '') continue;

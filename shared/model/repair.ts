@@ -1,6 +1,6 @@
 /** Mends small slips in an answer, guided by its schema, so that one slip does not discard the rest. */
 import * as v from 'valibot';
-import { parseJson } from './json.ts';
+import { parseJson, isRecord } from '../core/validate.ts';
 
 /** The parts of valibot's schemas that say what a value should be. */
 interface Shape extends v.GenericSchema {
@@ -15,8 +15,6 @@ interface Shape extends v.GenericSchema {
 const NOTHING = /^\s*(?:none|n\/a|null)?\s*$/i;
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }));
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const spelling = (word: unknown) =>
   String(word)
     .toLowerCase()

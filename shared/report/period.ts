@@ -1,10 +1,10 @@
 /** Reads what the report shows for a period from the store. */
 import { mapConcurrently } from '../core/concurrency.ts';
 import { listDocuments } from '../core/documents.ts';
-import { attribute, readRunsOf, reversalsByUndo } from '../core/feedback.ts';
+import { attribute, reversalsByUndo } from '../core/feedback.ts';
+import { readRunsOf, RUNS, type RunRecord } from '../core/run-record.ts';
 import { itemId } from '../core/item-record.ts';
 import type { Store } from '../core/ports.ts';
-import { RUNS, type RunRecord } from '../core/run-record.ts';
 import { sameName } from '../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { findingsFixedBy } from '../explain.ts';

@@ -50,46 +50,32 @@ function withPosted(posted: Record<string, number>, changes: Change[]): Record<s
   return Object.fromEntries(entries.slice(-MAX_POSTED_IDS));
 }
 
-/** What the runner must know about a write that failed. */
-export interface WriteState {
-  /** A request went out and we have not seen its result, so GitHub may hold it. */
-  inDoubt: boolean;
-}
-
 /** Applies the saved plan from where the last attempt stopped, and records each step under the lease. */
 export async function applyWrites(
-  work: RunContext,
+  { services, task, signal, log }: Omit<RunContext, 'job'>,
   lease: Lease,
-  context: ReadContext,
-  resumed: boolean,
-  state: WriteState,
+  context: Pick<ReadContext, 'github' | 'conversation'>,
+  resumed = false,
 ): Promise<void> {
-  const { services, task, signal, log } = work;
   const { plan, plannedAtMs = 0, applied } = lease.attempt;
   async function beforeWrite() {
     await services.pacer(task.installationId);
     signal.throwIfAborted();
     await lease.confirm();
-    state.inDoubt = true;
+    lease.isWriteInDoubt = true;
   }
 
   for (const [index, effect] of writesOf(plan?.effects ?? []).entries()) {
     if (index < applied) continue;
     const changes: Change[] = [];
+    const target = { github: context.github, posted: lease.record.posted, beforeWrite };
     if (isGitHubEffect(effect)) {
       const conversation = await context.conversation();
       if (resumed && index === applied)
         changes.push(...changesAlreadyMade(conversation, effect, plannedAtMs));
-      changes.push(
-        ...(await ensureEffect(
-          { github: context.github, conversation, posted: lease.record.posted, beforeWrite },
-          effect,
-        )),
-      );
+      changes.push(...(await ensureEffect({ ...target, conversation }, effect)));
     } else if (effect.type === 'issue') {
-      changes.push(
-        ...(await ensureIssue({ github: context.github, posted: lease.record.posted, beforeWrite }, effect)),
-      );
+      changes.push(...(await ensureIssue(target, effect)));
     } else if (effect.type === 'remember') {
       await lease.confirm();
       await changeMemory(services.store, task.repositoryId, effect);
@@ -105,7 +91,7 @@ export async function applyWrites(
       });
       log.info({ stage: 'apply', changes: changes.map((change) => change.type) }, 'effect applied');
     }
-    state.inDoubt = false;
+    lease.isWriteInDoubt = false;
   }
 }
 

@@ -9,11 +9,11 @@ import type { Model } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { isSkip } from '../job.ts';
-import { applyWrites, enqueueFollowUps, followUpsOf, writesOf, type WriteState } from './apply.ts';
+import { applyWrites, enqueueFollowUps, followUpsOf, writesOf } from './apply.ts';
 import { checkoutsFor, readContext, type RunContext } from './context.ts';
 import type { Lease } from './lease.ts';
 import { readItem, type ItemReading } from './read-item.ts';
-import type { Stages } from './stages.ts';
+import { stageRunner } from './stages.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
@@ -22,8 +22,8 @@ export interface Attempt {
   lease: Lease;
   reading: ItemReading;
   model: Model | undefined;
-  stages: Stages;
-  writes: WriteState;
+  /** How long each stage took. */
+  stageMs: Record<string, number>;
   /** Set once the runner has given up on the item. */
   gaveUp?: Error;
 }
@@ -56,27 +56,23 @@ function withdrawalsOf({ summary, effects, flags }: Plan, { state }: JobRecord):
   return { summary, state, flags, effects: kept };
 }
 
-async function decide({ work, lease, reading, model, stages }: Attempt): Promise<Plan> {
+async function decide({ work, lease, reading, model, stageMs }: Attempt): Promise<Plan> {
   if (!reading.subject) throw reading.failure;
   const { github, config } = reading.context;
   const { job, signal, log } = work;
   const context = { ...reading.context, record: lease.record };
-  const tools = { ...context, signal, log, model, stage: stages.stage, checkout: checkoutsFor(work, github) };
+  const stage = stageRunner(work, lease, stageMs);
+  const tools = { ...context, signal, log, model, stage, checkout: checkoutsFor(work, github) };
   const plan = await untilAborted(job.decide(reading.subject, tools), signal);
   if (reading.scope === 'withdraw') return withdrawalsOf(plan, context.previous);
 
   const waiting = Object.entries(lease.record.jobs).filter(([, { state }]) => state === NEEDS_HUMAN);
   const wasTheLastWaiting = waiting.length === 1 && waiting[0]?.[0] === work.task.job;
   if (!wasTheLastWaiting || plan.state === NEEDS_HUMAN || work.task.number === WHOLE_REPOSITORY) return plan;
-  const isUnlabelled = plan.effects.some(
-    (effect) => effect.type === 'labels' && effect.remove.includes(config.labels.needsHuman),
-  );
-  return isUnlabelled
-    ? plan
-    : {
-        ...plan,
-        effects: [...plan.effects, { type: 'labels', add: [], remove: [config.labels.needsHuman] }],
-      };
+  const { needsHuman } = config.labels;
+  if (plan.effects.some((effect) => effect.type === 'labels' && effect.remove.includes(needsHuman)))
+    return plan;
+  return { ...plan, effects: [...plan.effects, { type: 'labels', add: [], remove: [needsHuman] }] };
 }
 
 /** Reads the item again, and throws if it has changed since the plan was made. */
@@ -102,14 +98,9 @@ async function applyPlan(attempt: Attempt, given: Plan): Promise<Plan> {
   const resumed = lease.attempt.plan === given;
   const plan = resumed ? given : { ...given, effects: given.effects.flatMap(withoutLabelsTurnedOff) };
   if (mayWrite(reading.context.config) && !work.services.isDry && writesOf(plan.effects).length > 0) {
-    if (!resumed)
-      await lease.updateAttempt(() => ({
-        plan,
-        plannedAtMs: work.services.clock.now(),
-        applied: 0,
-        stages: {},
-      }));
-    await applyWrites(work, lease, await readAgain(attempt), resumed, attempt.writes);
+    const plannedAtMs = work.services.clock.now();
+    if (!resumed) await lease.updateAttempt(() => ({ plan, plannedAtMs, applied: 0, stages: {} }));
+    await applyWrites(work, lease, await readAgain(attempt), resumed);
   }
   await enqueueFollowUps(work, followUpsOf(work.task, plan.effects).others);
   return plan;
@@ -140,11 +131,9 @@ function isOurFailure(error: unknown): boolean {
 /** Gives the plan that was carried out: the job's, or the one that hands the item to a person. */
 export async function makeAttempt(attempt: Attempt, exhausted: boolean): Promise<Plan> {
   const { lease, work } = attempt;
-  if (exhausted)
-    return giveUp(
-      attempt,
-      `Gave up after ${MAX_ATTEMPTS} attempts: ${lease.attempt.error ?? 'the worker died'}`,
-    );
+  const afterLastAttempt = (reason: string) =>
+    giveUp(attempt, `Gave up after ${MAX_ATTEMPTS} attempts: ${reason}`);
+  if (exhausted) return afterLastAttempt(lease.attempt.error ?? 'the worker died');
   try {
     return await applyPlan(attempt, lease.attempt.plan ?? (await decide(attempt)));
   } catch (error) {
@@ -152,6 +141,6 @@ export async function makeAttempt(attempt: Attempt, exhausted: boolean): Promise
     if (!isOurFailure(error) || work.signal.aborted) throw error;
     if (error instanceof PermanentError) return giveUp(attempt, reasonOf(error));
     if (lease.attempt.count < MAX_ATTEMPTS) throw error;
-    return giveUp(attempt, `Gave up after ${MAX_ATTEMPTS} attempts: ${reasonOf(error)}`);
+    return afterLastAttempt(reasonOf(error));
   }
 }

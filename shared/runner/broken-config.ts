@@ -1,5 +1,5 @@
 import type { ConfigError } from '../config/problems.ts';
-import { updateDocument, type Collection } from '../core/documents.ts';
+import { updateDocument, stateCollection } from '../core/documents.ts';
 import { DeferredError, GoneError } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
 import { LEASE_SECONDS } from '../core/limits.ts';
@@ -21,11 +21,10 @@ interface ConfigReport {
   isPosted: boolean;
 }
 
-const CONFIG_REPORTS: Collection<ConfigReport> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ repositoryId, atMs }) => ({ repositoryId, tag: 'config-report', atMs }),
-};
+const CONFIG_REPORTS = stateCollection<ConfigReport>('config-report', ({ repositoryId, atMs }) => ({
+  repositoryId,
+  atMs,
+}));
 
 function reportText(error: ConfigError): string {
   return [

@@ -1,5 +1,5 @@
 /** The weekly chat message: the top of the inbox, over all repositories. */
-import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
+import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
 import { DAY_MS, dayOf } from '../core/time.ts';
 import { forChat, formatCount, formatItem, oneLine } from '../format.ts';
 import { readInbox, type Inbox, type InboxItem } from '../inbox/inbox.ts';
@@ -9,11 +9,7 @@ import { dispatch } from './dispatch.ts';
 import type { Services } from './services.ts';
 
 /** The Monday of the last week whose digest was sent, or is being sent. */
-const DIGESTS: Collection<{ week: string }> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: () => ({ repositoryId: 0, tag: 'digest', atMs: 0 }),
-};
+const DIGESTS = stateCollection<{ week: string }>('digest');
 const DIGEST_ID = 'digest';
 const LINES_A_KIND = 3;
 const DEPARTED_MS = 14 * DAY_MS;

@@ -1,20 +1,18 @@
 /** Ends an attempt: turns its result into an outcome, logs the run and releases the lease. */
-import { randomBytes } from 'node:crypto';
 import { mayWrite } from '../admit.ts';
-import { encode } from '../core/documents.ts';
 import type { Change } from '../core/effect.ts';
 import { DeferredError, GoneError, SupersededError, PermanentError } from '../core/errors.ts';
-import type { ItemRecord, JobRecord } from '../core/item-record.ts';
+import type { ItemRecord } from '../core/item-record.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
-import { RUNS, type RunOutcome, type RunRecord } from '../core/run-record.ts';
-import { WHOLE_REPOSITORY } from '../core/task.ts';
+import { type RunOutcome, type RunRecord, newRunId, saveRun } from '../core/run-record.ts';
+import { WHOLE_REPOSITORY, addressOf } from '../core/task.ts';
 import { NO_USAGE, type Usage } from '../core/usage.ts';
 import { inboxUpdates } from '../inbox/updates.ts';
 import { enqueueFollowUps, followUpsOf } from './apply.ts';
 import { reasonOf, type Attempt } from './attempt.ts';
-import { LeaseLostError, withJob } from './lease.ts';
-import { afterDeferral, afterFailure, afterGone, afterPlan, afterSupersession, refunded } from './release.ts';
+import { LeaseLostError, withJob, type JobChange } from './lease.ts';
+import { afterDeferral, afterGone, afterPlan, SWEEP_GRACE_MS } from './release.ts';
 import { deferralDelayMs } from './rules.ts';
 
 export interface RunReport<Result = unknown> {
@@ -68,24 +66,27 @@ function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, now
   }
   const { error } = result;
   const summary = reasonOf(error);
-  const ending = (outcome: RunOutcome, change: (job: JobRecord) => JobRecord): Ending => ({
+  const ending = (outcome: RunOutcome, change: JobChange): Ending => ({
     outcome,
     summary,
     plan: lease.attempt.plan,
     release: (held) => withJob(held, task.job, change),
   });
+
+  const dueAtMs = nowMs + SWEEP_GRACE_MS;
   if (error instanceof DeferredError) {
     const retryAtMs = nowMs + deferralDelayMs(error, task, nowMs);
-    return {
-      ...ending('deferred', (job) =>
-        afterDeferral(refunded(job), { reason: error.reason, message: summary }, nowMs, retryAtMs),
-      ),
-      deferral: error,
-    };
+    const obstacle = { reason: error.reason, message: summary };
+    // A deferred attempt is not counted.
+    const uncounted = () => ({ ...lease.attempt, count: lease.attempt.count - 1 });
+    const defer: JobChange = (job) =>
+      afterDeferral({ ...job, attempt: uncounted() }, obstacle, nowMs, retryAtMs);
+    return { ...ending('deferred', defer), deferral: error };
   }
-  if (error instanceof SupersededError) return ending('superseded', (job) => afterSupersession(job, nowMs));
+  if (error instanceof SupersededError)
+    return ending('superseded', (job) => ({ ...job, attempt: undefined, dueAtMs }));
   if (error instanceof GoneError) return ending('gone', (job) => afterGone(job, summary, nowMs));
-  return ending('failed', (job) => afterFailure(job, summary, nowMs));
+  return ending('failed', (job) => ({ ...job, attempt: { ...lease.attempt, error: summary }, dueAtMs }));
 }
 
 function isWorthLogging({ number, outcome, plan, changes, usage }: RunRecord): boolean {
@@ -95,17 +96,14 @@ function isWorthLogging({ number, outcome, plan, changes, usage }: RunRecord): b
 }
 
 function runRecord(
-  { work, lease, reading, model, stages }: Attempt,
-  { outcome, summary, plan }: Ending,
+  { work, lease, reading, model, stageMs }: Attempt,
+  { outcome, summary, plan }: Omit<Ending, 'release'>,
   finishedAtMs: number,
 ): RunRecord {
-  const { installationId, repositoryId, repository, number, job, cause, firstSeenAt } = work.task;
+  const { job, cause, firstSeenAt } = work.task;
   return {
-    id: randomBytes(8).toString('hex'),
-    installationId,
-    repositoryId,
-    repository,
-    number,
+    id: newRunId(),
+    ...addressOf(work.task),
     title: lease.record.title,
     job,
     cause,
@@ -119,26 +117,26 @@ function runRecord(
     plan: plan && ({ ...plan, memory: undefined } as Plan),
     changes: lease.record.unlogged ?? [],
     usage: model?.usage() ?? NO_USAGE,
-    stageMs: stages.stageMs,
+    stageMs,
   };
 }
 
 export async function finishAttempt(attempt: Attempt, result: AttemptResult): Promise<RunReport> {
-  const { work, lease, writes } = attempt;
+  const { work, lease } = attempt;
   const { store, clock, queue } = work.services;
   const nowMs = clock.now();
   const { release, ...ending } = outcomeOf(attempt, result, nowMs);
-  const run = runRecord(attempt, { ...ending, release }, nowMs);
+  const run = runRecord(attempt, ending, nowMs);
   const error = 'error' in result ? result.error : attempt.gaveUp;
   const report = { ...ending, run, usage: run.usage, changes: run.changes, error };
   // No later run builds on a file or on the past.
   if (work.asOf) return report;
-  if (isWorthLogging(run)) await store.put(RUNS.name, run.id, encode(RUNS, run), undefined);
+  if (isWorthLogging(run)) await saveRun(store, run);
   if (error instanceof LeaseLostError) throw error;
 
   // GitHub may hold a write whose answer we missed. The item stays locked until its listing has caught up.
   const staysLocked =
-    writes.inDoubt &&
+    lease.isWriteInDoubt &&
     ['deferred', 'failed'].includes(ending.outcome) &&
     ending.deferral?.reason !== 'rate-limit';
   const lingering = staysLocked

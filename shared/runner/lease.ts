@@ -7,7 +7,7 @@ import { GITHUB_REQUEST_SECONDS, LEASE_SECONDS } from '../core/limits.ts';
 import type { ItemFlags } from '../core/plan.ts';
 import type { Store } from '../core/ports.ts';
 import { THIS_PROCESS } from '../core/process-name.ts';
-import type { JobKind, JobTask } from '../core/task.ts';
+import { type JobKind, type JobTask, type ItemAddress, addressOf } from '../core/task.ts';
 import { SECOND_MS, type Clock } from '../core/time.ts';
 import { claimOutcome, isLeased, hasPendingWork, withoutPendingWork, type ClaimRequest } from './rules.ts';
 
@@ -33,17 +33,8 @@ export class LeaseLostError extends DeferredError {
   }
 }
 
-function emptyRecord({ installationId, repositoryId, repository, number }: JobTask): ItemRecord {
-  return {
-    installationId,
-    repositoryId,
-    repository,
-    number,
-    title: '',
-    jobs: {},
-    posted: {},
-    updatedAtMs: 0,
-  };
+function emptyRecord(item: ItemAddress): ItemRecord {
+  return { ...addressOf(item), title: '', jobs: {}, posted: {}, updatedAtMs: 0 };
 }
 
 export async function readSnapshot(store: Store, task: JobTask): Promise<Snapshot> {
@@ -51,67 +42,53 @@ export async function readSnapshot(store: Store, task: JobTask): Promise<Snapsho
   return { record: document ? decode(ITEMS, document) : emptyRecord(task), revision: document?.revision };
 }
 
-async function write(
-  { store, clock }: StoreAndClock,
-  over: Snapshot,
-  changed: ItemRecord,
-): Promise<Snapshot | undefined> {
+async function write({ store, clock }: StoreAndClock, over: Snapshot, changed: ItemRecord) {
   const record = { ...changed, updatedAtMs: clock.now() };
-  const revision = await store.put(
-    ITEMS.name,
-    itemId(record.repositoryId, record.number),
-    encode(ITEMS, record),
-    over.revision,
-  );
+  const id = itemId(record.repositoryId, record.number);
+  const revision = await store.put(ITEMS.name, id, encode(ITEMS, record), over.revision);
   return revision === undefined ? undefined : { record, revision };
 }
 
-export function withJob(
-  record: ItemRecord,
-  kind: JobKind,
-  change: (job: JobRecord) => JobRecord,
-): ItemRecord {
+export type JobChange = (job: JobRecord) => JobRecord;
+
+export function withJob(record: ItemRecord, kind: JobKind, change: JobChange): ItemRecord {
   return { ...record, jobs: { ...record.jobs, [kind]: change(record.jobs[kind] ?? {}) } };
 }
 
-/** Changes a job's part of the record without the lease, unless a worker on that job holds it. */
-export async function updateJobRecord(
+/** Changes a record without taking the lease. `change` returns undefined to leave it alone. */
+export async function updateRecord(
   { store, clock }: StoreAndClock,
-  task: JobTask,
-  change: (job: JobRecord) => JobRecord,
+  item: ItemAddress,
+  change: (record: ItemRecord, nowMs: number) => ItemRecord | undefined,
 ): Promise<void> {
-  await updateDocument(store, ITEMS, itemId(task.repositoryId, task.number), (record = emptyRecord(task)) =>
-    isLeased(record, clock.now()) && record.lease?.job === task.job
-      ? undefined
-      : { ...withJob(record, task.job, change), updatedAtMs: clock.now() },
+  await updateDocument(store, ITEMS, itemId(item.repositoryId, item.number), (record = emptyRecord(item)) => {
+    const changed = change(record, clock.now());
+    return changed && { ...changed, updatedAtMs: clock.now() };
+  });
+}
+
+/** Changes a job's part of the record, unless a worker on that job holds the lease. */
+export function updateJobRecord(services: StoreAndClock, task: JobTask, change: JobChange): Promise<void> {
+  return updateRecord(services, task, (record, nowMs) =>
+    isLeased(record, nowMs) && record.lease?.job === task.job ? undefined : withJob(record, task.job, change),
   );
 }
 
 /** For a flag that has to be in place before the item's first run. */
-export async function setFlags(
-  { store, clock }: StoreAndClock,
-  task: JobTask,
-  flags: ItemFlags,
-): Promise<void> {
-  await updateDocument(store, ITEMS, itemId(task.repositoryId, task.number), (record = emptyRecord(task)) => {
-    if (isLeased(record, clock.now())) throw new DeferredError('busy', 'Another worker holds the item.');
-    return { ...record, ...flags, updatedAtMs: clock.now() };
+export function setFlags(services: StoreAndClock, task: JobTask, flags: ItemFlags): Promise<void> {
+  return updateRecord(services, task, (record, nowMs) => {
+    if (isLeased(record, nowMs)) throw new DeferredError('busy', 'Another worker holds the item.');
+    return { ...record, ...flags };
   });
 }
 
 /** Clears a job's pending work, so that the sweep stops enqueueing it. Does nothing if the record has changed. */
-export async function clearPendingWork(
-  services: StoreAndClock,
-  snapshot: Snapshot,
-  kind: JobKind,
-): Promise<void> {
+export async function clearPendingWork(services: StoreAndClock, snapshot: Snapshot, kind: JobKind) {
   const nowMs = services.clock.now();
   const { record } = snapshot;
   if (!hasPendingWork(record.jobs[kind] ?? {}, nowMs) || isLeased(record, nowMs)) return;
-  await write(services, snapshot, {
-    ...withJob(record, kind, (job) => withoutPendingWork(job, nowMs)),
-    lease: undefined,
-  });
+  const cleared = withJob(record, kind, (job) => withoutPendingWork(job, nowMs));
+  await write(services, snapshot, { ...cleared, lease: undefined });
 }
 
 /** One attempt's lock on an item. Every write carries its token, so a worker that outlived it can change nothing. */
@@ -120,6 +97,8 @@ export class Lease {
   readonly #task: JobTask;
   readonly #token: string;
   #snapshot: Snapshot;
+  /** A write to GitHub went out and we have not seen its result, so it may have been applied. */
+  isWriteInDoubt = false;
   /** Parallel stages finish at the same time, so their writes are serialised. */
   readonly #inTurn = oneAtATime();
 
@@ -165,17 +144,9 @@ export class Lease {
     });
   }
 
-  updateAttempt(
-    change: (attempt: Attempt) => Partial<Attempt>,
-    rest: Partial<ItemRecord> = {},
-  ): Promise<void> {
-    return this.update((record) => ({
-      ...withJob(record, this.#task.job, (job) => ({
-        ...job,
-        attempt: { ...this.attempt, ...change(this.attempt) },
-      })),
-      ...rest,
-    }));
+  updateAttempt(change: (attempt: Attempt) => Partial<Attempt>, rest: Partial<ItemRecord> = {}) {
+    const changeJob: JobChange = (job) => ({ ...job, attempt: { ...this.attempt, ...change(this.attempt) } });
+    return this.update((record) => ({ ...withJob(record, this.#task.job, changeJob), ...rest }));
   }
 }
 
@@ -203,24 +174,13 @@ export async function claim(
     const claimed = withJob(snapshot.record, task.job, (job) => {
       const earlier = job.attempt?.fingerprint === request.fingerprint ? job.attempt : undefined;
       const attempt = earlier ?? { fingerprint: request.fingerprint, count: 0, stages: {}, applied: 0 };
+      const counted = { ...attempt, count: attempt.count + 1 };
       // Due when the lease ends: that is how the sweep finds the work of a worker that died.
-      return {
-        ...job,
-        attempt: { ...attempt, count: attempt.count + 1 },
-        dueAtMs: expiresAtMs,
-        deferred: undefined,
-      };
+      return { ...job, attempt: counted, dueAtMs: expiresAtMs, deferred: undefined };
     });
-    const { installationId, repository } = task;
     const lease = { token, job: task.job, expiresAtMs };
-    snapshot =
-      (await write(services, snapshot, {
-        ...claimed,
-        installationId,
-        repository,
-        title: title || claimed.title,
-        lease,
-      })) ?? (await readSnapshot(services.store, task));
+    const leased = { ...claimed, ...addressOf(task), title: title || claimed.title, lease };
+    snapshot = (await write(services, snapshot, leased)) ?? (await readSnapshot(services.store, task));
     // Checks the token and not the write's result: a retried write can conflict with its own first try.
     if (snapshot.record.lease?.token === token)
       return { outcome, lease: new Lease(services, task, token, snapshot) };

@@ -1,23 +1,35 @@
-import { DeferredError } from '../core/errors.ts';
-import { endOfWait, MINUTE_MS, SECOND_MS, type Clock } from '../core/time.ts';
+/** Rate limits that are kept in memory, so that they cost no call. */
 
-/** One write a second, plus this burst, stays under GitHub's 80 a minute and lets a single plan go out at once. */
-const BURST = 15;
-const SPACING_MS = SECOND_MS;
-const LONGEST_WAIT_MS = MINUTE_MS;
+import { DeferredError } from '../core/errors.ts';
+import { type Clock, MINUTE_MS, SECOND_MS, endOfWait } from '../core/time.ts';
+
+/** A token bucket for each key. Gives the wait for a token, and takes one unless the wait is over `maxWaitMs`. */
+function tokenBuckets(burst: number, spacingMs: number, maxWaitMs: number) {
+  const refilledAtMs = new Map<number, number>();
+  return (key: number, nowMs: number): number => {
+    const untilMs = endOfWait(refilledAtMs.get(key), nowMs) + spacingMs;
+    const waitMs = untilMs - nowMs - burst * spacingMs;
+    if (waitMs <= maxWaitMs) refilledAtMs.set(key, untilMs);
+    return waitMs;
+  };
+}
+
+/** Says whether a delivery is part of a flood: past 20 at once for its repository, and one more each minute. */
+export function overflowMeter(): (repositoryId: number, nowMs: number) => boolean {
+  const take = tokenBuckets(20, MINUTE_MS, 0);
+  return (repositoryId, nowMs) => take(repositoryId, nowMs) > 0;
+}
 
 /** Resolves when an installation may write again. */
 export type Pacer = (installationId: number) => Promise<void>;
 
+/** 15 writes at once and one more each second: under GitHub's 80 a minute, and a single plan never waits. */
 export function createPacer(clock: Clock): Pacer {
-  const bookedUntilMs = new Map<number, number>();
+  const take = tokenBuckets(15, SECOND_MS, MINUTE_MS);
   return async (installationId) => {
-    const nowMs = clock.now();
-    const untilMs = endOfWait(bookedUntilMs.get(installationId), nowMs) + SPACING_MS;
-    const waitMs = untilMs - nowMs - BURST * SPACING_MS;
-    if (waitMs > LONGEST_WAIT_MS)
+    const waitMs = take(installationId, clock.now());
+    if (waitMs > MINUTE_MS)
       throw new DeferredError('rate-limit', 'Too many writes are waiting for their turn.', waitMs);
-    bookedUntilMs.set(installationId, untilMs);
     if (waitMs > 0) await clock.sleep(waitMs);
   };
 }

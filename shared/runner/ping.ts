@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import * as v from 'valibot';
 import { runGit } from '../code/git.ts';
 import { failed, ok, runCheck, warning, type Check, type Finding } from '../core/check.ts';
-import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
+import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
 import { JOB_ABORT_SECONDS } from '../core/limits.ts';
 import type { Store } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
@@ -22,11 +22,7 @@ export interface PingAnswer {
 }
 
 /** One document holds the last few answers, so pings leave nothing behind to clean up. */
-const PINGS: Collection<PingAnswer[]> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: (answers) => ({ repositoryId: 0, tag: 'pings', atMs: answers.at(-1)?.atMs ?? 0 }),
-};
+const PINGS = stateCollection<PingAnswer[]>('pings', (answers) => ({ atMs: answers.at(-1)?.atMs ?? 0 }));
 const PINGS_ID = 'pings';
 const ANSWERS_KEPT = 10;
 

@@ -2,7 +2,7 @@
  * GitHub's rate limits are per installation, so one repository could use them up for all the others.
  * Floods and scheduled work therefore stop short, and leave the last fifth to ordinary events.
  */
-import { readDocument, updateDocument, type Collection } from '../core/documents.ts';
+import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
 import type { Change } from '../core/effect.ts';
 import { DeferredError } from '../core/errors.ts';
 import { queueOf } from '../core/task.ts';
@@ -16,11 +16,9 @@ export const POSTS_AN_HOUR = 500;
 const UNRESERVED_POSTS = POSTS_AN_HOUR * (1 - RESERVED_SHARE);
 
 /** When an installation's latest comments and reviews were posted. No header tells how many are left. */
-const POSTS: Collection<{ timesMs: number[] }> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ timesMs }) => ({ repositoryId: 0, tag: 'posts', atMs: timesMs.at(-1) ?? 0 }),
-};
+const POSTS = stateCollection<{ timesMs: number[] }>('posts', ({ timesMs }) => ({
+  atMs: timesMs.at(-1) ?? 0,
+}));
 
 const postsId = ({ task }: Work) => `posts-${task.installationId}`;
 

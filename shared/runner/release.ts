@@ -55,18 +55,6 @@ export function afterDeferral(
   return { ...job, deferred: reason, obstacle, dueAtMs: retryAtMs + SWEEP_GRACE_MS };
 }
 
-export function refunded(job: JobRecord): JobRecord {
-  return { ...job, attempt: job.attempt && { ...job.attempt, count: job.attempt.count - 1 } };
-}
-
-export function afterFailure(job: JobRecord, error: string, nowMs: number): JobRecord {
-  return { ...job, attempt: job.attempt && { ...job.attempt, error }, dueAtMs: nowMs + SWEEP_GRACE_MS };
-}
-
-export function afterSupersession(job: JobRecord, nowMs: number): JobRecord {
-  return { ...job, attempt: undefined, dueAtMs: nowMs + SWEEP_GRACE_MS };
-}
-
 export function afterGone(job: JobRecord, reason: string, nowMs: number): JobRecord {
   return withoutPendingWork({ ...job, summary: reason, goneAtMs: nowMs, wakeAtMs: undefined }, nowMs);
 }

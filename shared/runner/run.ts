@@ -3,7 +3,7 @@ import { ConfigError } from '../config/problems.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError, GoneError, InputError, PermanentError } from '../core/errors.ts';
 import { JOB_ABORT_SECONDS, MAX_TASK_AGE_MS } from '../core/limits.ts';
-import type { JobTask } from '../core/task.ts';
+import { type JobTask, addressOf } from '../core/task.ts';
 import { SECOND_MS, HOUR_MS } from '../core/time.ts';
 import { NO_USAGE } from '../core/usage.ts';
 import { openRepository, type Repository } from '../github/repository.ts';
@@ -31,7 +31,6 @@ import { afterDeferral, afterGone } from './release.ts';
 import { countPosts, deferIfQuotaLow } from './quota.ts';
 import { ageOf, deferralDelayMs, isLeased, hasPendingWork } from './rules.ts';
 import type { Services } from './services.ts';
-import { createStages } from './stages.ts';
 
 function report(outcome: RunReport['outcome'], summary: string): RunReport {
   return { outcome, summary, usage: NO_USAGE, changes: [] };
@@ -52,37 +51,13 @@ async function configOrPause(work: RunContext, github: Repository): Promise<Conf
   }
 }
 
-async function runUnderLease(
-  parent: RunContext,
-  lease: Lease,
-  reading: ItemReading,
-  exhausted: boolean,
-): Promise<RunReport> {
+async function runUnderLease(parent: RunContext, lease: Lease, reading: ItemReading, exhausted: boolean) {
   const work = { ...parent, log: parent.log.child({ attempt: lease.attempt.count }) };
   const { services, task, signal, log } = work;
   const { store, clock } = services;
-  const account = {
-    store,
-    clock,
-    repositoryId: task.repositoryId,
-    number: task.number,
-    author: reading.author,
-  };
-  const model = services.model?.open({
-    signal,
-    log,
-    clock,
-    nowMs: reading.context.asOf?.timeMs,
-    account: services.isDry ? undefined : account,
-  });
-  const attempt: Attempt = {
-    work,
-    lease,
-    reading,
-    model,
-    stages: createStages(clock, log, lease),
-    writes: { inDoubt: false },
-  };
+  const account = services.isDry ? undefined : { store, clock, ...addressOf(task), author: reading.author };
+  const model = services.model?.open({ signal, log, clock, nowMs: work.asOf?.timeMs, account });
+  const attempt: Attempt = { work, lease, reading, model, stageMs: {} };
   const result = await makeAttempt(attempt, exhausted).then(
     (plan) => ({ plan }),
     (error: unknown) => ({ error }),
@@ -140,20 +115,19 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
   const isSetup = error instanceof InputError || error instanceof PermanentError || isRefusal(error);
   const deferral = isSetup ? new DeferredError('configuration', summary) : error;
   if (!(deferral instanceof DeferredError)) throw error;
-  if (deferral.reason !== 'busy' || !willRequeue(deferral, task, nowMs)) {
-    const retryAtMs = willRequeue(deferral, task, nowMs)
-      ? nowMs + deferralDelayMs(deferral, task, nowMs)
-      : nowMs;
+  const delayMs = requeueDelayMs(deferral, task, nowMs);
+  const obstacle = { reason: deferral.reason, message: summary };
+  if (deferral.reason !== 'busy' || delayMs === undefined)
     await updateJobRecord(services, task, (job) =>
-      afterDeferral(job, { reason: deferral.reason, message: summary }, nowMs, retryAtMs),
+      afterDeferral(job, obstacle, nowMs, nowMs + (delayMs ?? 0)),
     );
-  }
   return { ...report('deferred', summary), deferral, error };
 }
 
-/** Whether a delayed copy of the task is enqueued. If not, the work stays due in the record, for the sweep. */
-function willRequeue({ reason }: DeferredError, task: JobTask, nowMs: number): boolean {
-  return reason !== 'configuration' && ageOf(task, nowMs) < MAX_TASK_AGE_MS;
+/** When a copy of the task is to run. Undefined: none is enqueued, and the work stays due for the sweep. */
+function requeueDelayMs(deferral: DeferredError, task: JobTask, nowMs: number): number | undefined {
+  const isRequeued = deferral.reason !== 'configuration' && ageOf(task, nowMs) < MAX_TASK_AGE_MS;
+  return isRequeued ? deferralDelayMs(deferral, task, nowMs) : undefined;
 }
 
 function logOutcome({ log }: RunContext, { outcome, summary, usage, run, deferral }: RunReport): void {
@@ -193,13 +167,8 @@ export async function runJob(
     const work = { ...options, services, task, job: loaded, log, signal };
     const snapshot = await readSnapshot(services.store, task);
     const ended = await readAndRun(work, snapshot).catch((error: unknown) => endWithoutLease(work, error));
-    const nowMs = services.clock.now();
-    if (ended.deferral && willRequeue(ended.deferral, task, nowMs)) {
-      await services.queue.enqueue(
-        { ...task, next: undefined },
-        { delayMs: deferralDelayMs(ended.deferral, task, nowMs) },
-      );
-    }
+    const delayMs = ended.deferral && requeueDelayMs(ended.deferral, task, services.clock.now());
+    if (delayMs !== undefined) await services.queue.enqueue({ ...task, next: undefined }, { delayMs });
     logOutcome(work, ended);
     // The job has succeeded, so a failure to count its posts is only logged.
     await countPosts(work, ended.changes).catch((error: unknown) =>

@@ -1,18 +1,17 @@
 /** Turns one scheduled task into a task for each installation, and each of those into a job for each repository. */
-import { readDocument, readDocuments, updateDocument, type Collection } from '../core/documents.ts';
+import { readDocument, readDocuments, updateDocument, stateCollection } from '../core/documents.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { DeferredError, GoneError, messageOf } from '../core/errors.ts';
 import { SERVED, servedId } from '../core/served-since.ts';
-import { WHOLE_REPOSITORY, type ScheduleTask } from '../core/task.ts';
+import { WHOLE_REPOSITORY, type ScheduleTask, type Task, newTask } from '../core/task.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import type { GitHubApi } from '../github/repository.ts';
-import { nextLink } from '../github/rest.ts';
+import { nextLink, PAGE_SIZE } from '../github/rest.ts';
 import { definitionsIn } from '../job.ts';
 import { sendDigestIfDue } from './digest.ts';
 import { servesRepository } from './owners.ts';
 import type { Services } from './services.ts';
 
-const PAGE_SIZE = 100;
 const ENQUEUES_AT_ONCE = 10;
 
 /** At these gaps, 1,500 repositories fit between two sweeps and 8,000 into a day's stale runs. */
@@ -25,11 +24,7 @@ type Cursor = { page: number; startedAtMs: number };
 type InstallationCursor = Cursor & { installationId: number; installedAtMs: number };
 
 /** When an installation's repositories were last listed to the end. One that turns up later joined after that. */
-const LISTINGS: Collection<{ atMs: number }> = {
-  name: 'state',
-  formatVersion: 1,
-  keys: ({ atMs }) => ({ repositoryId: 0, tag: 'listing', atMs }),
-};
+const LISTINGS = stateCollection<{ atMs: number }>('listing', ({ atMs }) => ({ atMs }));
 
 const listingId = (installationId: number) => `listing-${installationId}`;
 
@@ -37,7 +32,7 @@ const listingId = (installationId: number) => `listing-${installationId}`;
 async function spreadOut(
   { queue }: Services,
   task: ScheduleTask & { cursor: Cursor },
-  tasks: Parameters<Services['queue']['enqueue']>[0][],
+  tasks: Task[],
   hasNextPage: boolean,
 ): Promise<void> {
   const { gapMs } = SCHEDULES[task.schedule];
@@ -106,25 +101,17 @@ async function toRepositories(
     .api(installationId)
     .request('GET /installation/repositories', { per_page: PAGE_SIZE, page });
   const repositories = data.repositories.filter(({ archived, disabled }) => !archived && !disabled);
-  await recordNewRepositories(
-    services,
-    repositories.map(({ id }) => Number(id)),
-    cursor,
-  );
+  const ids = repositories.map(({ id }) => Number(id));
+  await recordNewRepositories(services, ids, cursor);
 
   const due = definitionsIn(services.jobs).filter(([, { schedule }]) => schedule === task.schedule);
-  const tasks = repositories.flatMap(({ id, full_name }) =>
-    due.map(([job]) => ({
-      job,
-      installationId,
-      repositoryId: Number(id),
-      repository: full_name,
-      number: WHOLE_REPOSITORY,
-      cause: 'schedule',
-      firstSeenAt: new Date(clock.now()).toISOString(),
-      queue: 'scheduled' as const,
-    })),
-  );
+  const tasks = repositories.flatMap(({ id, full_name: repository }) => {
+    const address = { installationId, repositoryId: Number(id), repository, number: WHOLE_REPOSITORY };
+    return due.map(([job]): Task => ({
+      ...newTask(address, job, 'schedule', clock.now()),
+      queue: 'scheduled',
+    }));
+  });
   const hasNextPage = nextLink(headers.link) !== undefined;
   await spreadOut(services, { ...task, cursor }, tasks, hasNextPage);
   if (hasNextPage) return;

@@ -5,11 +5,11 @@ import { AllowedOwners, isAllowedOwner, parseEnvironment } from '../config/envir
 import { messageOf } from '../core/errors.ts';
 import { EventSchema } from '../core/event.ts';
 import type { Environment, Log, Queue } from '../core/ports.ts';
-import { PingTaskSchema, type Task } from '../core/task.ts';
+import { PingTaskSchema, type Task, newTask } from '../core/task.ts';
 import type { Clock } from '../core/time.ts';
-import { describeIssues } from '../core/validate.ts';
+import { describeIssues, isRecord, parseJson } from '../core/validate.ts';
 import { isSkip, type JobTable } from '../job.ts';
-import { overflowMeter } from './overflow.ts';
+import { overflowMeter } from './pacer.ts';
 import type { Answer } from './reply.ts';
 import { routedEvents, routeOf } from './route.ts';
 
@@ -42,14 +42,8 @@ function parsePayload(text: string, contentType: string): Record<string, unknown
   const json = contentType.startsWith('application/x-www-form-urlencoded')
     ? new URLSearchParams(text).get('payload')
     : text;
-  try {
-    const payload: unknown = JSON.parse(json ?? '');
-    return typeof payload === 'object' && payload !== null && !Array.isArray(payload)
-      ? (payload as Record<string, unknown>)
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  const payload = parseJson(json ?? '');
+  return isRecord(payload) ? payload : undefined;
 }
 
 function readDelivery(
@@ -85,17 +79,14 @@ function readDelivery(
     return dropped('the owner is not allowed');
 
   const { delayMs, ...routed } = route;
-  const task = {
-    ...routed,
+  const address = {
     installationId: installation.id,
     repositoryId: repository.id,
     repository: repository.full_name,
     number: item.number,
-    cause,
-    firstSeenAt: new Date(nowMs).toISOString(),
-    delivery: header(delivery, 'x-github-delivery').slice(0, 100) || undefined,
   };
-  return { task, delayMs };
+  const id = header(delivery, 'x-github-delivery').slice(0, 100) || undefined;
+  return { task: { ...newTask(address, route.job, cause, nowMs), ...routed, delivery: id }, delayMs };
 }
 
 export function webhookReceiver(

@@ -1,10 +1,9 @@
 /** Runs and retries tasks from the SQLite queue, as Cloud Tasks does for the deployed functions. */
-import { updateDocument } from '../core/documents.ts';
-import { itemId, ITEMS } from '../core/item-record.ts';
 import { LISTING_LAG_MS, MAX_DELIVERIES } from '../core/limits.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { SqliteQueue, TakenTask } from '../queue/sqlite.ts';
 import { handleTask } from './handle.ts';
+import { updateRecord } from './lease.ts';
 import type { Services } from './services.ts';
 
 const FIRST_RETRY_MS = 2 * SECOND_MS;
@@ -21,16 +20,14 @@ export async function workOn(
 }
 
 /** After a restart, takes over what a dead process held instead of waiting for its leases to run out. */
-export async function adoptOrphans({ store, clock }: Services, queue: SqliteQueue): Promise<void> {
+export async function adoptOrphans(services: Services, queue: SqliteQueue): Promise<void> {
   for (const { id, task, taker } of queue.orphans()) {
     if ('number' in task) {
-      await updateDocument(store, ITEMS, itemId(task.repositoryId, task.number), (record) => {
-        if (!record?.lease?.token.startsWith(`${taker}/`)) return undefined;
+      await updateRecord(services, task, (record, nowMs) => {
+        if (!record.lease?.token.startsWith(`${taker}/`)) return undefined;
         const mayHaveWritten = record.jobs[record.lease.job]?.attempt?.plan !== undefined;
-        return {
-          ...record,
-          lease: { ...record.lease, expiresAtMs: clock.now() + (mayHaveWritten ? LISTING_LAG_MS : 0) },
-        };
+        const expiresAtMs = nowMs + (mayHaveWritten ? LISTING_LAG_MS : 0);
+        return { ...record, lease: { ...record.lease, expiresAtMs } };
       });
     }
     queue.retry(id, 0);

@@ -1,7 +1,6 @@
 /** Earlier items that may report a vulnerability are shown to no model and named in no comment. */
 import { isConfidential } from '../core/confidential.ts';
-import { readDocuments } from '../core/documents.ts';
-import { itemId, ITEMS } from '../core/item-record.ts';
+import { readRecordsOf } from '../core/item-record.ts';
 import { hasName } from '../core/subject.ts';
 import type { JobTools } from '../job.ts';
 import { mentionsVulnerability } from '../text/vulnerability.ts';
@@ -12,11 +11,7 @@ export async function withoutConfidential(
   kind: ItemKind,
   { store, github, config }: Pick<JobTools, 'store' | 'github' | 'config'>,
 ): Promise<Entry[]> {
-  const records = await readDocuments(
-    store,
-    ITEMS,
-    entries.map(({ number }) => itemId(github.id, number)),
-  );
+  const records = await readRecordsOf(store, github.id, entries);
   return entries.filter(({ title, text, labels = [] }, at) => {
     if (isConfidential({ labels }, records[at])) return false;
     if (kind === 'pulls' || records[at]?.jobs.triage?.result) return true;

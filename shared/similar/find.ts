@@ -1,6 +1,6 @@
 /** From an index to the matches of one item: certain evidence, then the model over the best of the rest. */
 import * as v from 'valibot';
-import { GoneError } from '../core/errors.ts';
+import { GoneError, ifError } from '../core/errors.ts';
 import type { Item } from '../core/subject.ts';
 import { readItem } from '../github/conversation.ts';
 import { readListedPull } from '../github/index-reads.ts';
@@ -130,12 +130,7 @@ export function mostTelling(findings: Finding[]): Finding[] {
 }
 
 async function readIfThere(github: FindTools['github'], kind: ItemKind, number: number) {
-  try {
-    return await (kind === 'pulls' ? readListedPull : readItem)(github, number);
-  } catch (error) {
-    if (error instanceof GoneError) return undefined;
-    throw error;
-  }
+  return (kind === 'pulls' ? readListedPull : readItem)(github, number).catch(ifError(GoneError, undefined));
 }
 
 /** No list shows that an item was deleted or transferred, so one that was not just listed is read before it is cited. */

@@ -8,7 +8,7 @@ import { QUEUE_NAMES, type QueueName } from '../../shared/core/task.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import { ledgerIdOf } from '../../shared/model/ledger.ts';
 import { modelSettingsFrom } from '../../shared/model/settings.ts';
-import { overflowMeter } from '../../shared/runner/overflow.ts';
+import { overflowMeter } from '../../shared/runner/pacer.ts';
 import { POSTS_AN_HOUR } from '../../shared/runner/quota.ts';
 import { seededRandom } from '../faults/simulation/random.ts';
 import { deployedQueue } from '../support/flood.ts';

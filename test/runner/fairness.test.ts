@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
-import { overflowMeter } from '../../shared/runner/overflow.ts';
+import { overflowMeter } from '../../shared/runner/pacer.ts';
 import { countPosts } from '../../shared/runner/quota.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import { startApp } from '../support/app.ts';

@@ -1,10 +1,9 @@
 /** Tells the author of a new pull request or issue about earlier ones that are the same. */
 import * as v from 'valibot';
 import { isConfidential } from '../../core/confidential.ts';
-import { readDocument } from '../../core/documents.ts';
 import type { Effect } from '../../core/effect.ts';
-import { GoneError } from '../../core/errors.ts';
-import { itemId, ITEMS, textDigest } from '../../core/item-record.ts';
+import { GoneError, ifError } from '../../core/errors.ts';
+import { textDigest, readRecord } from '../../core/item-record.ts';
 import type { Plan } from '../../core/plan.ts';
 import { hasName, type Conversation, type Item } from '../../core/subject.ts';
 import { readItem } from '../../github/conversation.ts';
@@ -32,20 +31,11 @@ const TriageSearchSchema = v.object({ similar: DuplicatesResultSchema });
 
 const ON_THE_TEAM = `Its author is listed in ${TEAM_PATH}.`;
 
-async function readOriginal(
-  { github, store, config }: ReadContext,
-  number: number,
-): Promise<Subject['original']> {
-  const record = await readDocument(store, ITEMS, itemId(github.id, number));
-  try {
-    const original = await readItem(github, number);
-    return isStillOriginal(original, config) && !isConfidential(original, record)
-      ? { id: original.id, number }
-      : undefined;
-  } catch (error) {
-    if (error instanceof GoneError) return undefined;
-    throw error;
-  }
+async function readOriginal({ github, store, config }: ReadContext, number: number) {
+  const record = await readRecord(store, github.id, number);
+  const original = await readItem(github, number).catch(ifError(GoneError, undefined));
+  const stands = original && isStillOriginal(original, config) && !isConfidential(original, record);
+  return stands ? { id: original.id, number } : undefined;
 }
 
 function closingPlan({ id, number }: NonNullable<Subject['original']>, { config }: JobTools): DuplicatesPlan {

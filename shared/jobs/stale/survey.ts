@@ -1,7 +1,6 @@
 /** Assesses a repository's open items a page at a time. */
 import { wasToldToIgnore } from '../../admit.ts';
-import { readDocuments } from '../../core/documents.ts';
-import { itemId, ITEMS } from '../../core/item-record.ts';
+import { readRecordsOf } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
 import { hasName } from '../../core/subject.ts';
 import { listOpenItems, type ListPage } from '../../github/lists.ts';
@@ -32,11 +31,8 @@ export async function surveyPage(
   const due = conversations.flatMap((conversation, index) =>
     isDue(rows[index]!) || rows[index]!.attention ? { conversation, index } : [],
   );
-  const records = await readDocuments(
-    store,
-    ITEMS,
-    due.map(({ conversation }) => itemId(github.id, conversation.item.number)),
-  );
+  const dueItems = due.map(({ conversation }) => conversation.item);
+  const records = await readRecordsOf(store, github.id, dueItems);
   for (const [place, { conversation, index }] of due.entries()) {
     const record = records[place];
     const row = findingOf(conversation, context, { record, reading: storedReading(record) });

@@ -1,8 +1,8 @@
 /** Finds lost work, a page at a time. The sweep job and the `sweep` command both walk with these. */
 import * as v from 'valibot';
 import { wasToldToIgnore } from '../../admit.ts';
-import { decode, readDocuments } from '../../core/documents.ts';
-import { DUE_TAG, itemId, ITEMS, type ItemRecord } from '../../core/item-record.ts';
+import { decode } from '../../core/documents.ts';
+import { DUE_TAG, ITEMS, type ItemRecord, readRecordsOf } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
 import { commentsIn, isMaintainer, isPerson, type Item } from '../../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
@@ -91,17 +91,11 @@ export async function findPage(
 ): Promise<{ owed: Owed[]; next: Cursor | undefined }> {
   const { github, store, servedSinceMs } = finder;
   const { changedSinceMs, link } = cursor;
-  const recordsOf = (rows: { number: number }[]) =>
-    readDocuments(
-      store,
-      ITEMS,
-      rows.map(({ number }) => itemId(github.id, number)),
-    );
 
   if (cursor.list === 'items') {
     const { rows: listed, next } = await listChangedItems(github, changedSinceMs, link);
     const rows = listed.filter(finder.backlog?.filter ?? (() => true));
-    const records = await recordsOf(rows);
+    const records = await readRecordsOf(store, github.id, rows);
     // A page comes newest first. The older of two duplicates has to be looked at first.
     let owed = rows
       .map((item, index) => missedWork(item, records[index], finder))
@@ -126,7 +120,7 @@ export async function findPage(
     link,
   );
   const comments = rows.filter(({ isFromBot, createdAtMs }) => !isFromBot && createdAtMs >= servedSinceMs);
-  const records = await recordsOf(comments);
+  const records = await readRecordsOf(store, github.id, comments);
   const owed = comments.flatMap((comment, index) => missedForComment(finder.jobs, comment, records[index]));
   if (next) return { owed, next: { ...cursor, link: next } };
   return { owed, next: cursor.list === 'comments' ? { list: 'threads', changedSinceMs } : undefined };

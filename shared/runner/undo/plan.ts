@@ -62,14 +62,8 @@ function reverse(history: History, conversation: Conversation, config: Config): 
     }
     case 'closed': {
       if (item.isOpen) return undefined;
-      return unless(
-        touchedSince(
-          events.findLast(({ kind }) => kind === 'closed'),
-          history,
-        ),
-        'reopen',
-        { type: 'reopen' },
-      );
+      const close = events.findLast(({ kind }) => kind === 'closed');
+      return unless(touchedSince(close, history), 'reopen', { type: 'reopen' });
     }
     case 'comment-posted':
     case 'comment-edited': {
@@ -95,16 +89,9 @@ function reverse(history: History, conversation: Conversation, config: Config): 
       const blocks = events.some(
         ({ id, reviewState }) => id === reviewId && reviewState === 'changes_requested',
       );
-      const effect = {
-        type: 'dismiss-review',
-        reviewId,
-        message: 'A maintainer has withdrawn this review.',
-      } as const;
-      return unless(
-        blocks ? undefined : 'GitHub cannot delete a review',
-        `withdraw review ${reviewId}`,
-        effect,
-      );
+      const left = blocks ? undefined : 'GitHub cannot delete a review';
+      const message = 'A maintainer has withdrawn this review.';
+      return unless(left, `withdraw review ${reviewId}`, { type: 'dismiss-review', reviewId, message });
     }
     case 'assigned':
       if (!hasName(item.assignees, change.login)) return undefined;

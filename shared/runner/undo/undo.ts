@@ -1,8 +1,8 @@
 /** Takes back what earlier runs changed on GitHub. */
 import { ConfigError } from '../../config/problems.ts';
-import { DEFAULT_CONFIG, type Config } from '../../config/schema.ts';
+import { DEFAULT_CONFIG } from '../../config/schema.ts';
 import { listDocuments, readDocument } from '../../core/documents.ts';
-import { InputError } from '../../core/errors.ts';
+import { InputError, ifError } from '../../core/errors.ts';
 import { itemId } from '../../core/item-record.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';
@@ -12,7 +12,7 @@ import { readConversation } from '../../github/conversation.ts';
 import { readConfig } from '../../github/config.ts';
 import { openRepository } from '../../github/repository.ts';
 import type { Services } from '../services.ts';
-import { connect, type Connected } from '../connect.ts';
+import { connect } from '../connect.ts';
 import { applyUndo } from './apply.ts';
 import { planUndo, type Reversal } from './plan.ts';
 
@@ -60,10 +60,7 @@ export async function selectRuns(services: Services, options: RunFilter): Promis
   return [...byItem.values()];
 }
 
-async function openRunRepository(
-  services: Services,
-  run: RunRecord,
-): Promise<{ connected: Connected; config: Config }> {
+async function openRunRepository(services: Services, run: RunRecord) {
   const named = await connect(services, run.repository);
   // Another repository may have taken the name since.
   const connected =
@@ -71,10 +68,7 @@ async function openRunRepository(
       ? named
       : await connect(services, (await openRepository(named.github, run.repositoryId)).fullName);
   // Only two label names are needed, and a broken file must not stand in the way of an undo.
-  const config = await readConfig(services, connected.github).catch((error: unknown) => {
-    if (error instanceof ConfigError) return DEFAULT_CONFIG;
-    throw error;
-  });
+  const config = await readConfig(services, connected.github).catch(ifError(ConfigError, DEFAULT_CONFIG));
   return { connected, config };
 }
 
@@ -88,7 +82,7 @@ export function undoer(services: Services, write: boolean): (runs: ItemRuns) => 
     const { connected, config } = await opening;
     const plan = (conversation: Conversation) => planUndo(runs, conversation, config);
     return write
-      ? applyUndo(services, connected, runs, plan)
+      ? applyUndo(connected, runs, plan)
       : plan(await readConversation(connected.github, first.number));
   };
 }

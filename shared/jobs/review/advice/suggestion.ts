@@ -1,6 +1,7 @@
 import { splitLines } from '../../../code/excerpts.ts';
 import { extensionOf } from '../../../code/file-kinds.ts';
 import { parsesCleanly } from '../../../code/symbols.ts';
+import { parseJson } from '../../../core/validate.ts';
 import { SECRET_MASK } from '../../../text/secrets.ts';
 import { yaml } from '../../../core/yaml.ts';
 import { joinLines } from '../change-set.ts';
@@ -38,13 +39,7 @@ async function parses(path: string, text: string): Promise<boolean | undefined> 
     return yaml()
       .parseAllDocuments(text)
       .every(({ errors }) => errors.length === 0);
-  if (extensionOf(path) !== 'json') return parsesCleanly(path, text);
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return extensionOf(path) === 'json' ? parseJson(text) !== undefined : parsesCleanly(path, text);
 }
 
 const indentOf = (lines: string[]) => /^\s*/.exec(lines.find((text) => text.trim()) ?? '')?.[0];
