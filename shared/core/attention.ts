@@ -19,6 +19,8 @@ export const AttentionSchema = v.object({
   kind: v.picklist(ATTENTION_KINDS),
   reason: v.string(),
   sinceMs: v.number(),
+  /** Worked out afresh at every event, so it already allows for what maintainers did. */
+  fromTimeline: v.optional(v.boolean()),
 });
 export type Attention = v.InferOutput<typeof AttentionSchema>;
 

@@ -93,32 +93,32 @@ export function hasEnded(record: ItemRecord): boolean {
   return record.number !== WHOLE_REPOSITORY && (record.closed === true || goneAtMs(record) !== undefined);
 }
 
-/** A job's own word, or else what its state implies: a failure has no plan, and 0.1.0 stored no attention. */
-function attentionOfJob(record: ItemRecord, kind: JobKind): Attention[] {
-  const { attention, state, summary = '', finished } = record.jobs[kind] ?? {};
+/** What a job's state implies: a failure has no plan, and 0.1.0 stored no attention. */
+function impliedBy(record: ItemRecord, kind: JobKind, job: JobRecord): Attention[] {
+  const { attention, state, summary: reason = '', finished } = job;
   const sinceMs = finished?.atMs ?? record.updatedAtMs;
   const isRetried = record.requests?.[kind] !== finished?.request;
-  const implied: Attention[] = [];
-  if (state === NEEDS_HUMAN && !isRetried) implied.push({ kind: 'stuck', reason: summary, sinceMs });
-  if (state === REFERRED && !attention) implied.push({ kind: 'unanswered', reason: summary, sinceMs });
-  if (record.confidential && attention?.kind !== 'vulnerability' && kind === 'triage')
-    implied.push({ kind: 'vulnerability', reason: 'it may report a vulnerability', sinceMs });
-  // GitHub's times are whole seconds.
-  const isUnhandled = (one: Attention) =>
-    ['vulnerability', 'regression'].includes(one.kind) ||
-    (record.handledAtMs ?? 0) + SECOND_MS <= one.sinceMs;
-  // The stale job reads the whole timeline at every event, so its word already allows for what maintainers did.
-  if (kind === 'stale') return [attention ?? [], implied.filter(isUnhandled)].flat();
-  return [attention ?? [], implied].flat().filter(isUnhandled);
+  if (state === NEEDS_HUMAN && !isRetried) return [{ kind: 'stuck', reason, sinceMs }];
+  return state === REFERRED && !attention ? [{ kind: 'unanswered', reason, sinceMs }] : [];
 }
 
-/** The one thing that the item most needs of a person. `scanned` stands in for the stale job's word. */
+/** The one thing that the item most needs of a person. `scanned` replaces what was last read from its timeline. */
 export function attentionOf(record: ItemRecord, scanned?: Attention): Attention | undefined {
   if (hasEnded(record)) return undefined;
-  const judged = jobsOf(record).flatMap(([kind]) => (kind === 'stale' ? [] : attentionOfJob(record, kind)));
-  const followed = scanned ? [scanned] : attentionOfJob(record, 'stale');
+  const stored = jobsOf(record).flatMap(([kind, job]) =>
+    [job.attention ?? [], impliedBy(record, kind, job)].flat(),
+  );
+  if (record.confidential) {
+    const sinceMs = Math.min(record.updatedAtMs, ...stored.map((one) => one.sinceMs));
+    stored.push({ kind: 'vulnerability', reason: 'it may report a vulnerability', sinceMs });
+  }
+  // GitHub's times are whole seconds.
+  const stands = ({ kind, sinceMs }: Attention) =>
+    kind === 'vulnerability' || kind === 'regression' || (record.handledAtMs ?? 0) + SECOND_MS <= sinceMs;
+  const verdicts = stored.filter((one) => !one.fromTimeline && stands(one));
+  const followed = scanned ? [scanned] : stored.filter((one) => one.fromTimeline);
   // That nobody has answered is true of most items, and says less than any verdict on them.
-  const all = [...judged, ...followed.filter(({ kind }) => kind !== 'unanswered' || judged.length === 0)];
+  const all = [...verdicts, ...followed.filter(({ kind }) => kind !== 'unanswered' || verdicts.length === 0)];
   return all.filter(({ kind }) => kind === 'vulnerability' || !record.ignored).sort(byUrgency)[0];
 }
 

@@ -79,11 +79,12 @@ export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
       ? follow(conversation, config, nowMs, { record, reading, forced })
       : byRules;
     const willBe = (step: StaleResult['action']) => action === step && mayWrite(config);
+    const needed = willBe('warn') && closesOn ? closingOn(closesOn, nowMs, attention) : attention;
     const plan: Plan<StaleResult, StaleMemory> = {
       summary: `${action}: ${reason}`,
       effects,
       memory: { reading: reading ?? storedReading(record) },
-      attention: willBe('warn') && closesOn ? closingOn(closesOn, nowMs, attention) : (attention ?? null),
+      attention: needed ? { ...needed, fromTimeline: true } : null,
       flags: {
         closed: !conversation.item.isOpen || willBe('close'),
         handledAtMs: lastHandledAtMs(conversation) ?? record?.handledAtMs,
