@@ -27,10 +27,12 @@ interface Options {
   hasRecords: boolean;
   kind?: 'pulls';
   withoutModel?: boolean;
+  /** A backlog sweep leaves alone what a maintainer has answered. */
+  isUnanswered?: boolean;
 }
 
 /** One item for each case, 120 days old and waiting on its author, so that every job has something to post. */
-async function startScene({ mode, hasRecords, kind, withoutModel }: Options) {
+async function startScene({ mode, hasRecords, kind, withoutModel, isUnanswered }: Options) {
   let agoMs = 120 * DAY_MS;
   const github = await new FakeGitHub({ now: () => Date.now() - agoMs }).listen();
   const model = await startOpenAiServer(triageAnswers());
@@ -56,7 +58,7 @@ async function startScene({ mode, hasRecords, kind, withoutModel }: Options) {
       ? github.openPullRequest({ author, body: 'Fixes #99', changes: { [`${author}.ts`]: CONFLICT } })
       : github.openIssue({ ...BUG_REPORT, author });
     items.push({ name, item, opened: github.takeEvents().at(-1)!, reference: `acme/widgets#${item.number}` });
-    github.comment(item, { author: 'maintainer', body: 'Which version do you use?' });
+    if (!isUnanswered) github.comment(item, { author: 'maintainer', body: 'Which version do you use?' });
     if (!kind) github.addLabel(item, 'needs-info');
     if (name === 'locked') github.lock(item);
     if (name === 'closed') github.closeItem(item);
@@ -94,6 +96,7 @@ async function startScene({ mode, hasRecords, kind, withoutModel }: Options) {
 type Scene = Awaited<ReturnType<typeof startScene>>;
 
 interface Door {
+  isUnanswered?: boolean;
   withoutModel?: boolean;
   kind?: 'pulls';
   /** The cases on which a dry run says that it would post. */
@@ -130,6 +133,7 @@ const DOORS: Record<string, Door> = {
     apply: ({ runEvent, where }) => where(async ({ opened }) => !(await runEvent(opened, '--apply'))),
   },
   sweep: {
+    isUnanswered: true,
     async dry({ cli, namesOf }) {
       const { stdout, stderr } = await cli('sweep', 'acme/widgets', '--since', '2020-01-01', '--json');
       const rows = JSON.parse(stdout) as { number: number; job: string }[];

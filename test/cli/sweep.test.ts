@@ -84,6 +84,8 @@ test('a backlog can be filtered and reversed, and leaves alone what a maintainer
   expect(await list('--label', 'Enhancement', '--without-label', 'later')).toEqual([1, 4]);
   expect(await list('--unlabelled')).toEqual([5]);
   expect(await list('--jobs', 'review')).toEqual([]);
+  github.addLabel(2, 'security');
+  expect(await list('--label', 'security')).toEqual([2]);
 });
 
 test('--label-only sets kinds in one turn each, and neither it nor a later sweep comments or starts a clock', async () => {

@@ -1,6 +1,7 @@
 /** Finds lost work, a page at a time. The sweep job and the `sweep` command both walk with these. */
 import * as v from 'valibot';
 import { wasToldToIgnore } from '../../admit.ts';
+import { hasSecurityLabel } from '../../core/confidential.ts';
 import { decode } from '../../core/documents.ts';
 import { DUE_TAG, ITEMS, type ItemRecord, readRecordsOf } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
@@ -79,8 +80,9 @@ async function leftAlone({ github, backlog }: Finder, items: Item[]): Promise<Se
     const isAnswered = commentsIn(conversation).some(
       ({ actor, body = '' }) => isPerson(actor) && isMaintainer(actor) && !body.trimStart().startsWith('/'),
     );
-    if ((backlog && !item.isPullRequest && isAnswered) || (await wasToldToIgnore(github, conversation)))
-      numbers.add(item.number);
+    // A confidential issue may hold an analysis that triage has to withdraw.
+    const isTakenUp = backlog && isAnswered && !item.isPullRequest && !hasSecurityLabel(item.labels);
+    if (isTakenUp || (await wasToldToIgnore(github, conversation))) numbers.add(item.number);
   }
   return numbers;
 }

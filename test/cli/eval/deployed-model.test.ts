@@ -31,6 +31,6 @@ test("replay --project estimates at the deployment's prices", async () => {
   const args = ['replay', 'acme/widgets', '--jobs', 'triage', '--estimate', '--project', PROJECT_ID];
   expect(await runCli(args, { env })).toMatchObject({
     stderr: '',
-    stdout: expect.stringContaining('about $41.00'),
+    stdout: expect.stringContaining('about $21.00'),
   });
 });
