@@ -10,6 +10,7 @@ import { Webhooks } from '@octokit/webhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { GIT_ENVIRONMENT } from './history.ts';
 import { FakeGitHub } from './index.ts';
+import { actionsOf } from './routes/actions.ts';
 
 /** Other tests lean on the stand-in refusing what GitHub refuses, so that is tested here. */
 
@@ -58,7 +59,15 @@ test('answers every route it has', async () => {
     duplicateOf: issue,
   });
   github.requestReview(github.markReady(github.push(pull, { changes: { 'src/b.ts': null } })));
+  const { workflows, runs, policies } = actionsOf(github.repository);
+  const workflow = '.github/workflows/ci.yml';
+  workflows.push({ name: 'CI', path: workflow, state: 'active', created_at: github.timestamp() });
+  runs.push({ workflow, createdAt: github.timestamp(), event: 'issues', title: 'It crashes' });
+  policies.push({ name: 'Events', enforcement: 'active' });
+  github.setRole(github.repository, 'maintainer', 'admin');
   const values: Record<string, string | number | undefined> = {
+    workflow_id: 'ci.yml',
+    policy_id: 1,
     owner: 'acme',
     repo: 'widgets',
     installation_id: github.installationId,
@@ -94,7 +103,9 @@ test('answers every route it has', async () => {
     values.check_run_id = route.method === 'GET' ? run.id : pull.repository.checkRuns.at(-1)?.id;
     values.comment_id = route.template.includes('/pulls/') ? review.comments[0]?.id : comment.id;
     const path = route.template.replace(/\{(\w+)\}/g, (_, name: string) => String(values[name]));
-    const client = route.access === 'user' ? as(github.personalToken) : bot;
+    // The App has no permission for Actions.
+    const isForAPerson = route.access === 'user' || route.operation.startsWith('actions/');
+    const client = isForAPerson ? as(github.personalToken) : bot;
     await client.request(`${route.method} ${path}`, {
       ...bodies.find(([name]) => name.test(route.operation))?.[1],
     });
