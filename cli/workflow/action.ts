@@ -12,9 +12,6 @@ import {
 import { parseEnvironment } from '../../shared/config/environment.ts';
 import { readDocuments } from '../../shared/core/documents.ts';
 import { messageOf } from '../../shared/core/errors.ts';
-import { DAY_MS } from '../../shared/core/time.ts';
-import { listChangedItems } from '../../shared/github/lists.ts';
-import type { Repository } from '../../shared/github/repository.ts';
 import { isSkip } from '../../shared/job.ts';
 import { LEDGER_IDS, LEDGERS, spentBy } from '../../shared/model/ledger.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
@@ -26,7 +23,7 @@ import { reportFailure } from '../failure.ts';
 import { withLocalServices } from '../local.ts';
 import { notifierFor, print } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
-import { DAILY_STEPS, LONGEST_RUN_MS } from './daily.ts';
+import { DAILY_STEPS } from './daily.ts';
 import { printReports, publishSummary, type RunSummary } from './report.ts';
 
 const SettingsSchema = v.object({
@@ -40,15 +37,6 @@ const SettingsSchema = v.object({
 });
 
 const DAILY_EVENTS = ['schedule', 'workflow_dispatch'];
-/** How far before the saved store, or else before now, the sweep looks. */
-const SWEEP_REACH_MS = 2 * DAY_MS;
-
-async function changedSince(github: Repository, sinceMs: number): Promise<number[]> {
-  let page = await listChangedItems(github, sinceMs);
-  const items = page.rows;
-  while (page.next) items.push(...(page = await listChangedItems(github, sinceMs, page.next)).rows);
-  return items.map(({ number }) => number);
-}
 
 /** A failure is noted, and what follows still runs. */
 async function attempt(terminal: Terminal, { notes }: RunSummary, work: () => Promise<void>): Promise<void> {
@@ -71,13 +59,7 @@ async function work(terminal: Terminal, services: Services, summary: RunSummary,
   const key = cacheKeyFrom(terminal.env);
   const saved = key && existsSync(file) ? decryptStore(readFileSync(file), key) : undefined;
   if (!key) summary.notes.push('Nothing is kept between runs. To keep the index, set `cache-secret`.');
-  // An event's run that overlapped the last daily run was unknown to that one.
-  const sinceMs = (saved?.asOfMs ?? startedAtMs) - LONGEST_RUN_MS;
-  if (saved)
-    await restoreStore(store, saved, github.id, [
-      ...(await changedSince(github, sinceMs)),
-      ...(event ? [event.number] : []),
-    ]);
+  if (saved) await restoreStore(store, saved, github, event?.number);
 
   if (event) {
     // No run knows what the others have spent. So each gets a share, and those past the day's number get none.
@@ -93,14 +75,7 @@ async function work(terminal: Terminal, services: Services, summary: RunSummary,
     const reports = await runWithFollowUps(services, taskOf(connected, { ...event, next }));
     return printReports(terminal, store, reports, summary);
   }
-  const openedSinceMs = Math.max(await runs.createdAtMs(), sinceMs - SWEEP_REACH_MS);
-  const daily = {
-    services,
-    connected,
-    rows: summary.rows,
-    openedSinceMs,
-    finished: await runs.finishedItems(openedSinceMs),
-  };
+  const daily = { services, connected, runs, asOfMs: saved?.asOfMs ?? startedAtMs, rows: summary.rows };
   for (const step of DAILY_STEPS) await attempt(terminal, summary, () => step(terminal, daily));
   if (!key) return;
   writeFileSync(file, await encryptStore(store, startedAtMs, key));

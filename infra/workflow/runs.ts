@@ -1,12 +1,17 @@
 /** What GitHub Actions knows of the workflow that is running. */
 import { basename } from 'node:path/posix';
 import { InputError } from '../../shared/core/errors.ts';
-import { dayOf } from '../../shared/core/time.ts';
+import { dayOf, MINUTE_MS } from '../../shared/core/time.ts';
 import { isRefusal } from '../../shared/github/errors.ts';
 import type { RepositoryClient } from '../../shared/github/repository.ts';
 import { PAGE_SIZE } from '../../shared/github/rest.ts';
 
 const WORKFLOW = 'GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}';
+
+/** The workflow's `timeout-minutes`. */
+export const LONGEST_RUN_MS = 30 * MINUTE_MS;
+
+export type WorkflowRuns = ReturnType<typeof workflowRuns>;
 
 /** `workflowRef` is `owner/name/.github/workflows/file.yml@ref`. */
 export function workflowRuns({ api, address }: RepositoryClient, workflowRef: string) {

@@ -7,6 +7,9 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { listStored } from '../../shared/core/documents.ts';
 import { itemId, ITEMS } from '../../shared/core/item-record.ts';
 import type { CollectionName, Environment, LoadedDocument, Store } from '../../shared/core/ports.ts';
+import { listChangedItems } from '../../shared/github/lists.ts';
+import type { Repository } from '../../shared/github/repository.ts';
+import { LONGEST_RUN_MS } from './runs.ts';
 
 /** Not the day's spending or a paused model, which hold only for the run that stored them. */
 const KEPT: CollectionName[] = ['items', 'duplicates'];
@@ -59,16 +62,18 @@ export function decryptStore(file: Buffer, key: Buffer): SavedStore | undefined 
 }
 
 /**
- * Leaves out the records of `changed` items. Runs that could not save have worked on those since, and an outdated
- * record would mislead a job, whereas with no record it reads from GitHub what was done.
+ * Leaves out the records of items that have changed since, and of the event's own. Runs that could not save have
+ * worked on those. An outdated record would mislead a job, whereas with none it reads from GitHub what was done.
  */
-export async function restoreStore(
-  store: Store,
-  saved: SavedStore,
-  repositoryId: number,
-  changed: number[],
-): Promise<void> {
-  const outdated = new Set(changed.map((number) => itemId(repositoryId, number)));
+export async function restoreStore(store: Store, saved: SavedStore, github: Repository, own?: number) {
+  const outdated = new Set(own ? [itemId(github.id, own)] : []);
+  let link: string | undefined;
+  do {
+    // A run that was under way at that time counts too.
+    const { rows, next } = await listChangedItems(github, saved.asOfMs - LONGEST_RUN_MS, link);
+    for (const { number } of rows) outdated.add(itemId(github.id, number));
+    link = next;
+  } while (link);
   for (const [name, { id, revision: _revision, ...document }] of saved.documents) {
     if (name !== ITEMS.name || !outdated.has(id)) await store.put(name, id, document, undefined);
   }

@@ -1,5 +1,7 @@
 /** The workflow file that `init --workflow` writes. Its triggers follow from the job table. */
+import { MINUTE_MS } from '../../shared/core/time.ts';
 import { definitionsIn, type JobTable } from '../../shared/job.ts';
+import { LONGEST_RUN_MS } from './runs.ts';
 
 export const WORKFLOW_PATH = '.github/workflows/repokeeper.yml';
 /** Stands for the action's address in `examples/workflow.yml`. */
@@ -43,7 +45,7 @@ jobs:
       (!github.event.label || endsWith(github.event.label.name, 'security') || endsWith(github.event.label.name, 'vulnerability'))
     concurrency: repokeeper-\${{ github.event.issue.number || github.event.pull_request.number }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: ${LONGEST_RUN_MS / MINUTE_MS}
     steps:
       - uses: ${action}
         with:
