@@ -56,8 +56,7 @@ export async function removeDeployer(gcloud: Gcloud, project: Project): Promise<
 }
 
 async function hasDeployer(gcloud: Gcloud, project: Project): Promise<boolean> {
-  const accounts = await gcloud.json(v.array(v.object({ email: v.string() })), COMMANDS.listAccounts());
-  return accounts.some(({ email }) => email === accountEmail(project, 'deployer'));
+  return (await gcloud.list('email', COMMANDS.listAccounts())).includes(accountEmail(project, 'deployer'));
 }
 
 const PolicySchema = v.object({

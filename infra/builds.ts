@@ -1,13 +1,13 @@
 /** The two things we run on Cloud Build: Terraform, and the image. */
-import * as v from 'valibot';
 import { PermanentError } from '../shared/core/errors.ts';
+import { inScratchFolder } from '../shared/core/scratch.ts';
 import { runBuild, waitForEarlierBuilds } from './cloud-build.ts';
 import { COMMANDS, type BuildRequest } from './commands.ts';
 import type { Site } from './deployment.ts';
 import type { Gcloud } from './gcloud.ts';
 import { BASE_IMAGE, bucketName, DATABASE, imageName, stateLockUrl, type Project } from './names.ts';
 import { packagePath } from './package-files.ts';
-import { inScratchFolder, stageFunctions, stageTerraform } from './upload.ts';
+import { stageFunctions, stageTerraform } from './upload.ts';
 import { terraformVariables, type Release } from './variables.ts';
 
 export type TerraformAction = 'foundation' | 'apply' | 'destroy';
@@ -23,8 +23,7 @@ export function imageRequest(project: Project, region: string, folder: string): 
 }
 
 export async function hasDatabase(gcloud: Gcloud): Promise<boolean> {
-  const databases = await gcloud.json(v.array(v.object({ name: v.string() })), COMMANDS.listDatabases());
-  return databases.some(({ name }) => name.endsWith(`/databases/${DATABASE}`));
+  return (await gcloud.list('name', COMMANDS.listDatabases())).some((name) => name.endsWith(`/${DATABASE}`));
 }
 
 export async function runTerraform(site: Site, action: TerraformAction, release?: Release): Promise<void> {

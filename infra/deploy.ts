@@ -75,15 +75,9 @@ async function prepareRelease(site: Site, image: string, allowedOwners: string):
   for (const name of [PRIVATE_KEY, ...deployment.secretSettings]) {
     jobSecretVersions[name] = await requireVersion(gcloud, name);
   }
-  const previousWebhookSecretVersion = older.find((version) => version === deployment.connectedSecretVersion);
-  return {
-    image,
-    allowedOwners,
-    queueSuffix,
-    webhookSecretVersion,
-    previousWebhookSecretVersion,
-    jobSecretVersions,
-  };
+  const previous = older.find((version) => version === deployment.connectedSecretVersion);
+  const versions = { webhookSecretVersion, previousWebhookSecretVersion: previous, jobSecretVersions };
+  return { image, allowedOwners, queueSuffix, ...versions };
 }
 
 /** Every step looks at what is there before it acts, so one command installs, upgrades and resumes. */

@@ -37,8 +37,7 @@ export const newQueueSuffix = () => randomBytes(3).toString('hex');
 
 /** Bucket names are global. Asking for the project's own list means that a stranger's bucket is never used. */
 export async function hasBucket(gcloud: Gcloud, project: Project): Promise<boolean> {
-  const buckets = await gcloud.json(v.array(v.object({ name: v.string() })), COMMANDS.listBuckets());
-  return buckets.some(({ name }) => name === bucketName(project));
+  return (await gcloud.list('name', COMMANDS.listBuckets())).includes(bucketName(project));
 }
 
 export async function readDeployment(gcloud: Gcloud, project: Project): Promise<Deployment | undefined> {

@@ -1,4 +1,4 @@
-import type * as v from 'valibot';
+import * as v from 'valibot';
 import { PermanentError } from '../shared/core/errors.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
 import { parseJsonInput } from '../shared/core/validate.ts';
@@ -50,6 +50,12 @@ export class Gcloud {
 
   async json<Value>(schema: v.GenericSchema<unknown, Value>, args: string[], options?: RunOptions) {
     return parseJsonInput(schema, await this.run(args, options), `The answer of gcloud ${nameOf(args)}`);
+  }
+
+  /** One text field of each entry that a listing command gives. */
+  async list(field: string, args: string[], options?: RunOptions): Promise<string[]> {
+    const entries = await this.json(v.array(v.object({ [field]: v.string() })), args, options);
+    return entries.map((entry) => entry[field]!);
   }
 
   /** For commands on one stored object. Any other failure is thrown: it must never read as "nothing is there". */

@@ -33,17 +33,17 @@ export function checkProjectId(id: string): void {
 
 export async function checkLogin(gcloud: Gcloud, projectId: string): Promise<Login> {
   checkProjectId(projectId);
-  const [active] = await gcloud.json(v.array(v.object({ account: v.string() })), COMMANDS.activeAccounts());
-  if (!active) throw new InputError('gcloud is not logged in. Run: gcloud auth login');
+  const [account] = await gcloud.list('account', COMMANDS.activeAccounts());
+  if (!account) throw new InputError('gcloud is not logged in. Run: gcloud auth login');
   await accessToken(gcloud);
   const { projectNumber } = await gcloud
     .json(v.object({ projectNumber: v.string() }), COMMANDS.describeProject(projectId))
     .catch(
       advise(
-        `Project ${projectId} does not exist, or ${active.account} cannot see it. Create it with: gcloud projects create ${projectId}`,
+        `Project ${projectId} does not exist, or ${account} cannot see it. Create it with: gcloud projects create ${projectId}`,
       ),
     );
-  return { account: active.account, project: { id: projectId, number: projectNumber } };
+  return { account, project: { id: projectId, number: projectNumber } };
 }
 
 export async function accessToken(gcloud: Gcloud): Promise<string> {

@@ -1,5 +1,4 @@
 /** Which regions can hold a deployment. */
-import * as v from 'valibot';
 import { InputError, ifError } from '../shared/core/errors.ts';
 import { COMMANDS } from './commands.ts';
 import { GcloudError, type Gcloud } from './gcloud.ts';
@@ -54,15 +53,12 @@ export function checkRegionName(region: string): void {
   );
 }
 
-async function listRegions(gcloud: Gcloud, command: string[], patient = false): Promise<string[]> {
-  const locations = await gcloud.json(v.array(v.object({ locationId: v.string() })), command, { patient });
-  return locations.map(({ locationId }) => locationId);
-}
-
 /** Changes nothing. Google lists its regions only to a project that has the API on, hence our own list. */
 export async function checkRegionIsKnown(gcloud: Gcloud, region: string): Promise<void> {
   if (KNOWN_REGIONS.includes(region)) return;
-  const live = await listRegions(gcloud, COMMANDS.tasksRegions()).catch(ifError(GcloudError, undefined));
+  const live = await gcloud
+    .list('locationId', COMMANDS.tasksRegions())
+    .catch(ifError(GcloudError, undefined));
   if (live?.includes(region)) return;
   const refusal = `Cloud Tasks is not offered in ${region}. Pass --region with one of: ${(live ?? KNOWN_REGIONS).join(', ')}.`;
   const ifNew = `If Google has added it since this release, first run: gcloud services enable cloudtasks.googleapis.com --project=${gcloud.projectId}`;
@@ -74,7 +70,7 @@ export async function checkRegionIsServed(gcloud: Gcloud, region: string): Promi
   const lacking: string[] = [];
   let common: string[] | undefined;
   for (const [service, command] of Object.entries(REGIONAL_SERVICES)) {
-    const served = await listRegions(gcloud, command, true);
+    const served = await gcloud.list('locationId', command, { patient: true });
     if (!served.includes(region)) lacking.push(service);
     common = common?.filter((name) => served.includes(name)) ?? served;
   }

@@ -1,9 +1,9 @@
 /** The two folders that go to Cloud Build. Each is put together from a list, so no stray file of a checkout travels. */
 import { execFile } from 'node:child_process';
-import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
+import { inScratchFolder } from '../shared/core/scratch.ts';
 import { NODE_MAJOR } from './names.ts';
 import { packagePath, readPackageJson, RUNS_FROM_SOURCE } from './package-files.ts';
 
@@ -17,15 +17,6 @@ interface Manifest {
 
 interface Lockfile {
   packages: Record<string, { dev?: boolean }>;
-}
-
-export async function inScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = await mkdtemp(join(tmpdir(), 'repokeeper-upload-'));
-  try {
-    return await work(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
 }
 
 /** Calls `use` with this release's compiled code. A checkout is compiled afresh, since its `dist/` may be stale. */

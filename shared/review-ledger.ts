@@ -15,7 +15,7 @@ export const TIERS = ['P0', 'P1', 'P2'] as const;
 
 const FORMAT_VERSION = 1;
 
-const EntrySchema = v.object({
+export const EntrySchema = v.object({
   id: v.pipe(v.string(), v.regex(/^\w{1,20}$/)),
   rule: v.string(),
   tier: v.picklist(TIERS),

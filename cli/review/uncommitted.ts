@@ -1,10 +1,10 @@
-import { cp, mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { checkoutAt, type Checkout } from '../../shared/code/checkout.ts';
 import { findWorkTree, GitError, runGit } from '../../shared/code/git.ts';
 import { InputError } from '../../shared/core/errors.ts';
+import { inScratchFolder } from '../../shared/core/scratch.ts';
 
 /** The settings that decide what counts as changed or ignored. None of them names a program. */
 const SETTINGS = '^core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile)$';
@@ -48,16 +48,13 @@ export async function withUncommitted<Result>(
   head: Checkout,
   use: (snapshot: Checkout) => Promise<Result>,
 ): Promise<Result> {
-  const scratch = await mkdtemp(join(tmpdir(), 'repokeeper-uncommitted-'));
-  try {
+  return inScratchFolder(async (scratch) => {
     const snapshot = await findWorkTree(directory, head.signal)
       .then((workTree) => commitWorkTree(workTree, head, scratch))
       .catch((error: unknown) => {
         if (!(error instanceof GitError)) throw error;
         throw new InputError(`--uncommitted cannot read a work tree at ${directory}: ${error.stderr}`);
       });
-    return await use(snapshot);
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+    return use(snapshot);
+  });
 }

@@ -1,5 +1,6 @@
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { messageOf } from '../../shared/core/errors.ts';
+import { readAtMost } from '../../shared/core/streams.ts';
 import type { SqliteQueue } from '../../shared/queue/sqlite.ts';
 import { reply, type Answer } from '../../shared/runner/reply.ts';
 import { MAX_DELIVERY_BYTES, TOO_LARGE, type Delivery } from '../../shared/runner/webhook.ts';
@@ -22,14 +23,8 @@ async function answer(request: IncomingMessage, receive: Receiver, queue: Sqlite
   if (route !== 'POST /webhook') return { status: 404, message: 'Deliveries go to POST /webhook.' };
   if (Number(request.headers['content-length']) > MAX_DELIVERY_BYTES) return TOO_LARGE;
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_DELIVERY_BYTES) return TOO_LARGE;
-    chunks.push(chunk);
-  }
-  return receive({ headers: request.headers, body: Buffer.concat(chunks) });
+  const body = await readAtMost(request.iterator({ destroyOnReturn: false }), MAX_DELIVERY_BYTES);
+  return body ? receive({ headers: request.headers, body }) : TOO_LARGE;
 }
 
 export function webhookServer(receive: Receiver, queue: SqliteQueue): Server {

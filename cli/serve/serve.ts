@@ -24,16 +24,7 @@ export interface ServeOptions extends CreateAppOptions {
   host?: string;
 }
 
-export interface RunningServer {
-  url: string;
-  stop(graceMs?: number): Promise<void>;
-}
-
-async function start(
-  terminal: Terminal,
-  options: ServeOptions,
-  services: LocalServices,
-): Promise<RunningServer> {
+async function start(terminal: Terminal, options: ServeOptions, services: LocalServices) {
   const env = withStoredApp(terminal);
   const { log, settings } = services;
   const port = options.port ?? (env['PORT'] || '3000');
@@ -72,7 +63,7 @@ async function start(
   };
 }
 
-export async function startServer(terminal: Terminal, options: ServeOptions = {}): Promise<RunningServer> {
+export async function startServer(terminal: Terminal, options: ServeOptions = {}) {
   if (options.createApp)
     await (await import('./create-app.ts')).createApp(terminal, options.createApp, options);
   const services = await openLocalServices(terminal, {

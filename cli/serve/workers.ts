@@ -14,19 +14,10 @@ export function hasFreeWorker(name: QueueName, running: Record<QueueName, { size
   return running.events.size + (name === 'overflow' ? running.overflow.size : 0) < EVENT_WORKERS;
 }
 
-export interface Workers {
-  wake(): void;
-  /** Takes no more tasks. A job that is still running after `graceMs` is put off, which costs it no attempt. */
-  stop(graceMs: number): Promise<void>;
-}
-
-export function startWorkers(services: LocalServices): Workers {
+export function startWorkers(services: LocalServices) {
   const { queue, log } = services;
-  const running: Record<QueueName, Set<Promise<void>>> = {
-    events: new Set(),
-    overflow: new Set(),
-    scheduled: new Set(),
-  };
+  const tasks = () => new Set<Promise<void>>();
+  const running = { events: tasks(), overflow: tasks(), scheduled: tasks() };
   const logFault = (error: unknown) => log.error({ reason: messageOf(error) }, 'queue failed');
   const shutdowns = new Set<AbortController>();
   let isStopped = false;
@@ -61,7 +52,8 @@ export function startWorkers(services: LocalServices): Workers {
   wake();
   return {
     wake,
-    async stop(graceMs) {
+    /** Takes no more tasks. A job that is still running after `graceMs` is put off, which costs it no attempt. */
+    async stop(graceMs: number) {
       isStopped = true;
       clearInterval(poll);
       const stopping = new DeferredError('busy', 'The server is stopping.', 0);

@@ -1,13 +1,9 @@
-import { remembered } from '../core/concurrency.ts';
 import { stat } from 'node:fs/promises';
+import { remembered } from '../core/concurrency.ts';
 import { InputError } from '../core/errors.ts';
-import { isBinary, listTree, readBlobSizes, streamBlobs, type TreeEntry } from './git-objects.ts';
+import { isBinary, listTree, streamBlobs } from './git-objects.ts';
 import { findGitDirectory, GitError, runGit } from './git.ts';
 import { grepCommit, type GrepQuery, type GrepResult } from './grep.ts';
-
-export interface CheckoutFile extends TreeEntry {
-  size: number;
-}
 
 /** One commit, read as git objects: nothing in it is executed and no symlink is followed. */
 export interface Checkout {
@@ -17,9 +13,8 @@ export interface Checkout {
   /** Where the code index is kept between processes, if anywhere. */
   readonly cacheDirectory: string | undefined;
   readonly signal: AbortSignal | undefined;
-  /** Blob ids by path, for every regular file. Quicker than `files`, which also reads sizes. */
+  /** Blob ids by path, for every regular file. */
   blobIds(): Promise<ReadonlyMap<string, string>>;
-  files(): Promise<readonly CheckoutFile[]>;
   /** Undefined for a path that is absent, binary, a symlink, a submodule or over `MAX_TEXT_BYTES`. */
   readText(path: string): Promise<string | undefined>;
   /** `readText` for many paths through one git process. Unreadable paths have no entry. */
@@ -43,16 +38,7 @@ export interface CheckoutSource {
 export function checkoutAt(source: CheckoutSource): Checkout {
   const { gitDirectory, commit, cacheDirectory, signal } = source;
 
-  const blobIds = remembered(async () => {
-    const entries = await listTree(gitDirectory, commit, signal);
-    return new Map(entries.map(({ path, blobId }) => [path, blobId]));
-  });
-
-  const files = remembered(async () => {
-    const ids = await blobIds();
-    const sizes = await readBlobSizes(gitDirectory, [...ids.values()], signal);
-    return [...ids].map(([path, blobId]) => ({ path, blobId, size: sizes.get(blobId) ?? 0 }));
-  });
+  const blobIds = remembered(() => listTree(gitDirectory, commit, signal));
 
   async function readTexts(paths: readonly string[]): Promise<Map<string, string>> {
     const ids = await blobIds();
@@ -75,7 +61,6 @@ export function checkoutAt(source: CheckoutSource): Checkout {
     cacheDirectory,
     signal,
     blobIds,
-    files,
     readTexts,
     readText: async (path) => (await readTexts([path])).get(path),
     grep: (query) => grepCommit(gitDirectory, commit, query, signal),
@@ -84,11 +69,7 @@ export function checkoutAt(source: CheckoutSource): Checkout {
 }
 
 /** The full id of the commit that `revision` names, or undefined. */
-export async function resolveCommit(
-  gitDirectory: string,
-  revision: string,
-  signal?: AbortSignal,
-): Promise<string | undefined> {
+async function resolveCommit(gitDirectory: string, revision: string, signal?: AbortSignal) {
   if (revision.includes('\0')) return undefined;
   const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
   const id = (await runGit(gitDirectory, args, { signal, allowedExitCodes: [1, 128] })).trim();

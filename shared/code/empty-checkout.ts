@@ -10,7 +10,6 @@ export const EMPTY_CHECKOUT: Checkout = {
   cacheDirectory: undefined,
   signal: undefined,
   blobIds: async () => new Map(),
-  files: async () => [],
   readText: async () => undefined,
   readTexts: async () => new Map(),
   grep: async () => ({ matches: [] }),

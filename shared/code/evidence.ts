@@ -21,7 +21,7 @@ export interface Evidence {
   text: string;
 }
 
-export interface EvidenceOptions {
+interface EvidenceOptions {
   /** How many entries `files` has. */
   top?: number;
   /** The model's limit for a whole prompt, of which the pack takes a part. */

@@ -1,11 +1,6 @@
 import { InputError } from '../core/errors.ts';
 import { GitError, runGit, streamGit } from './git.ts';
 
-export interface TreeEntry {
-  path: string;
-  blobId: string;
-}
-
 export interface Blob {
   blobId: string;
   content: Buffer;
@@ -25,22 +20,17 @@ function explainPartialClone(error: unknown): never {
   throw error;
 }
 
-/** The regular files of a commit. Symlinks and submodules are left out, so nothing can follow them. */
-export async function listTree(
-  gitDirectory: string,
-  commit: string,
-  signal?: AbortSignal,
-): Promise<TreeEntry[]> {
-  const listing = await runGit(gitDirectory, ['ls-tree', '-r', '-z', '--full-tree', commit], {
-    signal,
-  }).catch(explainPartialClone);
-  const entries: TreeEntry[] = [];
+/** The blob ids of a commit's regular files, by path. Symlinks and submodules are left out, so nothing can follow them. */
+export async function listTree(gitDirectory: string, commit: string, signal?: AbortSignal) {
+  const args = ['ls-tree', '-r', '-z', '--full-tree', commit];
+  const listing = await runGit(gitDirectory, args, { signal }).catch(explainPartialClone);
+  const blobIds = new Map<string, string>();
   for (const line of listing.split('\0')) {
     if (!line.startsWith(REGULAR_FILE_MODE)) continue;
     const tab = line.indexOf('\t');
-    entries.push({ path: line.slice(tab + 1), blobId: line.slice(line.lastIndexOf(' ', tab) + 1, tab) });
+    blobIds.set(line.slice(tab + 1), line.slice(line.lastIndexOf(' ', tab) + 1, tab));
   }
-  return entries;
+  return blobIds;
 }
 
 /** Sizes in bytes. A blob that the repository lacks, as a partial clone may, has no entry. */

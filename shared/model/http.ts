@@ -1,5 +1,6 @@
 /** The `fetch` that both SDKs use. It bounds a reply, and keeps the headers and body of an error, which they lose. */
 import * as v from 'valibot';
+import { readAtMost } from '../core/streams.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { parseJson } from '../core/validate.ts';
 
@@ -38,19 +39,11 @@ function messageIn(body: string): string {
 }
 
 async function readBody({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-      bytes += chunk.length;
-      if (bytes > MAX_REPLY_BYTES) break;
-      chunks.push(chunk);
-    }
-  } catch {
+  const bytes = await readAtMost(body ?? [], MAX_REPLY_BYTES).catch(() => {
     throw new BrokenReply('the connection dropped');
-  }
-  if (bytes > MAX_REPLY_BYTES) throw new BrokenReply(`it is over ${MAX_REPLY_BYTES} bytes`);
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  });
+  if (!bytes) throw new BrokenReply(`it is over ${MAX_REPLY_BYTES} bytes`);
+  return new TextDecoder().decode(bytes);
 }
 
 export const fetchReply: typeof fetch = async (input, init) => {

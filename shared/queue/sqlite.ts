@@ -1,5 +1,4 @@
 import { LEASE_SECONDS } from '../core/limits.ts';
-import type { Queue } from '../core/ports.ts';
 import { hasDied, THIS_PROCESS } from '../core/process-name.ts';
 import { queueOf, type QueueName, type Task } from '../core/task.ts';
 import { DAY_MS, SECOND_MS, type Clock } from '../core/time.ts';
@@ -35,24 +34,12 @@ export interface QueueDepth {
   oldestCreatedAtMs: number | undefined;
 }
 
-export interface SqliteQueue extends Queue {
-  /** The task that has been due longest. It stays in the table, and comes due again if its taker dies. */
-  take(queue: QueueName): TakenTask | undefined;
-  finish(id: number): void;
-  retry(id: number, delayMs: number): void;
-  dropTasksOf(repositoryId: number): void;
-  nextDueAtMs(): number | undefined;
-  depth(): QueueDepth;
-  /** Throws if a task could not be stored now, as on a full disk. */
-  checkWritable(): void;
-  /** Tasks whose taker, a process on this machine, has died. */
-  orphans(): { id: number; task: Task; taker: string }[];
-}
+export type SqliteQueue = ReturnType<typeof sqliteQueue>;
 
-export function sqliteQueue(database: Database, clock: Clock): SqliteQueue {
+export function sqliteQueue(database: Database, clock: Clock) {
   database.execute(SCHEMA);
   return {
-    async enqueue(task, { delayMs = 0 } = {}) {
+    async enqueue(task: Task, { delayMs = 0 } = {}) {
       const nowMs = clock.now();
       database.rows(
         'INSERT INTO tasks (queue, formatVersion, task, createdAtMs, dueAtMs) VALUES (?, ?, ?, ?, ?)',
@@ -63,7 +50,8 @@ export function sqliteQueue(database: Database, clock: Clock): SqliteQueue {
         nowMs + delayMs,
       );
     },
-    take(queue) {
+    /** The task that has been due longest. It stays in the table, and comes due again if its taker dies. */
+    take(queue: QueueName): TakenTask | undefined {
       const nowMs = clock.now();
       const tooLateMs = nowMs + LONGEST_DELAY_MS;
       database.rows('UPDATE tasks SET dueAtMs = ? WHERE queue = ? AND dueAtMs > ?', nowMs, queue, tooLateMs);
@@ -79,28 +67,30 @@ export function sqliteQueue(database: Database, clock: Clock): SqliteQueue {
       );
       return row && { ...row, task: JSON.parse(row.task) as Task };
     },
-    finish(id) {
+    finish(id: number) {
       database.rows('DELETE FROM tasks WHERE id = ?', id);
     },
-    retry(id, delayMs) {
+    retry(id: number, delayMs: number) {
       database.rows('UPDATE tasks SET taker = NULL, dueAtMs = ? WHERE id = ?', clock.now() + delayMs, id);
     },
-    dropTasksOf(repositoryId) {
+    dropTasksOf(repositoryId: number) {
       database.rows("DELETE FROM tasks WHERE task ->> 'repositoryId' = ?", repositoryId);
     },
     nextDueAtMs: () =>
       database.rows<{ atMs: number | null }>('SELECT min(dueAtMs) AS atMs FROM tasks')[0]?.atMs ?? undefined,
-    depth() {
+    depth(): QueueDepth {
       const [{ total, running, oldest }] = database.rows(
         'SELECT count(*) AS total, total(taker IS NOT NULL AND dueAtMs > ?) AS running, min(createdAtMs) AS oldest FROM tasks',
         clock.now(),
       ) as [{ total: number; running: number; oldest: number | null }];
       return { pending: total - running, running, oldestCreatedAtMs: oldest ?? undefined };
     },
+    /** Throws if a task could not be stored now, as on a full disk. */
     checkWritable: () =>
       database.execute(
         `INSERT INTO write_checks VALUES (zeroblob(${WRITE_CHECK_BYTES})); DELETE FROM write_checks`,
       ),
+    /** Tasks whose taker, a process on this machine, has died. */
     orphans: () =>
       database
         .rows<{ id: number; task: string; taker: string }>(

@@ -61,17 +61,8 @@ export function sqliteStore(database: Database): SqliteStore {
     async put(collection, id, { repositoryId, tag, atMs, formatVersion, expiresAtMs, body }, expected) {
       // Not a counter: a document that is deleted and made again must not repeat a revision.
       const revision = randomUUID();
-      const values = [
-        id,
-        revision,
-        repositoryId,
-        tag,
-        atMs,
-        formatVersion,
-        expiresAtMs ?? null,
-        body,
-        collection,
-      ];
+      const keys = [repositoryId, tag, atMs];
+      const values = [id, revision, ...keys, formatVersion, expiresAtMs ?? null, body, collection];
       const written =
         expected === undefined
           ? database.rows(

@@ -8,6 +8,7 @@ import { buildForBenchmark } from './measure.ts';
 const BENCHMARKS: Record<string, string> = {
   webhook: '',
   startup: '',
+  commands: 'OTHER_BUILD [name]',
   triage: '',
   review: '[repository]',
   insight: '',

@@ -16,7 +16,7 @@ test('reads a revision of a work tree, a folder in it and a bare clone alike', a
 
   for (const directory of [repository.directory, join(repository.directory, 'src'), bare]) {
     const checkout = await openCheckout({ directory, revision: 'main~1' });
-    expect(await checkout.files()).toEqual([{ path: 'src/é "x".txt', blobId: expect.any(String), size: 6 }]);
+    expect([...(await checkout.blobIds())]).toEqual([['src/é "x".txt', expect.any(String)]]);
     expect(await checkout.readText('src/é "x".txt')).toBe('first\n');
     expect((await checkout.grep({ pattern: 'first' })).matches).toEqual([
       { path: 'src/é "x".txt', line: 1, text: 'first' },

@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openCheckout } from '../../shared/code/checkout.ts';
 import { folderBytes } from '../../shared/code/fetch-cache.ts';
 import { fetchCheckout, type FetchOptions } from '../../shared/code/fetch.ts';
+import { readBlobSizes } from '../../shared/code/git-objects.ts';
 import { runGit } from '../../shared/code/git.ts';
 import { locate } from '../../shared/code/locate.ts';
 import { DeferredError, PermanentError } from '../../shared/core/errors.ts';
@@ -227,5 +228,7 @@ test('refuses a commit past the size limit and keeps none of it', async () => {
   );
 
   expect(await folderBytes(cacheDirectory)).toBeLessThan(50_000);
-  expect(await (await fetch(head)).files()).toMatchObject([{ size: 200_000 }]);
+  const fetched = await fetch(head);
+  const sizes = await readBlobSizes(fetched.gitDirectory, [...(await fetched.blobIds()).values()]);
+  expect([...sizes.values()]).toEqual([200_000]);
 });

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/lists.ts';
 import { baseName, languageOf } from '../file-kinds.ts';
 import type { IndexedFile } from '../indexing/code-index.ts';
 import type { Term } from '../indexing/words.ts';
@@ -59,12 +60,8 @@ export function findTests({ index }: Search, file: number, issueMatch: Float64Ar
   if (source.facts.kind === 'test') return [source.path];
   if (source.facts.kind !== 'source') return [];
   const family = familyOf(source.path);
-  const sourcesByName = new Map<string, IndexedFile[]>();
-  for (const other of files) {
-    if (other.facts.kind !== 'source' || familyOf(other.path) !== family) continue;
-    const key = nameKey(other.facts.name.parts);
-    (sourcesByName.get(key) ?? sourcesByName.set(key, []).get(key)!).push(other);
-  }
+  const sources = files.filter(({ path, facts }) => facts.kind === 'source' && familyOf(path) === family);
+  const sourcesByName = groupBy(sources, ({ facts }) => nameKey(facts.name.parts));
   const commits = history.filter(
     (commit) => commit.files.length <= MAX_FOCUSED_FILES && commit.files.includes(file),
   );

@@ -3,6 +3,7 @@ import { isPerson, isPersonsCommit, type Conversation } from '../../core/subject
 import { SECOND_MS } from '../../core/time.ts';
 import type { JobDefinition } from '../../job.ts';
 import { blockingReviewIds } from './blocks.ts';
+import { placeOf } from './finding.ts';
 
 const Place = { file: v.string(), line: v.nullish(v.number()) };
 const listOf = <Entries extends v.ObjectEntries>(entries: Entries) =>
@@ -17,8 +18,6 @@ const ResultSchema = v.object({
 /** Pushes this close together are reviewed once: the first task reads the newest head, and the rest find it done. */
 const PUSH_DELAY_MS = 10 * SECOND_MS;
 const CALLS_FOR_REVIEW = ['head_ref_force_pushed', 'ready_for_review', 'reopened'];
-
-const placeOf = ({ file, line }: { file: string; line?: number | null }) => (line ? `${file}:${line}` : file);
 
 export const review: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
   load: async () => (await import('./job.ts')).reviewJob,

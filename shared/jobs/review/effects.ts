@@ -2,9 +2,9 @@ import type { ReviewConfig } from '../../config/review.ts';
 import type { Effect, InlineComment } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { forChat } from '../../format.ts';
-import { MODEL_RULE } from './finding.ts';
+import { MODEL_RULE, placeOf } from './finding.ts';
 import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from '../../review-ledger.ts';
-import { checkSummary, inlineBody, isClean, labelOf, placeOf, reviewBody, summaryBody } from './messages.ts';
+import { checkSummary, inlineBody, isClean, labelOf, reviewBody, summaryBody } from './messages.ts';
 import { eventOf, headline, openEntries } from './result.ts';
 import type { Review } from './review.ts';
 

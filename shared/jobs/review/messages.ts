@@ -1,9 +1,10 @@
 /** Everything a review writes on GitHub. Untrusted text is made safe here, once. */
+import { groupBy } from '../../core/lists.ts';
 import { marker } from '../../core/marker.ts';
 import { folded, paragraphs } from '../../github/layout.ts';
 import { codeBlock, codeSpan, safeLine, safeMarkdown } from '../../github/safe-markdown.ts';
 import { OVER_BUDGET } from './advice/parts.ts';
-import { plural, type Finding, type Skipped } from './finding.ts';
+import { plural, type Finding, type Skipped, placeOf } from './finding.ts';
 import { findingKey, hideLedger, type Entry, type Ledger } from '../../review-ledger.ts';
 import { coverage, firstWithin, headline } from './result.ts';
 import type { Review } from './review.ts';
@@ -27,10 +28,6 @@ function foldedIfAny(title: string, content: string): string | undefined {
 export function labelOf({ tier, severity }: Pick<Placed, 'tier' | 'severity'>): string {
   if (tier === 'P2') return 'Design suggestion';
   return `${SEVERITY_LABELS[severity]}${tier === 'P0' ? ' (rule)' : ''}`;
-}
-
-export function placeOf({ file, line }: Pick<Placed, 'file'> & { line?: number | null }): string {
-  return line ? `${file}:${line}` : file;
 }
 
 function heading(finding: Placed, blobUrl?: string): string {
@@ -126,10 +123,9 @@ function overview({ overview: sentences, lookFirst = [], steps = [] }: Ledger): 
 }
 
 export function groupByReason(skipped: Skipped[]): [reason: string, files: string[]][] {
-  const reasons = [...new Set(skipped.map(({ reason }) => reason))];
-  return reasons.map((reason) => [
+  return [...groupBy(skipped, ({ reason }) => reason)].map(([reason, own]) => [
     reason,
-    skipped.filter((one) => one.reason === reason).map(({ file }) => file),
+    own.map(({ file }) => file),
   ]);
 }
 

@@ -1,4 +1,5 @@
 /** Carries findings from one push to the next: which are new, which were said before, and which are fixed. */
+import * as v from 'valibot';
 import { anchorRange } from '../../code/diff.ts';
 import { digest } from '../../core/hash.ts';
 import type { RejectedFinding } from '../../core/memory.ts';
@@ -14,7 +15,7 @@ import {
   type Dropped,
   type Finding,
 } from './finding.ts';
-import type { Entry } from '../../review-ledger.ts';
+import { type Entry, EntrySchema } from '../../review-ledger.ts';
 import { codeOf, rejectionOf, successors, type Files } from './relocate.ts';
 import { LEFTOVER_RULES } from './rules/leftovers.ts';
 
@@ -53,7 +54,6 @@ function familyOf({ rule }: { rule: string }): string {
 }
 
 function toEntry(finding: Finding, id: string, isInline: boolean, files: Files): Entry {
-  const { rule, tier, severity, file, line, side, blocks, confidence } = finding;
   const limit = MAX_MESSAGE_CHARACTERS[isInline ? 'inline' : 'summary'];
   const prose = markdownLines(maskSecrets(finding.message))
     .flatMap(({ kind, text }) => (kind === 'prose' ? text : []))
@@ -61,22 +61,15 @@ function toEntry(finding: Finding, id: string, isInline: boolean, files: Files):
     .replace(/\s+/g, ' ')
     .trim();
   const message = prose.length > limit ? `${prose.slice(0, limit).replace(/ \S{0,30}$/, '')}…` : prose;
-  const code = codeOf(finding, files);
-  return {
+  // The schema keeps those fields of the finding that a ledger holds.
+  return v.parse(EntrySchema, {
+    ...finding,
     id,
-    rule,
-    tier,
-    severity,
-    file,
-    line,
-    side,
-    code,
+    code: codeOf(finding, files),
     message,
-    blocks,
-    confidence,
     isInline,
     status: 'open',
-  };
+  });
 }
 
 /** Pairs each earlier entry with the finding that says the same now, and takes that finding out of `remaining`. */
@@ -143,14 +136,8 @@ export function track(input: TrackInput): Tracked {
     }
     const isInline = inlineCount < input.config.maxComments && canBeInline(finding, input);
     if (isInline) inlineCount++;
-    const id = digest(
-      input.round,
-      finding.rule,
-      finding.file,
-      finding.side,
-      finding.line,
-      tracked.fresh.length,
-    );
+    const { rule, file, side, line } = finding;
+    const id = digest(input.round, rule, file, side, line, tracked.fresh.length);
     const entry = toEntry(finding, id.slice(0, 10), isInline, input.files);
     open.push(entry);
     tracked.fresh.push({ finding, entry });

@@ -1,7 +1,7 @@
 /** One changed file as the model sees it. */
-import type { DiffLine } from '../../../code/diff.ts';
 import { splitLines } from '../../../code/excerpts.ts';
 import { findDefinitions, isCallable, type Definition } from '../../../code/symbols.ts';
+import { groupBy } from '../../../core/lists.ts';
 import { joinLines, namesIn, textBefore, type ChangedFile } from '../change-set.ts';
 import type { Redactor } from '../redactor.ts';
 
@@ -80,11 +80,7 @@ export function renderLines(
   numbers: Iterable<number>,
 ): string {
   const added = new Set(file.added.map(({ newLine }) => newLine));
-  const removedBefore = new Map<number, DiffLine[]>();
-  for (const line of file.removed) {
-    if (!removedBefore.has(line.newLine)) removedBefore.set(line.newLine, []);
-    removedBefore.get(line.newLine)?.push(line);
-  }
+  const removedBefore = groupBy(file.removed, ({ newLine }) => newLine);
   const removedAt = (number: number) =>
     removedBefore.get(number)?.map(({ oldLine, text }) => row('', '-', linesBefore[oldLine - 1] ?? text)) ??
     [];
@@ -98,11 +94,7 @@ export function renderLines(
   return [...rows.flat(), ...(previous === lines.length ? removedAt(previous + 1) : ['⋮'])].join('\n');
 }
 
-function outline(
-  file: ChangedFile,
-  definitions: Definition[],
-  before: Definition[],
-): Pick<FileView, 'shown' | 'text'> {
+function outline(file: ChangedFile, definitions: Definition[], before: Definition[]) {
   const added = new Set(file.added.map(({ newLine }) => newLine));
   const kept = new Set(definitions.map(({ signature }) => signature));
   const listed = definitions

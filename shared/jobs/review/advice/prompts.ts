@@ -3,7 +3,7 @@ import type { Stage, StageInput } from '../../../core/ports.ts';
 import { rulesFor, withRules, type Rule } from '../../../memory/rules.ts';
 import { globMatcher } from '../../../text/globs.ts';
 import type { ChangedFile } from '../change-set.ts';
-import type { Finding } from '../finding.ts';
+import { type Finding, placeOf } from '../finding.ts';
 import type { Entry } from '../../../review-ledger.ts';
 import type { Redactor } from '../redactor.ts';
 import { freshLines } from '../seen.ts';
@@ -58,9 +58,8 @@ export function guidanceFor(paths: string[], { config, rules }: Background): str
   return withRules(guidance, rules, paths);
 }
 
-export function describe({ file, line, message }: Pick<Finding, 'file' | 'line' | 'message'>): string {
-  return `${file}${line ? `:${line}` : ''} ${message}`;
-}
+export const describe = (finding: Pick<Finding, 'file' | 'line' | 'message'>) =>
+  `${placeOf(finding)} ${finding.message}`;
 
 /** `3-5, 9` */
 function asRanges(numbers: number[]): string {

@@ -6,12 +6,6 @@ import type { Checker, Diagnostic } from './checker.ts';
 import { OXLINT } from './oxlint.ts';
 import { RUFF } from './ruff.ts';
 
-export interface CheckerReport {
-  findings: Finding[];
-  ran: string[];
-  failed: string[];
-}
-
 /** Only on lines that the pull request added: the rest is not its author's to answer for. */
 function toFindings({ name }: Checker, diagnostics: Diagnostic[]): Finding[] {
   const added = new Map<ChangedFile, Set<number>>();
@@ -31,11 +25,8 @@ function toFindings({ name }: Checker, diagnostics: Diagnostic[]): Finding[] {
 }
 
 /** A checker that fails costs its own findings and is named in the summary. */
-export async function runCheckers(
-  { files, head }: ChangeSet,
-  { config, signal, log }: Tools,
-): Promise<CheckerReport> {
-  const report: CheckerReport = { findings: [], ran: [], failed: [] };
+export async function runCheckers({ files, head }: ChangeSet, { config, signal, log }: Tools) {
+  const report = { findings: [] as Finding[], ran: [] as string[], failed: [] as string[] };
   const written = files.filter(({ path, lines, added }) => lines && added.length > 0 && !isFixture(path));
   for (const checker of config.review.checkers ? [OXLINT, RUFF] : []) {
     const own = written.filter(({ path }) => checker.handles(path));

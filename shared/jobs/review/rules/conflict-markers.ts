@@ -1,3 +1,4 @@
+import type { DiffLine } from '../../../code/diff.ts';
 import { extensionOf } from '../../../code/file-kinds.ts';
 import { withSyntaxTree } from '../../../code/syntax.ts';
 import { markdownLines } from '../../../text/markdown.ts';
@@ -13,9 +14,9 @@ const MAX_MARKERS = 200;
 const QUOTES_DIFFS = /^(diff|patch|rej|orig)$/;
 
 /** The markers that stand outside strings and comments. Undefined for a language that we cannot parse. */
-function inCode(file: ChangedFile, numbers: number[]): Promise<number[] | undefined> {
+function inCode(file: ChangedFile, markers: DiffLine[]): Promise<DiffLine[] | undefined> {
   return withSyntaxTree(file.path, joinLines(file.lines ?? []), (root) =>
-    numbers.filter((line) => {
+    markers.filter(({ newLine: line }) => {
       const node = root.descendantForPosition({ row: line - 1, column: 0 }, { row: line - 1, column: 1 });
       return root.hasError && !/string|comment|heredoc|nowdoc|template|text_block/.test(node?.type ?? '');
     }),
@@ -29,17 +30,9 @@ export async function findConflictMarkers(file: ChangedFile): Promise<Finding[]>
     .filter(({ text }) => MARKER.test(text) || isPaired(LONG_MARKER.exec(text)?.[1]))
     .slice(0, MAX_MARKERS);
   if (markers.length === 0 || isFixture(file.path) || QUOTES_DIFFS.test(extensionOf(file.path))) return [];
-  const parsed =
-    file.lines &&
-    (await inCode(
-      file,
-      markers.map(({ newLine }) => newLine),
-    ));
+  const parsed = file.lines && (await inCode(file, markers));
   const prose = file.kind === 'docs' ? markdownLines(joinLines(file.lines ?? [])) : [];
-  const unquoted = new Set(parsed);
-  markers = markers.filter(({ newLine }) =>
-    parsed ? unquoted.has(newLine) : prose[newLine - 1]?.kind !== 'code',
-  );
+  markers = parsed ?? markers.filter(({ newLine }) => prose[newLine - 1]?.kind !== 'code');
   const [first] = markers;
   if (!first) return [];
 

@@ -28,7 +28,7 @@ const MANIFESTS: Record<string, string[]> = {
 
 export function findLoneLockfiles({ files, ignored }: ChangeSet): Finding[] {
   const paths = [...files.map(({ path }) => path), ...ignored];
-  const lone = files.flatMap((file) => {
+  return files.flatMap((file) => {
     const name = baseName(file.path);
     const manifests = Object.hasOwn(MANIFESTS, name) ? MANIFESTS[name] : undefined;
     if (!manifests || file.status !== 'modified' || file.kind !== 'lockfile') return [];
@@ -37,17 +37,11 @@ export function findLoneLockfiles({ files, ignored }: ChangeSet): Finding[] {
     const isExplained = paths.some(
       (path) => path.startsWith(scope) && manifests.some((end) => path.endsWith(end)),
     );
-    return isExplained ? [] : [{ file, manifest: manifests[0] }];
+    if (isExplained) return [];
+    const message = `This lockfile changed, but no \`${manifests[0]}\` did. That is right for a deliberate update; otherwise restore it.`;
+    const line = file.added[0]?.newLine;
+    return ruleFinding({ rule: 'lone-lockfile', severity: 'warning', file: file.path, line, message });
   });
-  return lone.map(({ file, manifest }) =>
-    ruleFinding({
-      rule: 'lone-lockfile',
-      severity: 'warning',
-      file: file.path,
-      line: file.added[0]?.newLine,
-      message: `This lockfile changed, but no \`${manifest}\` did. That is right for a deliberate update; otherwise restore it.`,
-    }),
-  );
 }
 
 export function findLargeBinaries(files: ChangedFile[], { maxBinaryKilobytes }: ReviewConfig): Finding[] {

@@ -2,14 +2,18 @@
 import type { DiffLine } from '../../../code/diff.ts';
 import { languageOf, type Language } from '../../../code/file-kinds.ts';
 import { isFixture, isIllustration, isInTest, type ChangedFile } from '../change-set.ts';
-import { plural, ruleFinding, type Finding, type Severity } from '../finding.ts';
+import { plural, ruleFinding, type Finding } from '../finding.ts';
 
-export const LEFTOVER_RULES: readonly string[] = [
-  'breakpoint',
-  'focused-test',
-  'debug-output',
-  'test-address',
-];
+const LEFTOVERS = {
+  breakpoint: ['warning', 'This debugging statement was left in.'],
+  'focused-test': ['warning', 'This focuses one test, so the others in the file no longer run.'],
+  'debug-output': ['suggestion', 'This looks like debug output. Remove it, or use the logger.'],
+  'test-address': [
+    'warning',
+    'This hard-codes a local or test address outside the tests. Read it from the configuration.',
+  ],
+} as const;
+export const LEFTOVER_RULES = Object.keys(LEFTOVERS);
 
 const SCRIPTS: Language[] = ['javascript', 'typescript', 'tsx', 'vue', 'svelte'];
 
@@ -37,13 +41,8 @@ const DELIBERATE =
 const COMMENT = /^(\/\/|\/?\*|#|--|>>>)/;
 const MAX_LINE_CHARACTERS = 400;
 
-function report(
-  file: ChangedFile,
-  lines: DiffLine[],
-  rule: string,
-  severity: Severity,
-  message: string,
-): Finding[] {
+function report(file: ChangedFile, lines: DiffLine[], rule: keyof typeof LEFTOVERS): Finding[] {
+  const [severity, message] = LEFTOVERS[rule];
   const [first] = lines;
   if (!first) return [];
   const more = lines.length > 1 ? ` The file has ${plural(lines.length - 1, 'more line')} like it.` : '';
@@ -60,18 +59,10 @@ export function findLeftovers(file: ChangedFile): Finding[] {
     .filter(({ text }) => !before.has(text) && !COMMENT.test(text));
   const matching = (pattern: RegExp | undefined) => added.filter(({ text }) => pattern?.test(text));
 
-  if (file.kind === 'test' && SCRIPTS.includes(language)) {
-    const message = 'This focuses one test, so the others in the file no longer run.';
-    return report(file, matching(FOCUSED_TEST), 'focused-test', 'warning', message);
-  }
+  if (file.kind === 'test' && SCRIPTS.includes(language))
+    return report(file, matching(FOCUSED_TEST), 'focused-test');
   const breakpoints = matching(BREAKPOINTS.find(([languages]) => languages.includes(language))?.[1]);
-  const findings = report(
-    file,
-    breakpoints,
-    'breakpoint',
-    'warning',
-    'This debugging statement was left in.',
-  );
+  const findings = report(file, breakpoints, 'breakpoint');
   if (isIllustration(file)) return findings;
 
   // A file that printed before, or prints a lot, is meant to.
@@ -84,21 +75,5 @@ export function findLeftovers(file: ChangedFile): Finding[] {
     ({ text }) => DEBUG_WORDS.test(text) || (logsAreStray && CONSOLE_LOG.test(text)),
   );
   const addresses = isTool ? [] : shipped(TEST_ADDRESS).filter(({ text }) => !DELIBERATE.test(text));
-  return [
-    ...findings,
-    ...report(
-      file,
-      prints,
-      'debug-output',
-      'suggestion',
-      'This looks like debug output. Remove it, or use the logger.',
-    ),
-    ...report(
-      file,
-      addresses,
-      'test-address',
-      'warning',
-      'This hard-codes a local or test address outside the tests. Read it from the configuration.',
-    ),
-  ];
+  return [...findings, ...report(file, prints, 'debug-output'), ...report(file, addresses, 'test-address')];
 }

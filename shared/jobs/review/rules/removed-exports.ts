@@ -1,4 +1,5 @@
 import { baseName, extensionOf, fileKindOf, folderOf } from '../../../code/file-kinds.ts';
+import { groupBy } from '../../../core/lists.ts';
 import {
   anyOfNames,
   isFixture,
@@ -68,7 +69,7 @@ async function findLostExports({ head, files }: ChangeSet, system: ModuleSystem)
     const modulePath = file.previousPath ?? file.path;
     // Something else may have taken a renamed file's place.
     const after = file.previousPath ? ((await head.readText(modulePath)) ?? '') : joinLines(file.lines ?? []);
-    for (const name of new Set(await system.lostNames(file, before, after, head)))
+    for (const name of new Set(await system.lostNames({ file, modulePath, before, after }, head)))
       lost.push({ file, modulePath, name });
   }
   return lost.slice(0, MAX_NAMES);
@@ -118,11 +119,8 @@ function toFinding({ file, modulePath, name }: LostExport, uses: BrokenUse[]): F
 
 /** Exports that the change removed, and that an import at the head provably still asks for. */
 export async function findRemovedExports(change: ChangeSet): Promise<Finding[]> {
-  const usesByExport = new Map<LostExport, BrokenUse[]>();
-  for (const system of [SCRIPT_MODULES, PYTHON_MODULES, GO_MODULES]) {
-    for (const use of await findBrokenUses(change, system)) {
-      usesByExport.set(use.lost, [...(usesByExport.get(use.lost) ?? []), use]);
-    }
-  }
-  return [...usesByExport].map(([lost, uses]) => toFinding(lost, uses));
+  const uses: BrokenUse[] = [];
+  for (const system of [SCRIPT_MODULES, PYTHON_MODULES, GO_MODULES])
+    uses.push(...(await findBrokenUses(change, system)));
+  return [...groupBy(uses, ({ lost }) => lost)].map(([lost, own]) => toFinding(lost, own));
 }

@@ -7,6 +7,8 @@ import { withSyntaxTree } from '../../../../code/syntax.ts';
 import { namesIn, textBefore } from '../../change-set.ts';
 import type { BrokenUse, ModuleSystem } from './language.ts';
 
+const namesInCode = (text: string) => namesIn(text.replace(/^[ \t]{0,80}\/\/.*/gm, ''));
+
 /** The folder of the nearest go.mod. */
 async function moduleFolder(path: string, head: Checkout): Promise<string | undefined> {
   const paths = await head.blobIds();
@@ -36,14 +38,13 @@ function readUses(root: Node) {
 export const GO_MODULES: ModuleSystem = {
   extensions: ['go'],
 
-  async lostNames(file, before, after, head) {
-    const modulePath = file.previousPath ?? file.path;
+  async lostNames({ file, modulePath, before, after }, head) {
     const touchesExports =
       file.status === 'renamed' ||
       file.removed.some(({ text }) => /^(func |type |var |const |\t)[A-Z]/.test(text));
     if (!touchesExports || modulePath.endsWith('_test.go')) return [];
     const definitions = await findDefinitions(modulePath, before);
-    const kept = new Set(file.status === 'modified' ? namesIn(withoutComments(after)) : []);
+    const kept = new Set(file.status === 'modified' ? namesInCode(after) : []);
     const names = definitions.filter(
       ({ container, exported, name }) => exported && !container && !kept.has(name),
     );
@@ -54,7 +55,7 @@ export const GO_MODULES: ModuleSystem = {
     );
     const texts = await head.readTexts(siblings);
     if (texts.size < siblings.length) return [];
-    const remaining = new Set([...texts.values()].flatMap((text) => namesIn(withoutComments(text))));
+    const remaining = new Set([...texts.values()].flatMap((text) => namesInCode(text)));
     return names.map(({ name }) => name).filter((name) => !remaining.has(name));
   },
 
@@ -80,7 +81,3 @@ export const GO_MODULES: ModuleSystem = {
     return broken;
   },
 };
-
-function withoutComments(text: string): string {
-  return text.replace(/^[ \t]{0,80}\/\/.*/gm, '');
-}

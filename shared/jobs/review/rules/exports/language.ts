@@ -18,7 +18,10 @@ export interface BrokenUse {
 /** One language's module system. Whatever it cannot prove, it leaves out: these findings block. */
 export interface ModuleSystem {
   extensions: readonly string[];
-  lostNames(file: ChangedFile, before: string, after: string, head: Checkout): Promise<string[]>;
+  lostNames(
+    change: Omit<LostExport, 'name'> & { before: string; after: string },
+    head: Checkout,
+  ): Promise<string[]>;
   /** The uses in one file of the head that resolve to a lost export. */
   brokenUses(path: string, text: string, lost: LostExport[], head: Checkout): Promise<BrokenUse[]>;
 }

@@ -49,8 +49,7 @@ function resolvesTo(
 export const PYTHON_MODULES: ModuleSystem = {
   extensions: ['py'],
 
-  async lostNames(file, before, after, head) {
-    const modulePath = file.previousPath ?? file.path;
+  async lostNames({ file, modulePath, before, after }, head) {
     const touchesTopLevel = file.status === 'renamed' || file.removed.some(({ text }) => /^\w/.test(text));
     if (!touchesTopLevel || DYNAMIC_NAMES.test(after)) return [];
     const stem = stemOf(modulePath);
@@ -58,17 +57,10 @@ export const PYTHON_MODULES: ModuleSystem = {
       (path) => path.startsWith(stem) && path !== modulePath,
     );
     // The module may live on as a package or an extension, and a package's name as a submodule.
-    if (
-      paths.some(
-        (path) => path === `${stem}/__init__.py` || /^\.(py|pyx|c|cpp|py\.in)$/.test(path.slice(stem.length)),
-      )
-    ) {
-      return [];
-    }
-    const remaining = new Set([
-      ...namesIn(codeOf(after)),
-      ...paths.flatMap((path) => namesIn(path.slice(stem.length))),
-    ]);
+    const suffixes = paths.map((path) => path.slice(stem.length));
+    if (suffixes.some((suffix) => /^(\/__init__\.py|\.(py|pyx|c|cpp|py\.in))$/.test(suffix))) return [];
+    // A name that is left only in a comment is gone.
+    const remaining = new Set([after.replace(/^[ \t]{0,80}#.*/gm, ''), ...suffixes].flatMap(namesIn));
     const definitions = await findDefinitions(modulePath, before);
     return definitions
       .filter(({ container, name }) => !container && !remaining.has(name))
@@ -84,8 +76,3 @@ export const PYTHON_MODULES: ModuleSystem = {
     });
   },
 };
-
-/** A name that is left only in a comment is gone. */
-function codeOf(text: string): string {
-  return text.replace(/^[ \t]{0,80}#.*/gm, '');
-}

@@ -3,8 +3,9 @@ import { posix } from 'node:path';
 import type { Node } from 'web-tree-sitter';
 import type { Checkout } from '../../../../code/checkout.ts';
 import { withSyntaxTree } from '../../../../code/syntax.ts';
+import { groupBy } from '../../../../core/lists.ts';
 import { SCRIPT_EXTENSIONS } from '../../change-set.ts';
-import type { BrokenUse, LostExport, ModuleSystem } from './language.ts';
+import type { LostExport, ModuleSystem } from './language.ts';
 
 interface Exports {
   names: Set<string>;
@@ -82,15 +83,6 @@ interface Import {
   line: number;
 }
 
-function identifiersByName(root: Node): Map<string, Node[]> {
-  const byName = new Map<string, Node[]>();
-  for (const node of root.descendantsOfType('identifier')) {
-    if (!byName.has(node.text)) byName.set(node.text, []);
-    byName.get(node.text)?.push(node);
-  }
-  return byName;
-}
-
 /** As in `expect(lib.gone).toBeUndefined()` or `typeof lib.gone`, which hold without the name. */
 function isProbed({ parent }: Node): boolean {
   if (parent?.type === 'arguments')
@@ -104,7 +96,8 @@ function readImports(root: Node): Import[] {
     if (node) imports.push({ specifier, name, line: node.startPosition.row + 1 });
   };
   let identifiers: Map<string, Node[]> | undefined;
-  const usesOf = (name: string) => (identifiers ??= identifiersByName(root)).get(name) ?? [];
+  const allIdentifiers = () => groupBy(root.descendantsOfType('identifier'), ({ text }) => text);
+  const usesOf = (name: string) => (identifiers ??= allIdentifiers()).get(name) ?? [];
   const addMembers = (specifier: string, { text: alias }: Node) => {
     const bare = usesOf(alias);
     const members = bare.flatMap(({ parent }) => (parent?.type === 'member_expression' ? [parent] : []));
@@ -195,23 +188,22 @@ async function follow(
 export const SCRIPT_MODULES: ModuleSystem = {
   extensions: SCRIPT_EXTENSIONS,
 
-  async lostNames(file, before, after) {
+  async lostNames({ file, modulePath, before, after }) {
     const mayTouchExports = file.removed.some(({ text }) =>
       /export|^\s{0,8}(type |async )?[\w$]+( as [\w$]+)?([,:(]|$)/.test(text),
     );
     if (!mayTouchExports && file.status !== 'renamed') return [];
-    const had = await readExports(file.previousPath ?? file.path, before);
+    const had = await readExports(modulePath, before);
     const has = await readExports(file.path, after);
     return had && has ? [...had.names].filter((name) => !has.names.has(name)) : [];
   },
 
   async brokenUses(path, text, lost, head) {
-    const names = new Set(lost.map(({ name }) => name));
-    const uses: BrokenUse[] = [];
+    const uses = [];
     for (const imported of (await withSyntaxTree(path, text, readImports)) ?? []) {
-      if (!names.has(imported.name)) continue;
-      const outcome = await follow(path, imported, lost, head);
-      if (typeof outcome === 'object') uses.push({ lost: outcome, path, line: imported.line });
+      const reached =
+        lost.some(({ name }) => name === imported.name) && (await follow(path, imported, lost, head));
+      if (typeof reached === 'object') uses.push({ lost: reached, path, line: imported.line });
     }
     return uses;
   },
