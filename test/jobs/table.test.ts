@@ -36,7 +36,7 @@ test('the table, which the webhook loads, imports no job code and no package but
       loaded.add(from.startsWith('.') ? relative(SHARED, join(SHARED, dirname(path), from)) : from);
   }
 
-  const light = /^(valibot|node:\w+|job\.ts|core\/.*|jobs\/table\.ts|jobs\/[\w-]+\/(?!.*job\.ts).*)$/;
+  const light = /^(valibot|node:[\w/]+|job\.ts|core\/.*|jobs\/table\.ts|jobs\/[\w-]+\/(?!.*job\.ts).*)$/;
   expect([...loaded].filter((path) => !light.test(path))).toEqual([]);
   expect(loaded).toContain('jobs/triage/definition.ts');
 });
