@@ -45,7 +45,9 @@ export function assess(
   }
   const assessment = withLeftovers(subject, step, byRules);
   if (turn.of === 'author' || step.closesOn) return assessment;
-  return { ...assessment, waiting: { why: turn.why, reason: turn.reason, sinceMs: turn.sinceMs } };
+  // A conflict has no date.
+  const sinceMs = Number.isFinite(turn.sinceMs) ? turn.sinceMs : item.updatedAtMs;
+  return { ...assessment, waiting: { why: turn.why, reason: turn.reason, sinceMs } };
 }
 
 /** Triage that ran after our warning was prompted by a change, such as an edited description. */

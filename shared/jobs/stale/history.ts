@@ -64,6 +64,12 @@ export function inOrder({ item, events }: Conversation): Conversation {
     latestMs = Math.max(latestMs, event.atMs);
     return event;
   });
+  // An answer is often added to an earlier comment.
+  for (const event of sent) {
+    const { editedAtMs, actor } = event;
+    if (editedAtMs && isByAuthor(event, item) && !actor?.isUs)
+      dated.push({ kind: 'edited', atMs: editedAtMs, actor, markers: [] });
+  }
   const warning = lastNotice({ item, events: dated }, 'stale');
   const warnedHead = warning?.id.split('.')[1];
   if (warning && warnedHead && warnedHead !== headOf({ item, events })) {

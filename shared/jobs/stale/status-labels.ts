@@ -5,7 +5,8 @@ import { lastLabelEvent, sameName, type Conversation, type ItemEvent } from '../
 
 export type Status = 'hold' | 'review' | 'conflict' | 'failed-check' | 'author';
 
-const WAITING = '(needs?|waiting|awaiting|pending|requires)';
+const AWAITING = '(waiting|awaiting|pending)';
+const WAITING = `(needs?|requires|${AWAITING})`;
 
 /** The first match counts. */
 const STATUSES: [Status, RegExp][] = [
@@ -18,7 +19,7 @@ const STATUSES: [Status, RegExp][] = [
   [
     'author',
     new RegExp(
-      `\\b${WAITING}\\b.*\\b(author|reporter|contributor|submitter|user|response|reply|changes|work|info\\w*|repro\\w*)\\b|\\b(changes requested|(info|information|author \\w+) (needed|required))\\b`,
+      `\\b${WAITING}\\b.*\\b(author|reporter|contributor|submitter)\\b|\\b${WAITING} ((for|on|more|user) )*(changes|work|info\\w*|repro\\w*)\\b|\\b${AWAITING} ((for|on|user) )*(user|response|reply)$|\\b(changes requested|(info|information|author \\w+) (needed|required))\\b`,
     ),
   ],
   [
@@ -27,6 +28,8 @@ const STATUSES: [Status, RegExp][] = [
       `\\b(hold|blocked|freeze|frozen|postponed|deferred|upstream)\\b|\\b${WAITING} (\\w+ )?(decision|discussion|approval|ok to test|release$)`,
     ),
   ],
+  // Whatever else it waits for is not its author.
+  ['review', new RegExp(`\\b${AWAITING}\\b`)],
 ];
 
 function statusOf(label: string, config: Config): Status | undefined {
@@ -45,7 +48,10 @@ export function statusLabelsOn(conversation: Conversation, config: Config): Map<
     const event: ItemEvent = last?.kind === 'labeled' ? last : undated;
     const status = statusOf(label, config);
     // Our own `needs-info` starts a clock only through a question that says so.
-    if (status && !event.actor?.isUs) statuses.set(event, status);
+    // An issue form sets its labels in the reporter's name, and has asked them nothing.
+    const isByForm =
+      status === 'author' && !item.isPullRequest && sameName(event.actor?.login, item.author.login);
+    if (status && !event.actor?.isUs && !isByForm) statuses.set(event, status);
   }
   return statuses;
 }

@@ -6,11 +6,24 @@ import {
   isPersonsCommit,
   sameName,
   type Conversation,
+  type Item,
   type ItemEvent,
 } from '../../core/subject.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time.ts';
 import { isAnswer, isFromPerson, isSpeech, isVeto, lastNotice } from './history.ts';
-import { asksAuthor, endorses, isAside, isFeedback, isPromise, mentions } from './requests.ts';
+import {
+  asksAuthor,
+  criticises,
+  defers,
+  endorses,
+  hasQuestion,
+  isAside,
+  isCourtesy,
+  isFeedback,
+  isNudge,
+  isPromise,
+  mentions,
+} from './requests.ts';
 import { statusLabelsOn, type Status } from './status-labels.ts';
 
 const OWED_BY_AUTHOR = {
@@ -34,12 +47,7 @@ const OWED_BY_MAINTAINERS = {
 
 export type Turn = { reason: string; sinceMs: number; event?: ItemEvent } & (
   | { of: 'author'; why: keyof typeof OWED_BY_AUTHOR | 'read' }
-  | {
-      of: 'maintainers';
-      why: keyof typeof OWED_BY_MAINTAINERS;
-      /** The author met a request with words and no push, so further feedback renews it. */
-      isDisputed?: boolean;
-    }
+  | { of: 'maintainers'; why: keyof typeof OWED_BY_MAINTAINERS }
 );
 
 function authorOwes(why: keyof typeof OWED_BY_AUTHOR, event: ItemEvent): Turn {
@@ -79,19 +87,21 @@ function isSameSitting(earlier: ItemEvent | undefined, event: ItemEvent): boolea
   return sameName(earlier?.actor?.login, event.actor?.login) && event.atMs - (earlier?.atMs ?? 0) < HOUR_MS;
 }
 
-/** Comments on the diff arrive as a review with no text. */
+/** Comments on the diff can arrive as a review: with no text, or with one that quotes or names code. */
 function opensThread(event: ItemEvent): boolean {
-  if (event.kind !== 'reviewed') return event.kind === 'line-commented';
-  return !event.body?.trim() || isFeedback(event);
+  if (event.kind !== 'reviewed') return event.kind === 'line-commented' && !isCourtesy(event);
+  return !event.body?.trim() || (isFeedback(event) && /[`>]/.test(event.body));
 }
 
-function requestIn(event: ItemEvent, { item }: Conversation): Turn | undefined {
+function requestIn(event: ItemEvent, { why }: Turn, item: Item): Turn | undefined {
   if (opensThread(event)) return authorOwes('thread', event);
-  return asksAuthor(event, item) ? authorOwes('question', event) : undefined;
+  const heedsCriticism = item.isPullRequest && why !== 'approved' && why !== 'endorsed';
+  return asksAuthor(event, item) || (heedsCriticism && criticises(event))
+    ? authorOwes('question', event)
+    : undefined;
 }
 
-function afterSpeech(turn: Turn, event: ItemEvent, role: Role, conversation: Conversation): Turn {
-  const { item } = conversation;
+function afterSpeech(turn: Turn, event: ItemEvent, role: Role, item: Item): Turn {
   const unclear = maintainersOwe('unclear', event.atMs, event);
   const asker = turn.event?.actor?.login ?? '';
   // Someone else may have given the answer in the author's place.
@@ -107,26 +117,30 @@ function afterSpeech(turn: Turn, event: ItemEvent, role: Role, conversation: Con
   }
   // GitHub dismisses an approval when the branch changes, and that asks nothing of the author.
   if (event.reviewState === 'dismissed') return unclear;
-  if (event.kind === 'commented' && isAside(event, item))
-    return isAnswerable && mentions(event.body ?? '', asker) ? unclear : turn;
+  if (isAside(event, item)) return isAnswerable && mentions(event.body ?? '', asker) ? unclear : turn;
+  const isLate = event.atMs - turn.sinceMs >= 7 * DAY_MS;
+  if (role === 'reviewer' && event.kind === 'commented' && isNudge(event, isLate)) return turn;
   if (turn.why === 'approved' && (!mayOverrule || isSameSitting(turn.event, event))) return turn;
 
-  const request = requestIn(event, conversation);
+  const request = requestIn(event, turn, item);
   if (request) return turn.why === 'changes' ? { ...turn, event } : request;
-  if (turn.why === 'approved' || isSameSitting(turn.event, event)) return turn;
+  const takesBack =
+    event.kind === 'commented' && turn.why === 'question' && (defers(event) || endorses(event));
+  if (turn.why === 'approved' || (isSameSitting(turn.event, event) && !takesBack)) return turn;
   if (endorses(event) && (mayOverrule || turn.why !== 'changes'))
     return maintainersOwe('endorsed', event.atMs, event);
-  if (turn.of === 'author') return mayOverrule && !isFeedback(event) ? unclear : turn;
-  return turn.isDisputed && isFeedback(event) ? authorOwes('question', event) : unclear;
+  // More feedback adds to a review. On an issue, it shows that the work goes on without the reporter.
+  const addsToIt = item.isPullRequest && isFeedback(event);
+  return turn.of === 'author' && (addsToIt || !mayOverrule) ? turn : unclear;
 }
 
-function afterAnswer(turn: Turn, event: ItemEvent): Turn {
+function afterAnswer(turn: Turn, event: ItemEvent, item: Item): Turn {
   const isWords = isSpeech(event);
   if (turn.why === 'unanswered' || (isWords && turn.why === 'approved')) return turn;
-  if (isWords && isPromise(event)) return authorOwes('promise', event);
+  if (isWords && item.isPullRequest && isPromise(event)) return authorOwes('promise', event);
   const isAfterthought = isWords && turn.why === 'promise' && isSameSitting(turn.event, event);
   if (isAfterthought || (isWords && turn.why === 'answered')) return turn;
-  return { ...maintainersOwe('answered', event.atMs, event), isDisputed: isWords && turn.of === 'author' };
+  return maintainersOwe('answered', event.atMs, event);
 }
 
 /** A check that fails long after the push was run again on a newer base, and is not the author's doing. */
@@ -151,6 +165,11 @@ function mayBeEditedSince({ body = '' }: ItemEvent, { item, events }: Conversati
   return isUnexplained && /\b(description|template|edit)\b/i.test(body);
 }
 
+/** A push or an edit, as against words. */
+function isUpdate(event: ItemEvent, item: Item): boolean {
+  return isAnswer(event, item) && !isSpeech(event);
+}
+
 /** Follows the turn through the timeline. `statuses` holds the events that put on the item's status labels. */
 function followTurn(conversation: Conversation, config: Config, statuses: Map<ItemEvent, Status>): Turn {
   const { item, events } = conversation;
@@ -160,7 +179,10 @@ function followTurn(conversation: Conversation, config: Config, statuses: Map<It
   const roleOf = rolesIn(conversation);
   let turn: Turn = maintainersOwe('unanswered', item.createdAtMs);
   let pushedAtMs = item.createdAtMs;
-  for (const event of events) {
+  const lastUpdate = events.findLastIndex((event) => isUpdate(event, item));
+  for (const [index, event] of events.entries()) {
+    // An update answers all that came before it, so that need not be read.
+    if (index < lastUpdate && turn.why !== 'unanswered') continue;
     const status = statuses.get(event);
     if (isVeto(event, config.labels.stale)) {
       turn = maintainersOwe('overruled', event.atMs);
@@ -168,13 +190,15 @@ function followTurn(conversation: Conversation, config: Config, statuses: Map<It
       turn = authorOwes('question', event);
     } else if (isAnswer(event, item)) {
       if (!isSpeech(event)) pushedAtMs = event.atMs;
-      turn = afterAnswer(turn, event);
+      turn = afterAnswer(turn, event, item);
     } else if (isSpeech(event) && isFromPerson(event)) {
-      turn = afterSpeech(turn, event, roleOf(event), conversation);
+      turn = afterSpeech(turn, event, roleOf(event), item);
     } else if (status === 'author') {
       turn = authorOwes('label', event);
     } else if (status === 'failed-check' || event.kind === 'check-failed') {
       turn = afterFailedCheck(turn, event, pushedAtMs);
+    } else if (event.kind === 'review_dismissed' && turn.why === 'changes') {
+      turn = maintainersOwe('unclear', event.atMs);
     } else if (status === 'review' && turn.of === 'author') {
       turn = { ...maintainersOwe('unclear', event.atMs), reason: `labelled "${event.label}"` };
     }
@@ -186,7 +210,18 @@ function followTurn(conversation: Conversation, config: Config, statuses: Map<It
   return wasAnswered ? maintainersOwe('answered', turn.sinceMs) : turn;
 }
 
-export function whoseTurn(conversation: Conversation, config: Config): Turn {
+/** Nobody has to keep rebasing while their question is open, or after they were told to wait. */
+function isExcused(conversation: Conversation): boolean {
+  const { item, events } = conversation;
+  const roleOf = rolesIn(conversation);
+  const last = events.findLast(
+    (event) =>
+      isAnswer(event, item) || (isSpeech(event) && isFromPerson(event) && roleOf(event) === 'maintainer'),
+  );
+  return last !== undefined && (isAnswer(last, item) ? hasQuestion(last) : defers(last));
+}
+
+function turnByEvidence(conversation: Conversation, config: Config): Turn {
   const { item, events } = conversation;
   const statuses = statusLabelsOn(conversation, config);
   const labelled = (wanted: Status) => [...statuses].find(([, status]) => status === wanted)?.[0];
@@ -197,12 +232,20 @@ export function whoseTurn(conversation: Conversation, config: Config): Turn {
   if (turn.of === 'author' || turn.why === 'overruled') return turn;
   // Talk does not resolve a conflict. A push may have, though its label is still on.
   const conflict = events.find(({ kind }) => kind === 'conflicted') ?? labelled('conflict');
-  const isStanding = (label: ItemEvent, undoneBy: (event: ItemEvent) => boolean) =>
-    !events.some((event) => event.atMs > label.atMs && undoneBy(event));
-  if (conflict && isStanding(conflict, (event) => isAnswer(event, item) && !isSpeech(event)))
-    return authorOwes('conflict', conflict);
+  const isStanding = conflict && !events.some((event) => event.atMs > conflict.atMs && isUpdate(event, item));
+  if (isStanding && !isExcused(conversation)) return authorOwes('conflict', conflict);
   const undated = labelled('author');
   return undated && !events.includes(undated) && turn.why !== 'answered'
     ? authorOwes('label', undated)
+    : turn;
+}
+
+export function whoseTurn(conversation: Conversation, config: Config): Turn {
+  const turn = turnByEvidence(conversation, config);
+  // A bot mends no check and answers no question, and takes a close to mean that its update is unwanted.
+  const isFutile =
+    conversation.item.author.isBot && turn.of === 'author' && !['changes', 'label'].includes(turn.why);
+  return isFutile
+    ? { ...maintainersOwe('held', conversation.item.createdAtMs), reason: 'a bot opened it' }
     : turn;
 }

@@ -39,6 +39,14 @@ describe("a maintainer's comment that asks for nothing", () => {
     'See https://example.com/search?q=flags and `a ? b : c`.',
     'Nice. @bystander what do you think?',
     'LGTM. Who knew it was this simple?',
+    "I'll review this next week, please ping me if I forget.",
+    'Sorry, could you wait until 3.0 is out?',
+    'Thanks! Please read the guidelines. A maintainer will review it soon.',
+    'Can someone from the docs team take a look?',
+    'Should we backport this?',
+    'Fine by me, @bystander. What do you think?',
+    'Vielen Dank für den Beitrag! Ich bin gerade im Urlaub und schaue mir das Ganze nächste Woche in aller Ruhe an.',
+    'Thank you, this should fix the crash that so many people have run into. It needs more review from the security side.',
   ];
 
   test.each(remarks)('leaves the item with maintainers: %s', (words) => {
@@ -48,10 +56,13 @@ describe("a maintainer's comment that asks for nothing", () => {
     ).toBe(WAITING);
   });
 
-  test('takes back their earlier request, unless it belongs to the same review', () => {
-    const after = (day: number) =>
-      fourMonthsOn([says(1, 'maintainer'), says(day, 'maintainer', 'Blocked on #40.')]);
-    expect([after(1.01).action, after(5).action]).toEqual(['warn', WAITING]);
+  test.each([
+    ['Thanks.', 1.01, 'warn'],
+    ['Thanks.', 5, WAITING],
+    ['Never mind, I see it now.', 1.01, WAITING],
+    ['Ah, right. LGTM', 1.01, WAITING],
+  ])('takes back their request, unless it belongs with it: %s on day %d', (words, day, action) => {
+    expect(fourMonthsOn([says(1, 'maintainer'), says(day, 'maintainer', words)]).action).toBe(action);
   });
 
   test('lifts a warning that rested on it, and closes nothing', () => {
@@ -61,6 +72,34 @@ describe("a maintainer's comment that asks for nothing", () => {
 });
 
 test.each([
+  'Any chance of getting this merged?',
+  'Please merge this!',
+  '@reporter thanks! When will it be released?',
+  'Gibt es hier Neuigkeiten?',
+])("a contributor's nudge leaves the turn where it was: %s", (words) => {
+  const after = (events: ItemEvent[]) => fourMonthsOn([...events, says(20, 'reviewer', words)]).action;
+  expect([after([...ASKED, commits(2, 'bbbbbbb')]), after(ASKED)]).toEqual([WAITING, 'warn']);
+});
+
+test.each(['needs-design-work', 'needs user testing', 'needs-response'])(
+  '%s asks nothing of the author',
+  (label) => {
+    expect(fourMonthsOn([labels(2, label)], { labels: [label] }).action).toBe(WAITING);
+  },
+);
+
+test("a bot's update with a failed check is left to maintainers", () => {
+  const events = [commits(0, 'aaaaaaa'), event(0, 'bot', 'check-failed')];
+  expect(fourMonthsOn(events).action).toBe('warn');
+  expect(fourMonthsOn(events, { author: ACTORS.bot })).toMatchObject({
+    action: WAITING,
+    reason: 'a bot opened it',
+  });
+});
+
+test.each([
+  'waiting for upstream changes',
+  'S-waiting-on-fcp',
   'on-hold',
   'status: blocked',
   'do-not-merge/hold',
@@ -100,7 +139,7 @@ describe("it is the author's turn after", () => {
     ],
     [
       'a request that was argued with and then explained',
-      [...ASKED, says(2, 'reporter', 'Why?'), says(3, 'maintainer', FEEDBACK)],
+      [...ASKED, says(2, 'reporter', 'Why?'), says(3, 'maintainer', `${FEEDBACK} It should be moved.`)],
     ],
     ['their own promise', [...ASKED, says(2, 'reporter', "Good catch, I'll fix that.")]],
     ['"Waiting for author"', [labels(1, 'Waiting for author')], ['Waiting for author']],
@@ -140,6 +179,40 @@ describe("it is not the author's turn after", () => {
       ['CI failed'],
     ],
     ['a thread that was resolved', [event(1, 'maintainer', 'resolved-comment', { body: 'Why?' })]],
+    ['praise on the diff', [event(1, 'maintainer', 'line-commented', { body: 'Nice! 👍' })]],
+    [
+      'a thread put to a colleague',
+      [event(1, 'maintainer', 'line-commented', { body: '@bystander is this safe?' })],
+    ],
+    ['a review that was dismissed', [...ASKED, event(2, 'maintainer', 'review_dismissed')]],
+    ['a refusal', [...ASKED, says(2, 'reporter', 'I will not change this.')]],
+    ['an offer', [...ASKED, says(2, 'reporter', "Done. I'll be happy to address further comments.")]],
+    [
+      'an argument that they won',
+      [
+        ...ASKED,
+        says(2, 'reporter', 'It is tested already.'),
+        says(
+          3,
+          'maintainer',
+          'You are right, I had missed that. Thanks for explaining: keeping it as it is seems the best option here.',
+        ),
+      ],
+    ],
+    [
+      'a conflict, when they were told to wait',
+      [says(1, 'maintainer', 'Blocked on #1.'), labels(20, 'needs-rebase', 'bot')],
+      ['needs-rebase'],
+    ],
+    [
+      'a conflict, when their question is open',
+      [labels(1, 'needs-rebase', 'bot'), says(2, 'reporter', 'I have rebased five times. Is this wanted?')],
+      ['needs-rebase'],
+    ],
+    [
+      'an edit of their earlier comment',
+      [{ ...says(1, 'reporter', 'The log.'), editedAtMs: at(3) }, says(2, 'maintainer')],
+    ],
     ['an edit of the description', [says(1, 'maintainer'), event(2, 'reporter', 'edited')]],
   ])('%s', (_, events, names = []) => {
     expect(fourMonthsOn(events, { labels: names }).action).toBe(WAITING);
@@ -157,6 +230,13 @@ describe("it is not the author's turn after", () => {
 test('a conflict that arose late still leaves its author the whole period', () => {
   const assessment = onDay(60, { ...PULL, labels: ['Needs rebase'] }, [labels(59, 'Needs rebase', 'bot')]);
   expect(assessment).toMatchObject({ action: 'warn', closesOn: dayOf(at(59 + 30 + 7)) });
+});
+
+test('an undated conflict that the model excuses waits since a real date', () => {
+  const events = [says(1, 'maintainer', 'Danke.'), event(Infinity, 'bot', 'conflicted')];
+  const { key } = onDay(125, PULL, events, '', { hasModel: true }).toRead!;
+  const { waiting } = onDay(125, PULL, events, '', { reading: { key, waitsOnAuthor: false } });
+  expect(waiting?.sinceMs).toBe(at(0));
 });
 
 describe('a robot on a user account', () => {
@@ -197,6 +277,22 @@ describe('needs-info', () => {
       { type: 'labels', add: [], remove: ['needs-info'], whoeverAdded: true },
     ]);
     expect(onDay(12, ISSUE, [says(9, 'reporter'), ...BY_HAND]).effects).toEqual([]);
+  });
+
+  test('comes off for an answer that ends in a promise', () => {
+    expect(
+      onDay(125, ISSUE, [...BY_HAND, says(11, 'reporter', "It is 2.1. I'll work on a fix.")]).action,
+    ).toBe('unmark');
+  });
+
+  test('starts no clock when an issue form set it', () => {
+    expect(onDay(125, ISSUE, [event(0, 'reporter', 'labeled', { label: 'needs-info' })]).action).toBe(
+      WAITING,
+    );
+  });
+
+  test('waits on maintainers once they have found the cause themselves', () => {
+    expect(onDay(125, ISSUE, [...BY_HAND, says(15, 'maintainer', FEEDBACK)]).action).toBe(WAITING);
   });
 
   test('stays when the maintainer has asked again since', () => {
