@@ -1,7 +1,7 @@
 /** The only answer to "may this job run on this item, and may it write?". */
 import type { Config } from './config/schema.ts';
 import { isConfidential } from './core/confidential.ts';
-import { GoneError } from './core/errors.ts';
+import { GoneError, LockedError } from './core/errors.ts';
 import { NEEDS_HUMAN } from './core/plan.ts';
 import { commentsIn, isIgnored, isPerson, type Conversation } from './core/subject.ts';
 import type { JobKind } from './core/task.ts';
@@ -55,7 +55,10 @@ function withdrawOr(
 export function admitListed(jobs: JobTable, kind: JobKind, candidate: Candidate): Admission | Refusal {
   const { runsOn } = jobs[kind];
   if (!runsOn) return { skip: 'It is a job on the whole repository.' };
-  const refusal = candidate.item.isLocked ? { skip: 'It is locked.' } : refusalOf(runsOn, kind, candidate);
+  const refusal =
+    candidate.item.isLocked && !runsOn.locked
+      ? { skip: 'It is locked.' }
+      : refusalOf(runsOn, kind, candidate);
   return refusal ? withdrawOr(refusal, runsOn, candidate) : { scope: 'full' };
 }
 
@@ -91,7 +94,8 @@ export async function admit(context: ReadContext): Promise<Admission | Skip> {
   const candidate = { item, record, config, forced };
   const answer = admitListed(jobs, task.job, candidate);
   // A maintainer often locks a vulnerability report, and our analysis must still come off it.
-  if (item.isLocked && 'skip' in answer) throw new GoneError(`${github.fullName}#${item.number} is locked.`);
+  if (item.isLocked && 'skip' in answer)
+    throw new LockedError(`${github.fullName}#${item.number} is locked.`);
   if ('skip' in answer && !answer.unless?.(await context.conversation())) return { skip: answer.skip };
   const mayBeIgnored = bars(runsOn.ignored, forced) && item.commentCount > 0;
   if (mayBeIgnored && (await wasToldToIgnore(github, await context.conversation())))

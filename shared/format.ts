@@ -2,10 +2,8 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './core/time.ts';
 import { maskSecrets } from './text/secrets.ts';
 import { cleanText } from './text/visible.ts';
 
-const COUNT = new Intl.NumberFormat('en-US');
-
 export function formatCount(count: number): string {
-  return COUNT.format(count);
+  return count.toLocaleString('en-US');
 }
 
 /** A single decision often costs less than a cent. */

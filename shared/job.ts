@@ -118,6 +118,8 @@ export interface Applicability {
   needingPerson: When;
   /** `to-withdraw`: it runs even where it otherwise would not, and may then only take back what it posted. */
   confidential: 'always' | 'never' | 'to-withdraw';
+  /** For a job that writes nothing there. */
+  locked?: 'always';
   /** The job's own reasons, such as being turned off. Shown to people, so a whole sentence. */
   refusal?(candidate: Candidate): Refusal | undefined;
 }

@@ -31,6 +31,9 @@ export class GoneError extends Error {
   override name = 'GoneError';
 }
 
+/** We cannot write to it, but it is still there and may need a person. */
+export class LockedError extends GoneError {}
+
 /** The item changed while we worked on it. The plan is dropped and the job enqueued again. */
 export class SupersededError extends Error {
   override name = 'SupersededError';

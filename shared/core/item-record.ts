@@ -51,7 +51,7 @@ export interface JobRecord<Result = unknown, Memory = unknown> {
   /** The last error that deferred it, and since when it has been waiting. */
   obstacle?: { message: string; sinceMs: number };
   attention?: Attention;
-  /** When the job last found the item deleted, transferred or locked. */
+  /** When the job last found the item deleted, transferred or archived. */
   goneAtMs?: number;
 }
 

@@ -1,5 +1,5 @@
 /** Sorts GitHub's errors by what they mean for the job that met them. */
-import { DeferredError, GoneError, messageOf, PermanentError } from '../core/errors.ts';
+import { DeferredError, GoneError, LockedError, messageOf, PermanentError } from '../core/errors.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 
 type Headers = Record<string, string | number | undefined>;
@@ -12,7 +12,6 @@ interface RequestFailure {
 
 /** GitHub throttles with 403 and 422 as well as 429, and then only its words tell. */
 const THROTTLED = /rate limit|submitted too quickly|"code":"abuse"|abuse detection/i;
-const READ_ONLY = /is locked|was archived/i;
 /** A missing permission, or a pull request whose branch is gone. */
 const NOT_PERMITTED = /not accessible by|must have \w+ (access|rights)|state cannot be changed/i;
 
@@ -40,7 +39,8 @@ function errorFor({ status, request }: RequestFailure, message: string): Error {
   // Wrong credentials fail every item alike. Parking them all would outlast the operator's fix.
   if (status === 401)
     return new DeferredError('configuration', `${message}. Check the token, or the App's id and key.`);
-  if (status === 410 || (status === 403 && READ_ONLY.test(message))) return new GoneError(message);
+  if (status === 403 && /is locked/i.test(message)) return new LockedError(message);
+  if (status === 410 || (status === 403 && /was archived/i.test(message))) return new GoneError(message);
   if (status === 404 && request?.url?.endsWith('/access_tokens'))
     return new GoneError(`The App is no longer installed there. ${message}`);
   if (NOT_PERMITTED.test(message)) return new PermanentError(message);

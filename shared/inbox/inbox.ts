@@ -17,7 +17,7 @@ import { sameName } from '../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { DAY_MS } from '../core/time.ts';
 import { blockIn } from './blocked.ts';
-import { scannedListOf } from './scanned.ts';
+import { archivedAtMs, scannedListOf } from './scanned.ts';
 import { KINDS } from './wording.ts';
 
 export interface InboxItem extends Attention {
@@ -74,7 +74,11 @@ function nameOf(records: ItemRecord[]): string {
 async function inboxOf(store: Store, tagged: ItemRecord[], nowMs: number): Promise<Inbox> {
   const { repositoryId } = tagged[0]!;
   const repository = nameOf(tagged);
-  const scan = scannedListOf(tagged.find(({ number }) => number === WHOLE_REPOSITORY));
+  const own = tagged.find(({ number }) => number === WHOLE_REPOSITORY);
+  const lookedAtMs = archivedAtMs(own);
+  if (lookedAtMs)
+    return { items: [], repositories: [{ repository, lookedAtMs, isBehind: false, unlisted: 0 }] };
+  const scan = scannedListOf(own);
   const settledSince = scan?.items.length
     ? await listRecords(store, [{ repositoryId, tag: 'settled', fromMs: scan.atMs }])
     : [];

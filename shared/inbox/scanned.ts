@@ -19,3 +19,9 @@ export type Scanned = v.InferOutput<typeof ScannedSchema>;
 export function scannedListOf(record: ItemRecord | undefined): ScannedList | undefined {
   return v.parse(v.fallback(ScannedSchema, {}), record?.jobs['stale-scan']?.result).inbox;
 }
+
+/** When the repository was found archived or out of reach, unless a daily run has finished there since. */
+export function archivedAtMs(record: ItemRecord | undefined): number | undefined {
+  const { goneAtMs = 0, finished } = record?.jobs['stale-scan'] ?? {};
+  return goneAtMs > (finished?.atMs ?? 0) ? goneAtMs : undefined;
+}

@@ -39,7 +39,7 @@ function digestText(inbox: Inbox, week: string): string {
   ].join('\n');
 }
 
-/** The daily run no longer visits a repository that is archived or uninstalled, so its lines would never change. */
+/** The daily run no longer visits a repository from which the App was removed, so its lines would never change. */
 function withoutDeparted({ items, repositories }: Inbox, nowMs: number): Inbox {
   const blocked = new Set(items.flatMap(({ kind, repository }) => (kind === 'blocked' ? repository : [])));
   const served = repositories.filter(

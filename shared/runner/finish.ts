@@ -85,7 +85,7 @@ function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, now
   }
   if (error instanceof SupersededError)
     return ending('superseded', (job) => ({ ...job, attempt: undefined, dueAtMs }));
-  if (error instanceof GoneError) return ending('gone', (job) => afterGone(job, summary, nowMs));
+  if (error instanceof GoneError) return ending('gone', (job) => afterGone(job, error, summary, nowMs));
   return ending('failed', (job) => ({ ...job, attempt: { ...lease.attempt, error: summary }, dueAtMs }));
 }
 

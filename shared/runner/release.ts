@@ -1,5 +1,5 @@
 /** How each outcome changes the item's record. Pure. */
-import type { DeferredError } from '../core/errors.ts';
+import { LockedError, type DeferredError, type GoneError } from '../core/errors.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
 import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
@@ -55,6 +55,7 @@ export function afterDeferral(
   return { ...job, deferred: reason, obstacle, dueAtMs: retryAtMs + SWEEP_GRACE_MS };
 }
 
-export function afterGone(job: JobRecord, reason: string, nowMs: number): JobRecord {
-  return withoutPendingWork({ ...job, summary: reason, goneAtMs: nowMs, wakeAtMs: undefined }, nowMs);
+export function afterGone(job: JobRecord, error: GoneError, summary: string, nowMs: number): JobRecord {
+  const goneAtMs = error instanceof LockedError ? undefined : nowMs;
+  return withoutPendingWork({ ...job, summary, goneAtMs, wakeAtMs: undefined }, nowMs);
 }

@@ -108,7 +108,7 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
   const nowMs = services.clock.now();
   const summary = reasonOf(error);
   if (error instanceof GoneError) {
-    await updateJobRecord(services, task, (job) => afterGone(job, summary, nowMs));
+    await updateJobRecord(services, task, (job) => afterGone(job, error, summary, nowMs));
     return report('gone', summary);
   }
   // An error this early, such as a missing permission, is a setup problem and not this item's.

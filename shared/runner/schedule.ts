@@ -2,13 +2,16 @@
 import { readDocument, readDocuments, updateDocument, stateCollection } from '../core/documents.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { DeferredError, GoneError, messageOf } from '../core/errors.ts';
+import { itemId, ITEMS } from '../core/item-record.ts';
 import { SERVED, servedId } from '../core/served-since.ts';
 import { WHOLE_REPOSITORY, type ScheduleTask, type Task, newTask } from '../core/task.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import type { GitHubApi } from '../github/repository.ts';
 import { nextLink, PAGE_SIZE } from '../github/rest.ts';
+import { archivedAtMs } from '../inbox/scanned.ts';
 import { definitionsIn } from '../job.ts';
 import { sendDigestIfDue } from './digest.ts';
+import { withJob } from './lease.ts';
 import { servesRepository } from './owners.ts';
 import type { Services } from './services.ts';
 
@@ -90,6 +93,15 @@ async function recordNewRepositories(
   );
 }
 
+/** The daily run passes over an archived repository, so nothing else would take it out of the inbox. */
+function noteArchived({ store, clock }: Services, repositoryId: number) {
+  return updateDocument(store, ITEMS, itemId(repositoryId, WHOLE_REPOSITORY), (record) =>
+    record && archivedAtMs(record) === undefined
+      ? withJob(record, 'stale-scan', (job) => ({ ...job, goneAtMs: clock.now() }))
+      : undefined,
+  );
+}
+
 async function toRepositories(
   services: Services,
   task: ScheduleTask,
@@ -103,6 +115,9 @@ async function toRepositories(
   const repositories = data.repositories.filter(({ archived, disabled }) => !archived && !disabled);
   const ids = repositories.map(({ id }) => Number(id));
   await recordNewRepositories(services, ids, cursor);
+  const archived = data.repositories.filter((one) => !repositories.includes(one));
+  if (task.schedule === 'stale')
+    await mapConcurrently(archived, ENQUEUES_AT_ONCE, ({ id }) => noteArchived(services, Number(id)));
 
   const due = definitionsIn(services.jobs).filter(([, { schedule }]) => schedule === task.schedule);
   const tasks = repositories.flatMap(({ id, full_name: repository }) => {

@@ -6,8 +6,9 @@ import { readInbox } from '../../shared/inbox/inbox.ts';
 import { openDataFolder, startWorkspace } from '../cli/workspace.ts';
 import { listeningGitHub } from '../cli/listening.ts';
 import { abandonedPull, runAfterDays, startStaleApp, warnedPull } from '../jobs/stale/scenes.ts';
+import { check, CRASH, credulousModel, SAME_CRASH } from '../jobs/duplicates/support.ts';
 import { startApp, type App } from '../support/app.ts';
-import { scriptedModel } from '../support/model/index.ts';
+import { reply, scriptedModel } from '../support/model/index.ts';
 import {
   BUG_REPORT,
   explorerAnswer,
@@ -130,6 +131,18 @@ describe("triage's verdicts", () => {
     expect(await after(app, () => github.closeItem(issue))).toEqual([]);
   });
 
+  test('a vulnerability stays while it is locked, and nothing is written to it', async () => {
+    const { app, github, issue } = await triaged(VULNERABLE);
+    await after(app);
+    const writes = github.writes.length;
+    expect(
+      await after(app, () => [github.lock(issue), github.editIssue(issue, { body: 'Removed.' })]),
+    ).toEqual(['1 vulnerability']);
+    expect(await after(app, () => runAfterDays(app, 1))).toEqual(['1 vulnerability']);
+    expect(await after(app, () => github.closeItem(issue))).toEqual([]);
+    expect(github.writes).toHaveLength(writes);
+  });
+
   test('a verdict to confirm goes once a maintainer has acted', async () => {
     const { app, github, issue } = await triaged({ code_explorer: explorerAnswer({ outcome: 'by_design' }) });
     expect(await after(app)).toEqual(['1 confirm']);
@@ -140,6 +153,19 @@ describe("triage's verdicts", () => {
       await after(app, () => github.comment(issue, { author: 'maintainer', body: 'It is a bug.' })),
     ).toEqual([]);
   });
+});
+
+test.each([
+  ['open', 'confirm', 'it may be a duplicate of #1'],
+  ['fixed', 'regression', 'a possible regression: #1 was fixed'],
+])('a match on an issue that is %s is listed as %s', async (state, kind, reason) => {
+  const app = await startApp({ model: credulousModel(), only: ['duplicates', 'index', 'stale'] });
+  const original = app.github.openIssue({ ...CRASH, author: 'maintainer' });
+  await after(app, () => state === 'fixed' && app.github.closeItem(original, { reason: 'completed' }));
+  const report = app.github.openIssue(SAME_CRASH);
+  await after(app, () => check(app, report));
+  expect(await itemsOf(app)).toMatchObject([{ number: 2, kind, reason }]);
+  expect(await after(app, () => app.github.closeItem(report))).toEqual([]);
 });
 
 describe('a blocked repository has one line, with its cause', () => {
@@ -157,6 +183,20 @@ describe('a blocked repository has one line, with its cause', () => {
     const { app } = await triaged({}, undefined, { REPOKEEPER_DAILY_DOLLARS: '0' });
     expect(await after(app)).toEqual(['0 blocked', '1 unanswered']);
     expect((await itemsOf(app))[0]).toMatchObject({ action: expect.stringContaining('raise the limit') });
+  });
+
+  test('a model that refuses the key, until it answers', async () => {
+    const model = scriptedModel({
+      ...triageAnswers(),
+      quality: reply.status(401, { message: 'API key not valid' }),
+    });
+    const app = await startApp({ model, files: TRIAGE_FILES, only: ['triage', 'stale', 'sweep'] });
+    app.github.openIssue(BUG_REPORT);
+    expect(await after(app)).toEqual(['0 blocked', '1 unanswered']);
+    expect((await itemsOf(app))[0]?.reason).toContain('API key not valid');
+    model.script = triageAnswers();
+    app.clock.advance(DAY_MS);
+    expect(await after(app, () => app.runSchedule('sweep'))).toEqual(['1 unanswered']);
   });
 
   test('a missing permission', async () => {
@@ -180,6 +220,23 @@ describe('the daily run', () => {
     expect(
       await after(app, () => app.github.comment(answered!, { author: 'maintainer', body: 'Noted.' })),
     ).toEqual(['3 unanswered']);
+  });
+
+  test('lists a locked item only if it is urgent', async () => {
+    const app = await startStaleApp();
+    for (const labels of [['security'], []])
+      app.github.lock(app.github.openIssue({ title: 'Heated', labels }));
+    expect(await after(app, () => runAfterDays(app, 1))).toEqual(['1 vulnerability']);
+  });
+
+  test('leaves out a repository for as long as it is archived', async () => {
+    const app = await startStaleApp();
+    app.github.openIssue({ title: 'It fails' });
+    expect(await after(app, () => app.runSchedule('stale'))).toEqual(['1 unanswered']);
+    const repository = app.github.archive();
+    expect(await after(app, () => runAfterDays(app, 1))).toEqual([]);
+    repository.archived = false;
+    expect(await after(app, () => runAfterDays(app, 1))).toEqual(['1 unanswered']);
   });
 
   test('takes off a record of 0.1.0 whose item was closed long ago', async () => {

@@ -32,7 +32,13 @@ export const stale: JobDefinition<StaleResult> = {
   load: async () => (await import('./job.ts')).staleJob,
 
   // It follows every item for the inbox. Where it may not act, `follow` leaves it nothing to write.
-  runsOn: { closed: 'always', ignored: 'always', needingPerson: 'always', confidential: 'always' },
+  runsOn: {
+    closed: 'always',
+    ignored: 'always',
+    needingPerson: 'always',
+    confidential: 'always',
+    locked: 'always',
+  },
 
   events: {
     'issues.opened': {},

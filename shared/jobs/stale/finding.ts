@@ -31,9 +31,6 @@ export function findingOf(conversation: Conversation, rules: Rules, known: Known
   const { config, nowMs, hasModel } = rules;
   const { item } = conversation;
   const { record } = known;
-  const name = { number: item.number, title: item.title, url: item.url };
-  if (item.isLocked) return { ...name, action: 'none', reason: 'It is locked.' };
-
   const { action, reason, closesOn, waiting, attention, key, toRead } = follow(conversation, config, nowMs, {
     ...known,
     hasModel,
@@ -45,7 +42,9 @@ export function findingOf(conversation: Conversation, rules: Rules, known: Known
     (async (model: Model) =>
       findingOf(conversation, rules, { record, reading: await readExchange(model, toRead) }));
   return {
-    ...name,
+    number: item.number,
+    title: item.title,
+    url: item.url,
     action,
     reason,
     closesOn,

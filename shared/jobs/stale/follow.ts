@@ -16,13 +16,12 @@ import { assess, type Assessment, type Known } from './assess.ts';
 import { isRegressionLabel } from './definition.ts';
 import { isFromPerson, isSpeech } from './history.ts';
 import { none } from './steps.ts';
-import { rolesIn } from './turn.ts';
+import { PRIVILEGED, rolesIn } from './turn.ts';
 
 export interface Followed extends Assessment {
   attention?: Attention;
 }
 
-const DEEDS = new Set(['labeled', 'unlabeled', 'milestoned']);
 const KINDS_BY_TURN: Partial<Record<string, Attention['kind']>> = {
   approved: 'approved',
   endorsed: 'approved',
@@ -35,7 +34,7 @@ export function lastHandledAtMs(conversation: Conversation): number | undefined 
   const roleOf = rolesIn(conversation);
   return conversation.events.findLast((event) => {
     if (!isFromPerson(event) || event.body?.trimStart().startsWith('/repokeeper')) return false;
-    const isSorted = DEEDS.has(event.kind) && roleOf(event) === 'maintainer';
+    const isSorted = PRIVILEGED.has(event.kind) && roleOf(event) === 'maintainer';
     return isSorted || (isSpeech(event) && (roleOf(event) === 'maintainer' || isMaintainer(event.actor)));
   })?.atMs;
 }
@@ -92,6 +91,7 @@ export function follow(
   if (!forced && (known.record?.ignored || isIgnored(item, config.ignore))) {
     return { ...none('ignored'), attention: urgent?.kind === 'vulnerability' ? urgent : undefined };
   }
+  if (item.isLocked) return { ...none('It is locked.'), attention: urgent };
   const assessed = assess(conversation, config, nowMs, known);
   const allowed = config.stale.enabled
     ? assessed

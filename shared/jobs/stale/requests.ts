@@ -36,11 +36,14 @@ const DEFERRAL =
 const MAX_COURTESY_CHARACTERS = 100;
 const MENTION = /(?<![\w/])@([\w/-]+)/g;
 
+const MAY_QUOTE = /[`~<>\t]| {4}/;
 const parsed = new WeakMap<ItemEvent, string>();
 
 /** Several rules read one comment, and parsing it is most of their cost. */
 function wordsIn(event: ItemEvent): string {
-  if (!parsed.has(event)) parsed.set(event, event.body ? ownWords(event.body) : '');
+  const { body = '' } = event;
+  if (!parsed.has(event))
+    parsed.set(event, MAY_QUOTE.test(body) ? ownWords(body) : body.replaceAll('\r', '').trim());
   return parsed.get(event)!;
 }
 

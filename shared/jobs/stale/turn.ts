@@ -59,26 +59,27 @@ export function maintainersOwe(why: keyof typeof OWED_BY_MAINTAINERS, sinceMs: n
 }
 
 /** Only someone with triage rights can do these to another person's item. */
-const PRIVILEGED = new Set(['labeled', 'unlabeled', 'milestoned']);
+export const PRIVILEGED = new Set(['labeled', 'unlabeled', 'milestoned', 'locked']);
 
 export type Role = 'author' | 'maintainer' | 'reviewer' | 'bystander';
 
 /** GitHub shows a private member of an organization as an outsider, so what people did counts as well. */
 export function rolesIn({ item, events }: Conversation): (event: ItemEvent) => Role {
-  const loginsWho = (did: (event: ItemEvent) => boolean) =>
-    new Set(events.filter(did).map(({ actor }) => actor?.login));
-  const maintainers = loginsWho(({ kind, actor }) => isMaintainer(actor) || PRIVILEGED.has(kind));
-  const reviewers = loginsWho(
-    (event) =>
-      isSpeech(event) &&
-      (event.kind !== 'commented' ||
-        event.actor?.association === 'CONTRIBUTOR' ||
-        mentions(event.body ?? '', item.author.login)),
-  );
+  const isReview = (event: ItemEvent) =>
+    isSpeech(event) &&
+    (event.kind !== 'commented' ||
+      event.actor?.association === 'CONTRIBUTOR' ||
+      mentions(event.body ?? '', item.author.login));
+  const byLogin = new Map<string | undefined, Role>();
+  function roleOf(login: string | undefined): Role {
+    if (sameName(login, item.author.login)) return 'author';
+    const own = events.filter(({ actor }) => actor?.login === login);
+    if (own.some(({ kind, actor }) => isMaintainer(actor) || PRIVILEGED.has(kind))) return 'maintainer';
+    return item.isPullRequest && own.some(isReview) ? 'reviewer' : 'bystander';
+  }
   return ({ actor }) => {
-    if (sameName(actor?.login, item.author.login)) return 'author';
-    if (maintainers.has(actor?.login)) return 'maintainer';
-    return item.isPullRequest && reviewers.has(actor?.login) ? 'reviewer' : 'bystander';
+    if (!byLogin.has(actor?.login)) byLogin.set(actor?.login, roleOf(actor?.login));
+    return byLogin.get(actor?.login)!;
   };
 }
 
