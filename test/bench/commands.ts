@@ -74,7 +74,8 @@ async function setUp(build: string) {
   for (const [name, content] of Object.entries(files))
     writeFileSync(join(cwd, name), typeof content === 'string' ? content : JSON.stringify(content));
   clone.git('clone', '--quiet', '.', join(cwd, 'clones/acme/widgets'));
-  const env = { ...github.environment, REPOKEEPER_DATA_DIR: join(cwd, 'data') };
+  // With a webhook secret, `doctor` would ping a server.
+  const env = { ...github.environment, GITHUB_WEBHOOK_SECRET: '', REPOKEEPER_DATA_DIR: join(cwd, 'data') };
 
   async function cpuMs(command: string): Promise<number> {
     if (command.startsWith('retry')) await giveUpOnIssue();
