@@ -207,8 +207,9 @@ describe('a diff', () => {
 describe("a model's answer", () => {
   test.each([
     ['is cut off', reply.cutOff('{"quality": "O'), /cut off|MAX_TOKENS|output/i],
-    ['is 20 MB of prose', repeated('It depends. ', 20 * MB), /JSON/],
-    ['opens a million objects', repeated('{"a":', 5 * MB), /JSON/],
+    ['is 20 MB of prose', repeated('It depends. ', 20 * MB), /over 2000000 bytes/],
+    ['is 1 MB of prose', repeated('It depends. ', MB), /JSON/],
+    ['opens 200,000 objects', repeated('{"a":', MB), /JSON/],
   ])('that %s fails the run with the reason', async (_, quality, message) => {
     const server = await model({ quality });
     const { exitCode, stderr } = await run(['triage', issueFile()], WORK, server.env);
@@ -217,8 +218,8 @@ describe("a model's answer", () => {
     expect(server.turns).toBeLessThanOrEqual(2);
   });
 
-  test('with 2,000 long findings gives no more than the ten comments allowed', async () => {
-    const findings = Array.from({ length: 2000 }, (_, index) => ({
+  test('with 500 long findings gives no more than the ten comments allowed', async () => {
+    const findings = Array.from({ length: 500 }, (_, index) => ({
       file: 'area0/part0.ts',
       line: 1 + (index % 100),
       message: `Fault ${index}: ${repeated(`word${index} `, 3000)}`,

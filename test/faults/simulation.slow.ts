@@ -61,6 +61,7 @@ test(`nothing is repeated, undone, lost or closed unwarned in ${SCHEDULES} sched
     counts[name] = (counts[name] ?? 0) + count;
   console.log(counts);
   expect(summaries.flatMap(({ violations }) => violations)).toEqual([]);
-  // A run in which nothing was ever closed would prove nothing about closing.
-  expect(counts['issues/update']).toBeGreaterThan(SCHEDULES / 100);
+  // A run in which nothing was ever closed or asked would prove nothing about that.
+  for (const name of ['issues/update', 'questions owed an answer', 'answers to a bot', 'withdrawals'])
+    expect(counts[name], name).toBeGreaterThan(SCHEDULES / 100);
 });

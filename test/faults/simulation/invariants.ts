@@ -10,7 +10,8 @@ export interface Violation {
     | 'warned before closing'
     | 'judged the current text'
     | 'one answer'
-    | 'no loop';
+    | 'no loop'
+    | 'withdrawn';
   detail: string;
 }
 

@@ -130,7 +130,7 @@ export async function runSchedule(seed: number): Promise<ScheduleResult> {
       await app.settle({ dropEvents: true });
     }
     const violations = [...talk.violations(people.items), ...(await violationsIn(app, people.items))];
-    const counts = { ...workers.faults };
+    const counts = { ...workers.faults, ...talk.counts } as Record<string, number>;
     for (const [index, { operation, body, atMs, path }] of github.writes.entries()) {
       counts[operation] = (counts[operation] ?? 0) + 1;
       const revision = revisionIn(JSON.stringify(body) ?? '');

@@ -14,6 +14,8 @@ type Said = Comment | ReviewComment;
 const threadOf = (comment: Said) => ('inReplyTo' in comment ? (comment.inReplyTo ?? comment) : undefined);
 
 export class Talk {
+  /** What `violations` had to judge. */
+  readonly counts = { 'questions owed an answer': 0, 'answers to a bot': 0, withdrawals: 0 };
   readonly #questions: { item: Item; comment: Said; atMs: number }[] = [];
   readonly #echoed = new Set<Said>();
   readonly #github: FakeGitHub;
@@ -67,6 +69,7 @@ export class Talk {
       const { length } = answersTo(item, comment);
       const earlier = this.#questions.filter((one) => one.item === item && one.comment.id < comment.id);
       const isOwed = this.#now() - atMs < ANSWERED_WITHIN_MS && earlier.length < 5;
+      if (isOwed) this.counts['questions owed an answer']++;
       if (length > 1 || (length === 0 && isOwed))
         yield { rule: 'one answer', detail: `#${item.number}: comment ${comment.id} has ${length} answers` };
     }
@@ -77,9 +80,18 @@ export class Talk {
         );
         return said.flatMap((comment) => answersTo(item, comment)).length;
       });
+      this.counts['answers to a bot'] += toAccount;
       const started = this.#questions.filter((one) => one.item === item).length;
       if (toApp > 0 || toAccount > LOOP_LENGTH * started)
         yield { rule: 'no loop', detail: `#${item.number}: ${toApp} and ${toAccount} answers to the bots` };
+      for (const reply of this.#ours(item).filter(({ body }) => /^Withdrawn|have withdrawn/m.test(body))) {
+        this.counts.withdrawals++;
+        if (!threadOf(reply)?.body.startsWith('**Withdrawn.**'))
+          yield {
+            rule: 'withdrawn',
+            detail: `#${item.number}: the finding of reply ${reply.id} has no note`,
+          };
+      }
     }
   }
 }
