@@ -3,7 +3,7 @@ import type { Effect } from '../core/effect.ts';
 import { digest } from '../core/hash.ts';
 import { THREAD_KEY } from '../core/marker.ts';
 import { readServedSince } from '../core/served-since.ts';
-import { commentsIn, type Actor, type Item } from '../core/subject.ts';
+import { commentsIn, type Actor } from '../core/subject.ts';
 import { DAY_MS, MINUTE_MS } from '../core/time.ts';
 import { readRole, type Role } from '../github/reads.ts';
 import type { RepositoryClient } from '../github/repository.ts';
@@ -28,8 +28,9 @@ const MAX_AGE_MS = 3 * DAY_MS;
 export async function readComments(context: ReadContext): Promise<Comment[]> {
   const conversation = await context.conversation();
   const { isPullRequest, number } = conversation.item;
-  const comments: Comment[] = commentsIn(conversation).flatMap(({ id, actor, body = '', atMs, markers }) =>
-    id && actor ? { id, actor, body, atMs, markers } : [],
+  const comments: Comment[] = commentsIn(conversation).flatMap(
+    ({ id, actor, body = '', atMs, markers, eyes }) =>
+      id && actor ? { id, actor, body, atMs, markers, eyes } : [],
   );
   if (isPullRequest) comments.push(...(await readReviewComments(context.github, number)));
   return comments.sort((first, second) => first.atMs - second.atMs);
@@ -55,10 +56,6 @@ export function roleReader(github: RepositoryClient): (actor: Actor) => Promise<
 /** What was said before the comment, in the same place. */
 export function saidBefore(comment: Comment, comments: Comment[]): Comment[] {
   return comments.slice(0, comments.indexOf(comment)).filter(({ threadId }) => threadId === comment.threadId);
-}
-
-export function urlOf({ id, threadId }: Comment, { url }: Item): string {
-  return `${url}#${threadId ? 'discussion_r' : 'issuecomment-'}${id}`;
 }
 
 export function keyIn({ threadId }: Comment, key: string): string {

@@ -44,6 +44,7 @@ export interface ItemEvent {
   body?: string;
   editedAtMs?: number;
   thumbsDown?: number;
+  eyes?: number;
   /** The keys of its markers. Empty unless we wrote it, so nobody can forge one. */
   markers: string[];
   label?: string;

@@ -12,7 +12,7 @@ const Time = v.pipe(
   v.check((text) => /^\d{4}-\d\d-\d\d/.test(text) && !Number.isNaN(Date.parse(text)), 'Expected an ISO date'),
 );
 const User = v.nullish(v.object({ login: Text, type: Text }));
-const Reactions = v.nullish(v.object({ '+1': Count, '-1': Count }));
+const Reactions = v.nullish(v.object({ '+1': Count, '-1': Count, eyes: Count }));
 
 export const RestIssueSchema = v.object({
   id: Count,
@@ -164,6 +164,7 @@ function toEvent(event: RestEvent, botLogin: string, fallbackMs: number): ItemEv
     body: event.body ?? undefined,
     editedAtMs: event.updated_at === event.created_at ? undefined : timeOf(event.updated_at),
     thumbsDown: event.reactions?.['-1'] ?? undefined,
+    eyes: event.reactions?.eyes ?? undefined,
     markers,
     label: event.label?.name,
     previousTitle: event.rename?.from ?? undefined,

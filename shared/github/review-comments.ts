@@ -16,6 +16,7 @@ export interface ReviewComment {
   /** Empty unless we wrote it. */
   markers: string[];
   thumbsDown: number;
+  eyes: number;
   path: string;
   /** Undefined once a push has changed the line. */
   line: number | undefined;
@@ -37,6 +38,7 @@ export async function readReviewComments(github: RepositoryClient, number: numbe
       atMs: Date.parse(comment.created_at),
       markers,
       thumbsDown: comment.reactions?.['-1'] ?? 0,
+      eyes: comment.reactions?.eyes ?? 0,
       path: comment.path,
       line: comment.line ?? undefined,
       hunk: comment.diff_hunk,

@@ -1,14 +1,15 @@
 /** Proposing, keeping, forgetting and listing rules. The caller checks that the sender has write access. */
 import * as v from 'valibot';
-import { saidBefore, urlOf, type Comment } from '../answering/comments.ts';
+import { saidBefore, type Comment } from '../answering/comments.ts';
 import { CONFIG_PATH, MAX_RULE_CHARACTERS, MAX_RULES, RuleSchema } from '../config/schema.ts';
 import { marker } from '../core/marker.ts';
-import type { Memory, MemoryChange } from '../core/memory.ts';
+import { readMemory, type Memory, type MemoryChange } from '../core/memory.ts';
 import type { Item } from '../core/subject.ts';
 import { dayOf } from '../core/time.ts';
 import { yaml } from '../core/yaml.ts';
 import { folded, paragraphs } from '../github/layout.ts';
 import { codeBlock, codeSpan, safeLine } from '../github/safe-markdown.ts';
+import type { ReadContext } from '../job.ts';
 import { markdownLines } from '../text/markdown.ts';
 import { cleanText } from '../text/visible.ts';
 import { ruleId, type Rule } from './rules.ts';
@@ -35,6 +36,18 @@ const LISTED_REJECTIONS = 30;
 const USAGE = `Write the rule after the command, in at most ${MAX_RULE_CHARACTERS} characters, as in \`/repokeeper remember for test/**: Do not ask for error handling.\``;
 const SCOPE = /^for ((?:[^\s,:]+, ?)*[^\s,:]+): /i;
 
+export async function readKeeping(context: ReadContext): Promise<Keeping> {
+  const { store, github, config, isStoreKept } = context;
+  const { hasSharedRules } = config;
+  const [item, memory] = await Promise.all([context.item(), readMemory(store, github.id)]);
+  return { item, memory, committed: hasSharedRules ? [] : config.rules, hasSharedRules, isStoreKept };
+}
+
+/** Who said it, where and when. */
+export function originOf({ id, threadId, actor, atMs }: Comment, { url }: Item) {
+  return { by: actor.login, url: `${url}#${threadId ? 'discussion_r' : 'issuecomment-'}${id}`, atMs };
+}
+
 /** `for src/**, docs/: …` names paths. `for example: …` does not. */
 export function parseRule(written: string): Rule | undefined {
   const text = cleanText(written).replace(/\s+/g, ' ').trim();
@@ -51,7 +64,10 @@ export function parseRule(written: string): Rule | undefined {
 }
 
 function asConfiguration(rules: Rule[]): string {
-  const entries = rules.map(({ rule, paths }) => ({ rule, ...(paths.length > 0 && { paths }) }));
+  // A longer list would make the file invalid. The rest stay remembered.
+  const entries = rules
+    .slice(0, MAX_RULES)
+    .map(({ rule, paths }) => ({ rule, ...(paths.length > 0 && { paths }) }));
   return codeBlock(yaml().stringify({ rules: entries }, { lineWidth: 0 }).trimEnd(), 'yaml');
 }
 
@@ -73,6 +89,13 @@ export function proposal(written: string): string | undefined {
   );
 }
 
+/** What a workflow says in place of keeping or proposing a rule. */
+export function whatToCommit(written: string): string | undefined {
+  const rule = parseRule(written);
+  const why = `Repokeeper runs in a workflow here, and remembers nothing between runs. To keep this rule, add it to \`${CONFIG_PATH}\`:`;
+  return rule && paragraphs(why, asConfiguration([rule]));
+}
+
 /** The rule that we last proposed in that place. */
 export function proposalBefore(comment: Comment, comments: Comment[]): string | undefined {
   const ours = saidBefore(comment, comments).findLast(({ markers }) => markers.includes(PROPOSAL_KEY));
@@ -82,11 +105,7 @@ export function proposalBefore(comment: Comment, comments: Comment[]): string | 
 export function remember(written: string, comment: Comment, keeping: Keeping): MemoryAnswer {
   const { item, memory, isStoreKept } = keeping;
   const rule = parseRule(written);
-  if (!rule) return { reply: USAGE };
-  if (!isStoreKept) {
-    const why = `Repokeeper runs in a workflow here, and remembers nothing between runs. To keep this rule, add it to \`${CONFIG_PATH}\`:`;
-    return { reply: paragraphs(why, asConfiguration([rule])) };
-  }
+  if (!rule || !isStoreKept) return { reply: whatToCommit(written) ?? USAGE };
   const id = ruleId(rule);
   if (memory.rules.filter((kept) => kept.id !== id).length >= MAX_RULES)
     return {
@@ -97,7 +116,7 @@ export function remember(written: string, comment: Comment, keeping: Keeping): M
       `Kept as rule \`${id}\`. \`/repokeeper forget ${id}\` drops it.`,
       `> ${describe(rule)}`,
     ),
-    change: { rule: { ...rule, id, by: comment.actor.login, url: urlOf(comment, item), atMs: comment.atMs } },
+    change: { rule: { ...rule, id, ...originOf(comment, item) } },
   };
 }
 

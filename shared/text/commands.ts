@@ -43,7 +43,7 @@ export interface WrittenCommand {
   text: string;
 }
 
-const COMMAND_START = /^ ?\/repokeeper(?:[ \t]+(ignore off\b|\S*)|$)/gim;
+const COMMAND_START = /^ ?\/repokeeper(?:[^\S\n]+(ignore off\b|\S*)|$)/gim;
 
 /** A command starts a line of the sender's own words. */
 export function readCommands(body: string): WrittenCommand[] {
@@ -51,7 +51,7 @@ export function readCommands(body: string): WrittenCommand[] {
   const words = ownWords(body, { keepsInlineCode: true });
   const matches = [...words.matchAll(COMMAND_START)];
   return matches.map((match, index) => {
-    const word = match[1]?.toLowerCase().replace(/[.,:!]$/, '') || 'help';
+    const word = match[1]?.toLowerCase().replace(/[.,:!?]$/, '') || 'help';
     const rest = words.slice(match.index + match[0].length, matches[index + 1]?.index);
     return {
       command: COMMAND_NAMES.find((name) => name === word) ?? 'unknown',

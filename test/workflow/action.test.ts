@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { cacheKeyFrom, decryptStore } from '../../infra/workflow/saved-store.ts';
-import { DAY_MS, HOUR_MS } from '../../shared/core/time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { abandonedPull } from '../jobs/stale/scenes.ts';
 import { actionsOf } from '../support/github/routes/actions.ts';
 import { startOpenAiServer, type Script } from '../support/model/index.ts';
@@ -84,6 +84,21 @@ test('a mention and a reply in a review thread are each answered once', async ()
   expect(answers()).toEqual([1, 1]);
 });
 
+test('a command is carried out once, also one whose own run was cancelled', async () => {
+  const { github, model, runOnLast, wait } = await start();
+  const issue = github.openIssue(BUG_REPORT);
+  await runOnLast();
+  const turnsOfTriage = model.turns;
+
+  github.comment(issue, { author: 'maintainer', body: '/repokeeper triage' });
+  for (const body of ['/repokeeper help', '/repokeeper rules']) {
+    wait(MINUTE_MS);
+    github.comment(issue, { author: 'maintainer', body });
+    await runOnLast();
+    expect(model.turns).toBe(2 * turnsOfTriage);
+  }
+});
+
 test('the daily run warns what was abandoned and makes up for a lost event, but leaves the backlog alone', async () => {
   const { github, repository, run, wait } = await start({
     ...triageAnswers(),
@@ -132,8 +147,9 @@ test('nothing that others can read tells of a vulnerability, and only its own ke
   };
   github.openIssue(report);
   const opened = await runOnLast();
-  github.comment(1, { body: 'Any news?' });
+  github.comment(1, { body: '/repokeeper ask Where does it come from?' });
   const commented = await runOnLast();
+  expect(github.commentsOn(1).at(-1)?.body).toContain('so I do not answer here');
   github.openIssue(report);
   wait(HOUR_MS);
   const daily = await run(DAILY);

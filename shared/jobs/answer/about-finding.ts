@@ -1,16 +1,22 @@
 /** Answers a reply to a finding. The model reads the reply and the code; who may withdraw what is decided here. */
-import { urlOf, type Comment } from '../../answering/comments.ts';
+import type { Comment } from '../../answering/comments.ts';
 import { answerFinding, type FindingAnswer } from '../../answering/finding/answer-finding.ts';
 import { answerText, DO_NOT_KNOW } from '../../answering/messages.ts';
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { marker, withoutMarkers } from '../../core/marker.ts';
-import { readMemory } from '../../core/memory.ts';
 import { sameName } from '../../core/subject.ts';
 import { paragraphs } from '../../github/layout.ts';
 import { readPullRequest } from '../../github/pulls.ts';
 import { canWrite } from '../../github/reads.ts';
-import { proposal, proposalBefore, remember } from '../../memory/keeping.ts';
+import {
+  originOf,
+  proposal,
+  proposalBefore,
+  readKeeping,
+  remember,
+  whatToCommit,
+} from '../../memory/keeping.ts';
 import { findingKey, latestLedger, WITHDRAWN_KEY, type Entry } from '../../review-ledger.ts';
 import { modelQuestion, QUIET, rerun, type Response, type Turn } from './turn.ts';
 
@@ -34,31 +40,26 @@ function withdrawal(entry: Entry, turn: Turn, reply: string, more: Effect[] = []
   };
 }
 
-function afterRuling(entry: Entry, said: FindingAnswer, turn: Turn): Response {
+function afterRuling(entry: Entry, said: FindingAnswer, isWithdrawn: boolean, turn: Turn): Response {
   const { comment, conversation, tools } = turn;
-  // Nothing that is remembered may switch off a blocking rule.
-  if (entry.blocks) return withdrawal(entry, turn, 'Withdrawn, for this pull request.');
-  const offer = said.rule && proposal(said.rule);
-  if (!tools.isStoreKept) return withdrawal(entry, turn, paragraphs('Withdrawn.', offer));
-  const { rule, file, code, message } = entry;
+  const { rule, file, code, message, blocks } = entry;
   const id = digest(rule, file, code, message).slice(0, 6);
-  const origin = { by: comment.actor.login, url: urlOf(comment, conversation.item), atMs: comment.atMs };
+  // Nothing that is remembered may switch off a blocking rule.
+  const offer = !blocks && said.rule && (tools.isStoreKept ? proposal : whatToCommit)(said.rule);
+  const keeps = !blocks && tools.isStoreKept;
+  const isNew = !isWithdrawn || offer || (keeps && !tools.rejected.some((one) => one.id === id));
+  if (!isNew) return QUIET;
+  if (!keeps) return withdrawal(entry, turn, paragraphs('Withdrawn, for this pull request.', offer));
   return withdrawal(entry, turn, paragraphs('Withdrawn. I will not raise it on this code again.', offer), [
-    { type: 'remember', rejected: { id, rule, file, code, message, ...origin } },
+    {
+      type: 'remember',
+      rejected: { id, rule, file, code, message, ...originOf(comment, conversation.item) },
+    },
   ]);
 }
 
-async function afterAgreement(
-  rule: string,
-  { comment, conversation: { item }, tools }: Turn,
-): Promise<Response> {
-  const memory = await readMemory(tools.store, tools.github.id);
-  const { reply, change } = remember(rule, comment, {
-    item,
-    memory,
-    committed: tools.config.rules,
-    isStoreKept: tools.isStoreKept,
-  });
+async function afterAgreement(rule: string, { comment, tools }: Turn): Promise<Response> {
+  const { reply, change } = remember(rule, comment, await readKeeping(tools));
   return { verdict: 'remembered', reply, effects: change ? [{ type: 'remember', ...change }] : [] };
 }
 
@@ -89,7 +90,7 @@ export async function respondAboutFinding(finding: Comment, turn: Turn): Promise
   const isObjection = said.kind === 'objection';
   const isWithdrawn = finding.markers.includes(WITHDRAWN_KEY);
   if (entry && isObjection && mayRule)
-    return isWithdrawn && proposedRule ? QUIET : afterRuling(entry, said, turn);
+    return isWithdrawn && proposedRule ? QUIET : afterRuling(entry, said, isWithdrawn, turn);
   if (entry?.status === 'open' && !isWithdrawn) {
     if (entry.blocks && isObjection) return { verdict: 'stands', reply: paragraphs(text, BLOCK_STANDS) };
     if (!entry.blocks && said.findingIs === 'wrong')

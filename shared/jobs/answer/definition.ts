@@ -3,7 +3,7 @@ import { LISTING_LAG_MS } from '../../core/limits.ts';
 import type { JobDefinition } from '../../job.ts';
 
 /** Only a hint: the webhook does not know the App's name. */
-const MAY_ASK = /(?<![\w/])@\w|\/repokeeper[ \t]+ask/i;
+const MAY_ASK = /(?<![\w/])@\w|\/repokeeper\s+ask/i;
 
 export const answer: JobDefinition = {
   load: async () => (await import('./job.ts')).answerJob,

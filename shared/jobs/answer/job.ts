@@ -11,11 +11,11 @@ import {
 import { DeferredError, GoneError, messageOf, PermanentError } from '../../core/errors.ts';
 import { MAX_ATTEMPTS } from '../../core/limits.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
-import { sameName, type Conversation } from '../../core/subject.ts';
+import { hasName, sameName, type Conversation } from '../../core/subject.ts';
 import { canTriage, type Role } from '../../github/reads.ts';
 import type { Job, JobTools } from '../../job.ts';
 import { withMemory } from '../../memory/rules.ts';
-import { mentionsVulnerability } from '../../text/vulnerability.ts';
+import { declaresVulnerability, mentionsVulnerability } from '../../text/vulnerability.ts';
 import { answeredIn, answerKey, earlierRounds, MAX_ROUNDS, questionsIn, type Question } from './questions.ts';
 import { QUIET, type Response } from './turn.ts';
 
@@ -40,6 +40,7 @@ const MAX_QUESTIONS_A_RUN = 20;
 
 const FAILED = 'Sorry, I could not work out an answer. Please ask again.';
 const NO_MODEL = 'No model is configured here, so I cannot answer questions.';
+const PARKED = 'This issue waits for a maintainer, so I do not answer here.';
 const ENOUGH = `I give one person at most ${MAX_ROUNDS} answers a day in one place, so I will stop here. A maintainer can take it further.`;
 
 async function askModel(
@@ -70,18 +71,26 @@ async function askModel(
   }
 }
 
+/** Triage may not have marked the issue as confidential, and the question itself may be the report. */
+function mayReportVulnerability(comment: Comment, { conversation: { item }, comments }: Subject): boolean {
+  const said = comments.filter((one) => one === comment || sameName(one.actor.login, item.author.login));
+  const texts = [item.title, item.body, ...said.map(({ body }) => body)];
+  return !item.isPullRequest && (mentionsVulnerability(texts) || declaresVulnerability(item.title, texts));
+}
+
 async function respond(question: Question, role: Role, subject: Subject, tools: JobTools): Promise<Response> {
   const { comment, how } = question;
-  const {
-    comments,
-    conversation: { item },
-  } = subject;
-  // Triage may not have marked it as confidential yet, and the question itself may be the report.
-  if (!item.isPullRequest && mentionsVulnerability([item.title, item.body, comment.body])) return QUIET;
+  const { comments } = subject;
+  const { item } = subject.conversation;
+  if (mayReportVulnerability(comment, subject)) return QUIET;
   if (!sameName(comment.actor.login, item.author.login) && !canTriage(role)) {
     // The commands job refuses an `ask`, and a bystander's reply may not be meant for us.
     return how === 'mention' ? { verdict: 'refused', effects: [refusalTo(comment)] } : QUIET;
   }
+  // With no verdict from triage, as in a workflow, this label is all that marks a vulnerability.
+  const hasNoVerdict = !item.isPullRequest && !(tools.isStoreKept && tools.record?.jobs.triage);
+  if (hasNoVerdict && hasName(item.labels, tools.config.labels.needsHuman))
+    return { verdict: 'parked', effects: [replyTo(comment, PARKED)] };
   const rounds = earlierRounds(comment, comments).filter(answeredIn(comments, tools.record?.posted)).length;
   if (rounds >= MAX_ROUNDS) return { verdict: 'enough', effects: [replyTo(comment, ENOUGH)] };
   return askModel(question, role, subject, tools);

@@ -3,6 +3,7 @@ import type { Question as ModelQuestion } from '../../answering/answer.ts';
 import { saidBefore, type Comment } from '../../answering/comments.ts';
 import type { Effect } from '../../core/effect.ts';
 import { withoutMarkers } from '../../core/marker.ts';
+import type { RejectedFinding } from '../../core/memory.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import type { Model } from '../../core/ports.ts';
 import { isMaintainer, sameName, type Conversation } from '../../core/subject.ts';
@@ -16,7 +17,7 @@ export interface Turn extends Question {
   conversation: Conversation;
   comments: Comment[];
   role: Role;
-  tools: JobTools & { model: Model };
+  tools: JobTools & { model: Model; rejected: RejectedFinding[] };
 }
 
 export interface Response {
@@ -46,7 +47,7 @@ export function modelQuestion(
   });
   const { triage, rules } = tools.config;
   return {
-    text: comment.body.replace(/^ ?\/repokeeper[ \t]+ask\S*/im, '').trim(),
+    text: comment.body.replace(/^ ?\/repokeeper\s+ask\S*/im, '').trim(),
     thread,
     diff: comment.hunk,
     guidance: withRules(triage.guidance.answer, rules, files),

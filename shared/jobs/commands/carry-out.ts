@@ -3,6 +3,7 @@ import { admitListed, IGNORE_KEYS } from '../../admit.ts';
 import { refusalTo, replyTo, type Comment } from '../../answering/comments.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
+import { digest } from '../../core/hash.ts';
 import type { ItemRecord } from '../../core/item-record.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import type { JobKind } from '../../core/task.ts';
@@ -107,9 +108,16 @@ function reopen(request: Request, { item, config }: Situation): CommandOutcome {
   return { outcome: 'done', effects };
 }
 
+/** For maintainers' commands, whose answer may have changed and changed back since it was last given. */
+function replyAgain({ comment }: Request, body: string): Effect {
+  return replyTo(comment, body, `command/${digest(comment.id, body)}`);
+}
+
 function fromMemory(request: Request, { reply, change }: MemoryAnswer): CommandOutcome {
-  if (!change) return cannot(request, reply);
-  return { outcome: 'done', effects: [{ type: 'remember', ...change }, replyTo(request.comment, reply)] };
+  const said = replyAgain(request, reply);
+  return change
+    ? { outcome: 'done', effects: [{ type: 'remember', ...change }, said] }
+    : { outcome: 'not-applicable', effects: [said] };
 }
 
 export function carryOut(
@@ -160,7 +168,7 @@ export function carryOut(
     case 'forget':
       return fromMemory(request, forget(text, situation));
     case 'rules':
-      return { outcome: 'done', effects: [replyTo(comment, listRules(situation))] };
+      return { outcome: 'done', effects: [replyAgain(request, listRules(situation))] };
     case 'help':
       return { outcome: 'done', effects: [replyTo(comment, HELP)] };
   }

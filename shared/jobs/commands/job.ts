@@ -4,10 +4,11 @@ import { readComments, readCutOffs, roleReader, type Comment } from '../../answe
 import { isConfidential } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
-import { changedMemory, readMemory } from '../../core/memory.ts';
+import { changedMemory } from '../../core/memory.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import { isIgnored, type Item } from '../../core/subject.ts';
 import type { Job, ReadContext } from '../../job.ts';
+import { readKeeping } from '../../memory/keeping.ts';
 import type { Command } from '../../text/commands.ts';
 import { carryOut, type CommandOutcome, type Situation } from './carry-out.ts';
 import { explainForComment } from './explanation.ts';
@@ -39,18 +40,14 @@ async function readSituation(
   { item, comments, requests }: CommandsSubject,
   context: ReadContext,
 ): Promise<Omit<Situation, 'role'>> {
-  const { jobs, config, github, record, store, isStoreKept } = context;
+  const { jobs, config, github, record } = context;
   const asked = requests.flatMap(namesIn);
   return {
+    ...(await readKeeping(context)),
     jobs,
-    item,
     record,
     config,
     comments,
-    isStoreKept,
-    committed: config.hasSharedRules ? [] : config.rules,
-    hasSharedRules: config.hasSharedRules,
-    memory: await readMemory(store, github.id),
     explanation: asked.includes('explain') ? await explainForComment(context) : undefined,
     isIgnored:
       record?.ignored === true ||
@@ -67,8 +64,11 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
     const [comments, cutOffs] = await Promise.all([readComments(context), readCutOffs(context)]);
     const conversation = await context.conversation();
     const handled = new Set(context.previous.memory?.handled);
+    // A workflow has no record, so there our reaction is what shows that an earlier run took a command.
+    const wasTaken = ({ eyes = 0, atMs }: Comment) =>
+      !context.isStoreKept && eyes > 0 && atMs < Date.parse(context.task.firstSeenAt);
     const requests = requestsIn(conversation, comments, cutOffs)
-      .filter(({ comment }) => !handled.has(comment.id))
+      .filter(({ comment }) => !handled.has(comment.id) && !wasTaken(comment))
       .slice(0, MAX_REQUESTS_A_RUN);
     return requests.length > 0
       ? { item: conversation.item, comments, requests }

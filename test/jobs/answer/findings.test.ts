@@ -61,6 +61,16 @@ test('an author who is right gets the finding withdrawn for good, and teaches no
   expect(app.inline(await app.open(CHANGE))).toHaveLength(1);
 });
 
+test("a maintainer's ruling after a withdrawal is remembered, and confirmed once", async () => {
+  const { reply, inline, open } = await reviewedPull();
+  await reply('reporter', 'Line 7 sets it.', objection('wrong'));
+  expect(await reply('maintainer', 'No fault.', objection('unclear'))).toEqual([
+    containing('this code again'),
+  ]);
+  expect(await reply('maintainer', 'None at all.', objection('unclear'))).toEqual([]);
+  expect(inline(await open(CHANGE))).toEqual([]);
+});
+
 test('a finding stays when the source that should refute it is not in the code', async () => {
   const { pull, reply, summary } = await reviewedPull();
   const said = objection('wrong', { sources: [{ ...SOURCE, quote: 'if (!value2) return 0;' }] });

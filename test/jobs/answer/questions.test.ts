@@ -90,6 +90,19 @@ test('nothing is said on a confidential issue, nor to a question that may report
 });
 
 test.each([
+  ['a tag in its title', '[Security] A token is shown', 'More soon.'],
+  ["its author's earlier comment", 'A token is shown', 'It is an SQL injection.'],
+])(
+  'nothing is said on an issue that triage has not seen, and that reports a vulnerability in %s',
+  async (_, title, body) => {
+    const { github, issue, say, requests } = await triagedIssue({ only: ['answer'] });
+    github.editIssue(issue, { title });
+    await say('reporter', body);
+    expect([await say('reporter', '@app where is it?'), requests('answer')]).toEqual([[], []]);
+  },
+);
+
+test.each([
   [{ model: undefined }, 'No model'],
   [{ config: { conversation: { enabled: false } } }, 'turned off'],
 ])('with %j, `ask` says why there is no answer', async (options, why) => {

@@ -8,6 +8,9 @@ import { githubToken } from '../review/support.ts';
 const containing = (text: string) => expect.stringContaining(text);
 const idIn = ([reply = '']: string[]) => /`([\da-f]{6})`/.exec(reply)?.[1] ?? '';
 const rulesIn = ([reply = '']: string[]) => parseConfig(/```yaml\n([^]*?)```/.exec(reply)?.[1] ?? '').rules;
+const ruledOut = ({ system }: { system: string }) => ({
+  review_comments: [{ ...FAULT, ruled_out_by: /\[([\da-f]{6})\]/.exec(system)?.[1] ?? 'abc123' }],
+});
 
 test.each([
   ['Use `a`.\r\nAlways.', { rule: 'Use `a`. Always.', paths: [] }],
@@ -43,7 +46,7 @@ test('a rule is kept, listed with its origin, printed as configuration and forgo
 });
 
 test("rules in the owner's shared file reach the model, and are not listed in public", async () => {
-  const { github, clock, say, open, requests } = await reviewedPull();
+  const { github, clock, say, open, requests } = await reviewedPull({ script: { '*': ruledOut } });
   github.createRepository({
     name: '.github',
     files: { 'repokeeper.yml': 'rules: [{ rule: Mind Nightjar. }]' },
@@ -53,8 +56,10 @@ test("rules in the owner's shared file reach the model, and are not listed in pu
   const [listed] = await say('maintainer', '/repokeeper rules');
   expect(listed).toContain('shared configuration');
   expect(listed).not.toContain('Nightjar');
-  await open(CHANGE);
+  const [explained] = await say('maintainer', '/repokeeper explain', await open(CHANGE));
   expect(requests('review').at(-1)?.system).toContain('Nightjar');
+  expect(explained).toContain('can be undefined');
+  expect(explained).not.toContain('Nightjar');
 });
 
 test('nothing is learned without write access, or in shadow mode', async () => {
@@ -82,27 +87,42 @@ test('a bare `remember` keeps the proposed rule, and a rejected finding can be f
 });
 
 test('a finding that a rule suppressed is not posted, and shows in `explain`', async () => {
-  const ruledOut = ({ system }: { system: string }) => ({
-    review_comments: [{ ...FAULT, ruled_out_by: /\[([\da-f]{6})\]/.exec(system)?.[1] ?? 'abc123' }],
-  });
   const { pull, say, open, inline } = await reviewedPull({ script: { '*': ruledOut } });
-  await say('maintainer', '/repokeeper remember Inputs are validated.');
+  const id = idIn(await say('maintainer', '/repokeeper remember Inputs are validated.'));
   const later = await open(CHANGE);
   expect([inline(pull).length, inline(later).length]).toEqual([1, 0]);
   expect(await say('maintainer', '/repokeeper explain', later)).toEqual([
-    expect.stringMatching(/Inputs are validated.*can be undefined/),
+    expect.stringMatching(`rule ${id}.*can be undefined`),
   ]);
 });
 
-test('past thirty rules a new one is refused, and none is lost', async () => {
+test('a rule that is kept, listed or forgotten a second time is confirmed a second time', async () => {
   const { say } = await reviewedPull();
+  for (let round = 0; round < 2; round++) {
+    const id = idIn(await say('maintainer', '/repokeeper remember Be brief.'));
+    expect(await say('maintainer', '/repokeeper rules')).toEqual([containing('Be brief.')]);
+    expect(await say('maintainer', `/repokeeper forget ${id}`)).toEqual([containing('Forgot')]);
+  }
+});
+
+test('past thirty rules a new one is refused, none is lost, and what is printed is still valid', async () => {
+  const { say, configure } = await reviewedPull();
+  configure({ rules: [{ rule: 'Committed.' }] });
   await say('maintainer', Array.from({ length: 30 }, (_, n) => `/repokeeper remember Rule ${n}.`).join('\n'));
   expect(await say('maintainer', '/repokeeper remember One more.')).toEqual([containing('Not kept')]);
-  expect(rulesIn(await say('maintainer', '/repokeeper rules'))).toHaveLength(30);
+  const listed = await say('maintainer', '/repokeeper rules');
+  expect(listed[0]?.match(/^- `\w{6}`/gm)).toHaveLength(31);
+  expect(rulesIn(listed)).toHaveLength(30);
 });
 
 test('in a workflow it says what to commit, and that reaches the review', async () => {
-  const { say, open, configure, requests } = await reviewedPull({ env: { GITHUB_ACTIONS: 'true' } });
+  const { say, reply, open, configure, requests } = await reviewedPull({ env: { GITHUB_ACTIONS: 'true' } });
+  const ruled = await reply('maintainer', 'Never mind those.', objection('right', { rule: 'Trust it.' }));
+  expect([ruled, rulesIn(ruled)]).toEqual([
+    [containing('for this pull request')],
+    [{ rule: 'Trust it.', paths: [] }],
+  ]);
+
   const said = await say('maintainer', '/repokeeper remember Inputs are validated.');
   expect(said).toEqual([containing('remembers nothing')]);
   configure({ rules: rulesIn(said), review: { checkers: false } });

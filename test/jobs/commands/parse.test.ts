@@ -19,6 +19,7 @@ test.each([
   ],
   ['> they said\n\n/repokeeper reopen', ['reopen']],
   ['/repokeeper', ['help']],
+  ['/repokeeper\u00a0help?', ['help']],
   ['/repokeeper triag', ['unknown']],
   ['/repokeeper reopened', ['unknown']],
   ['You could try /repokeeper triage', []],

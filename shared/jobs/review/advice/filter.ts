@@ -105,7 +105,8 @@ const isOnFreshCode: Step = (finding, { file }, { seen }) => {
 
 const isNotRuledOut: Step = (finding, _view, { rules }) => {
   const rule = rulesFor(rules, [finding.file]).find((one) => finding.ruledOutBy?.includes(ruleId(one)));
-  return rule ? `rule ${ruleId(rule)}: ${rule.rule}` : finding;
+  // Only its id: `explain` posts this, and a rule may come from a private shared file.
+  return rule ? `the maintainers' rule ${ruleId(rule)}` : finding;
 };
 
 const STEPS = [
