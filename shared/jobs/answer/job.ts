@@ -41,7 +41,7 @@ const MAX_QUESTIONS_A_RUN = 20;
 const FAILED = 'Sorry, I could not work out an answer. Please ask again.';
 const NO_MODEL = 'No model is configured here, so I cannot answer questions.';
 const PARKED = 'This issue waits for a maintainer, so I do not answer here.';
-const ENOUGH = `I give one person at most ${MAX_ROUNDS} answers a day in one place, so I will stop here. A maintainer can take it further.`;
+const ENOUGH = `I give one person at most ${MAX_ROUNDS} answers a week in one place, so I will stop here. A maintainer can take it further.`;
 
 async function askModel(
   question: Question,

@@ -14,8 +14,10 @@ export interface Question {
   finding: Comment | undefined;
 }
 
-/** Answers to one person in one place in a day. It also ends an exchange with a bot that uses a person's account. */
+/** Answers to one person in one place. It also ends an exchange with a bot that uses a person's account. */
 export const MAX_ROUNDS = 5;
+/** Over a shorter time, a bot that takes hours to reply would never reach the limit. */
+const ROUNDS_COUNT_FOR_MS = 7 * DAY_MS;
 
 const MENTION = /(?<![\w/])@([\w-]+)(?![\w/-])/g;
 
@@ -50,9 +52,10 @@ export function answeredIn(comments: Comment[], posted: Record<string, number> =
   return (comment: Comment) => keys.has(keyIn(comment, answerKey(comment)));
 }
 
-/** What the same person said in the same place, in the day before the comment. */
+/** What the same person said in the same place, in the week before the comment. */
 export function earlierRounds(comment: Comment, comments: Comment[]): Comment[] {
   return saidBefore(comment, comments).filter(
-    ({ actor, atMs }) => sameName(actor.login, comment.actor.login) && atMs > comment.atMs - DAY_MS,
+    ({ actor, atMs }) =>
+      sameName(actor.login, comment.actor.login) && atMs > comment.atMs - ROUNDS_COUNT_FOR_MS,
   );
 }

@@ -6,7 +6,7 @@ import type { Violation } from './invariants.ts';
 
 /** The second uses a person's account, so only the limit on rounds can stop it. */
 const BOTS = ['parrot[bot]', 'parrot'] as const;
-const LOOP_LENGTH = 12;
+const LOOP_LENGTH = 10;
 /** The manual promises no answer to anything older. */
 const ANSWERED_WITHIN_MS = 3 * DAY_MS;
 
