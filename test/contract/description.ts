@@ -103,6 +103,12 @@ function corrected(original: Description): Description {
   replace('issue-search-result-item', { body: { type: ['string', 'null'] } });
   // An outdated comment has no line, as the GraphQL schema and the webhook payloads both say.
   replace('pull-request-review-comment', { line: { type: ['integer', 'null'] } });
+  // A listed pull request's labels may lack a description, as labels do everywhere else.
+  replace('pull-request-simple', {
+    labels: { type: 'array', items: { $ref: '#/components/schemas/label' } },
+  });
+  // Its own text asks for the search syntax, such as `>=2024-05-01`, where its format asks for one moment.
+  Object.assign(original.components.parameters['created']!, { schema: { type: 'string' } });
   return original;
 }
 

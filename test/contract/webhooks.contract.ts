@@ -14,7 +14,6 @@ type Payload = WebhookEvent['payload'] & {
   issue?: { number: number };
   pull_request?: { number: number };
   sender?: { type: string };
-  changes?: { base?: object };
 };
 
 const definitions = createRequire(import.meta.url)('@octokit/webhooks-examples') as {
@@ -23,16 +22,27 @@ const definitions = createRequire(import.meta.url)('@octokit/webhooks-examples')
 }[];
 
 // Written out, not read from the router, so that losing a route fails here.
-const USED = [
-  'issues.opened',
+const FROM_ANYONE = [
+  'issues.closed',
   'issues.reopened',
-  'issues.edited',
-  'issue_comment.created',
-  'issue_comment.edited',
+  'issues.deleted',
+  'issues.transferred',
   'pull_request.opened',
+  'pull_request.closed',
   'pull_request.reopened',
   'pull_request.ready_for_review',
   'pull_request.synchronize',
+];
+const FROM_PEOPLE = [
+  'issues.opened',
+  'issues.edited',
+  'issues.labeled',
+  'issues.unlabeled',
+  'issue_comment.created',
+  'issue_comment.edited',
+  'pull_request.labeled',
+  'pull_request.unlabeled',
+  'pull_request.converted_to_draft',
   'pull_request_review.submitted',
   'pull_request_review_comment.created',
 ];
@@ -57,7 +67,9 @@ test('GitHub has published an example of every event we use', () => {
   const causes = definitions.flatMap(({ name, examples }) =>
     examples.map(({ action }) => `${name}.${action}`),
   );
-  expect(causes).toEqual(expect.arrayContaining(USED));
+  // There is none of `issues.closed`.
+  const used = [...FROM_ANYONE, ...FROM_PEOPLE].filter((cause) => cause !== 'issues.closed');
+  expect(causes).toEqual(expect.arrayContaining(used));
 });
 
 describe.each(definitions)('$name', ({ name, examples }) => {
@@ -67,10 +79,9 @@ describe.each(definitions)('$name', ({ name, examples }) => {
       // Many examples were captured from a repository's own hook. An App's deliveries name the installation.
       for (const payload of [example, { installation: { id: 7 }, ...example }]) {
         const cause = `${name}.${payload.action}`;
-        const isRouted = USED.includes(cause) || (cause === 'pull_request.edited' && payload.changes?.base);
         const isHeeded =
-          payload.sender?.type !== 'Bot' || (name === 'pull_request' && payload.action !== 'reopened');
-        const isUsed = isRouted && isHeeded && payload.installation;
+          FROM_ANYONE.includes(cause) || (FROM_PEOPLE.includes(cause) && payload.sender?.type !== 'Bot');
+        const isUsed = isHeeded && payload.installation;
         const task = {
           cause,
           installationId: payload.installation?.id,
