@@ -27,8 +27,9 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
     });
   const run: LazyAction =
     (load, name) =>
-    async (...given) =>
-      void (await (await load())[name](terminal, ...(given as never[])));
+    async (...given) => {
+      await (await load())[name](terminal, ...(given as never[]));
+    };
   for (const register of AREAS) register({ program, run, terminal });
 
   try {

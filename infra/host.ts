@@ -15,7 +15,7 @@ export interface Host {
   env: Environment;
   clock: Clock;
   /** Progress, a line at a time. */
-  say(line: string): void;
+  say: (line: string) => void;
   /** Undefined when the input has ended. */
   ask(question: string): Promise<string | undefined>;
   openBrowser(url: string): void;

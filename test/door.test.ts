@@ -79,7 +79,7 @@ async function startScene({ mode, hasRecords, kind, withoutModel, isUnanswered }
     items,
     namesOf,
     /** The cases for which `promises` is true. */
-    async where(promises: (one: (typeof items)[number]) => Promise<boolean>) {
+    where: async (promises: (one: (typeof items)[number]) => Promise<boolean>) => {
       const names: Case[] = [];
       for (const one of items) if (await promises(one)) names.push(one.name);
       return names;
@@ -88,7 +88,7 @@ async function startScene({ mode, hasRecords, kind, withoutModel, isUnanswered }
       items
         .filter(({ item }) => github.commentsOn(item).some(({ author }) => author === github.botLogin))
         .map(({ name }) => name),
-    async deliverAll(url: string) {
+    deliverAll: async (url: string) => {
       for (const { opened } of items) await fetch(url, { method: 'POST', ...github.signedDelivery(opened) });
     },
   };

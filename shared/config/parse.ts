@@ -88,7 +88,10 @@ function checkValues(file: string, written: unknown, lineOf: (path: Path) => num
     const { entries, item } = schema;
     if (entries) {
       if (typeof value !== 'object') return value;
-      if (Array.isArray(value) && value.length > 0) return void report(path, describeListForKeys);
+      if (Array.isArray(value) && value.length > 0) {
+        report(path, describeListForKeys);
+        return undefined;
+      }
       const known: Record<string, unknown> = {};
       for (const [key, child] of Object.entries(value)) {
         if (Object.hasOwn(entries, key)) known[key] = walk(entries[key]!, child, [...path, key], within);

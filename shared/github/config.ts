@@ -43,7 +43,10 @@ async function unlessLost(store: Store, name: string, { id: repositoryId, file }
     return file;
   }
   if (!(await readDocument(store, SHARED_FILES, id))) return undefined;
-  if (repositoryId) return void (await store.delete(SHARED_FILES.name, id));
+  if (repositoryId) {
+    await store.delete(SHARED_FILES.name, id);
+    return undefined;
+  }
   return {
     path: name,
     unreadable:

@@ -12,7 +12,7 @@ export interface Connected {
   services: Services;
   github: Repository;
   installationId: number;
-  task(job: JobKind, number: number, cause?: string): JobTask;
+  task: (job: JobKind, number: number, cause?: string) => JobTask;
 }
 
 async function installationOf({ github: { app } }: Services, fullName: string): Promise<number> {

@@ -146,7 +146,7 @@ export async function createApp(options: AppOptions = {}) {
     drainQueue,
     settle,
     /** What the scheduler does, and all that follows from it. */
-    async runSchedule(schedule: 'sweep' | 'stale', settling?: Parameters<typeof settle>[0]) {
+    runSchedule: async (schedule: 'sweep' | 'stale', settling?: Parameters<typeof settle>[0]) => {
       await queue.enqueue({ job: 'schedule', schedule });
       await settle(settling);
     },

@@ -3,7 +3,7 @@ import { isPerson, isPersonsCommit, type Conversation } from '../../core/subject
 import { SECOND_MS } from '../../core/time.ts';
 import type { JobDefinition } from '../../job.ts';
 import { blockingReviewIds } from './blocks.ts';
-import { placeOf } from './finding.ts';
+import { placeOf } from './place.ts';
 
 const Place = { file: v.string(), line: v.nullish(v.number()) };
 const listOf = <Entries extends v.ObjectEntries>(entries: Entries) =>

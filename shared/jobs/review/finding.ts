@@ -47,10 +47,6 @@ export function ruleFinding(fields: Omit<Finding, 'tier' | 'side'> & { side?: Si
   return { tier: 'P0', side: 'RIGHT', ...fields };
 }
 
-export function placeOf({ file, line }: { file: string; line?: number | null }): string {
-  return line ? `${file}:${line}` : file;
-}
-
 export function dropped({ file, line, message }: Finding, reason: string): Dropped {
   return { file, line, message, reason };
 }

@@ -163,7 +163,8 @@ async function planFix(report: Report, code: Code, exploration: Exploration, too
   const files = await checkout.blobIds();
   const untrusted = await specSections(report, code, exploration);
 
-  async function writeSpec(): Promise<WorkableSpec & Pick<Handoff, 'reproduction'>> {
+  // A stage that 0.1.0 saved has no reproduction.
+  async function writeSpec(): Promise<WorkableSpec & Partial<Pick<Handoff, 'reproduction'>>> {
     const { workable_spec: spec, reproduction } = await model.run(SPEC_GENERATOR, {
       untrusted,
       facts: code.facts,

@@ -14,7 +14,8 @@ import { isBlank, isFeatureRequest, isUntitled } from './rules.ts';
 import { QUALITY, type QualityAnswer } from './stages.ts';
 
 export interface Verdict extends Omit<QualityAnswer, 'vulnerability' | 'other_problem'> {
-  vulnerability: boolean;
+  /** A stage that 0.1.0 saved may lack it. */
+  vulnerability?: boolean;
   /** Only a model's EMPTY can lead to closing, and only a model's vulnerability is never judged again. */
   engine: TriageResult['engine'];
 }

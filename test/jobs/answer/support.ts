@@ -44,7 +44,7 @@ export async function reviewedPull(options: AppOptions & { changes?: Files; scri
     replies,
     requests: (skill: string) => model.requests.filter((request) => request.skill.startsWith(skill)),
     /** Gives our new replies in the thread. */
-    async reply(author: string, body: string, said: unknown = { reply_is: 'nothing' }) {
+    reply: async (author: string, body: string, said: unknown = { reply_is: 'nothing' }) => {
       const before = replies().length;
       says.next = said;
       github.replyToThread(thread, { author, body });
@@ -52,7 +52,7 @@ export async function reviewedPull(options: AppOptions & { changes?: Files; scri
       return replies().slice(before);
     },
     /** Gives our new comments in the conversation. */
-    async say(author: string, body: string, item: Item = pull) {
+    say: async (author: string, body: string, item: Item = pull) => {
       const before = comments(item).length;
       github.comment(item, { author, body });
       await app.settle();

@@ -56,7 +56,7 @@ describe('what the model is shown', () => {
     const { model, skipped } = await promptsFor({}, changes, { maxDiffTokens: 2000 });
 
     const prompts = model.requests.map(({ prompt }) => prompt);
-    expect(prompts.map((prompt) => prompt.match(/(?<=^File )\S+/gm)?.join()).sort()).toEqual([
+    expect(prompts.map((prompt) => String(prompt.match(/(?<=^File )\S+/gm))).sort()).toEqual([
       'api/cart.js,test/cart.test.js',
       'web/page.js',
       'web/zoo.js',

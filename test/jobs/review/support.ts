@@ -73,12 +73,12 @@ export async function startReview(
   return {
     ...app,
     model,
-    async open(changes: Files, more: Parameters<FakeGitHub['openPullRequest']>[0] = {}) {
+    open: async (changes: Files, more: Parameters<FakeGitHub['openPullRequest']>[0] = {}) => {
       const pull = github.openPullRequest({ changes, ...more });
       await app.settle();
       return pull;
     },
-    async push(pull: Item, changes: Files, more: { force?: boolean } = {}) {
+    push: async (pull: Item, changes: Files, more: { force?: boolean } = {}) => {
       github.push(pull, { changes, ...more });
       await app.settle();
     },

@@ -1,0 +1,3 @@
+export function placeOf({ file, line }: { file: string; line?: number | null }): string {
+  return line ? `${file}:${line}` : file;
+}
