@@ -77,7 +77,10 @@ function* undoings(item: Item, entries: Entry[]): Generator<Violation> {
       : isAboutState(entry) && before.findLast(isAboutState);
     // Whoever adds `needs-info` asks for the author's answer, and that takes it off.
     const since = last ? before.slice(before.indexOf(last)) : [];
-    const wasAnswered = since.some(({ event, byAuthor }) => byAuthor || event === 'committed');
+    // An edit of the description answers too, and leaves no entry in the timeline.
+    const wasAnswered =
+      since.some(({ event, byAuthor }) => byAuthor || event === 'committed') ||
+      (last && item.lastEdit?.by === item.author && item.lastEdit.at >= last.at);
     if (entry.event === 'unlabeled' && entry.label === 'needs-info' && wasAnswered) continue;
     // A close after a person's reopening needs a new warning, which the next rule asks for.
     if (last && !last.byUs && entry.event !== 'closed') {
