@@ -29,7 +29,7 @@ interface EvidenceOptions {
 }
 
 // The pack is sent again at each turn of the exploration.
-export const EVIDENCE_TOKENS = 4000;
+const EVIDENCE_TOKENS = 4000;
 // The rest of a prompt is for the instructions, the report and what the tools return.
 const PROMPT_SHARE = 0.3;
 const LISTED_FILES = 40;

@@ -32,7 +32,7 @@ export interface FetchLimits {
 }
 
 // On Cloud Run the disk is memory.
-export const FETCH_LIMITS: FetchLimits = { cacheBytes: 768 * 2 ** 20, fetchBytes: 512 * 2 ** 20 };
+const FETCH_LIMITS: FetchLimits = { cacheBytes: 768 * 2 ** 20, fetchBytes: 512 * 2 ** 20 };
 const SIZE_CHECK_MS = 250;
 const HISTORY_TIME_LIMIT_MS = 60_000;
 

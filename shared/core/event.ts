@@ -1,7 +1,6 @@
 import * as v from 'valibot';
-import { RepositoryNameSchema } from './task.ts';
+import { RepositoryNameSchema, Id } from './task.ts';
 
-const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 const Account = v.nullish(v.object({ login: v.optional(v.string()), type: v.optional(v.string()) }));
 const ItemSchema = v.object({
   number: Id,

@@ -25,7 +25,7 @@ const JobKindSchema = v.custom<JobKind>(
 const IntentSchema = v.picklist(['reply', 'step', 'recheck']);
 export type Intent = v.InferOutput<typeof IntentSchema>;
 
-const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
+export const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 const ShortText = v.pipe(v.string(), v.maxLength(100));
 export const RepositoryNameSchema = v.pipe(v.string(), v.regex(/^[\w-]{1,100}\/(?!\.\.?$)[\w.-]{1,100}$/));
 

@@ -15,7 +15,7 @@ export function linesOf({ line, end_line: endLine }: KnownFinding): [first: numb
   return [Math.min(line, endLine ?? line), Math.max(line, endLine ?? line)];
 }
 
-export function isNear(comment: ReviewComment, known: KnownFinding): boolean {
+function isNear(comment: ReviewComment, known: KnownFinding): boolean {
   if (comment.file !== known.path || comment.line === null || comment.side === 'LEFT') return false;
   const [first, last] = linesOf(known);
   return (comment.start_line ?? comment.line) <= last + NEAR_LINES && comment.line >= first - NEAR_LINES;

@@ -18,7 +18,7 @@ const LIST_PRICES = new Map<string, Price>([
 ]);
 
 /** Above every listed price, so that a model we know nothing about does not escape the budget. */
-export const ASSUMED_PRICE: Price = { input: 5, cached: 5, output: 25 };
+const ASSUMED_PRICE: Price = { input: 5, cached: 5, output: 25 };
 
 export function priceOf(modelId: string | undefined): Price {
   return LIST_PRICES.get(modelId ?? '') ?? ASSUMED_PRICE;

@@ -7,8 +7,8 @@ import { fence } from './fence.ts';
 import type { ToolCall, ToolResult } from './provider.ts';
 import { repaired } from './repair.ts';
 
-export const MAX_CALLS_PER_TURN = 12;
-export const MAX_RESULT_CHARACTERS = 24_000;
+const MAX_CALLS_PER_TURN = 12;
+const MAX_RESULT_CHARACTERS = 24_000;
 const MIN_RESULT_CHARACTERS = 1000;
 
 /** `isOurs` marks our own words, which need no fence. */

@@ -26,7 +26,7 @@ const OPENING_CHARACTERS = 450;
 const README_FOLDERS = ['.github/', '', 'docs/'];
 
 /** The first prose of a README, without the logo, badges and examples that it usually starts with. */
-export function openingOf(readme: string): string {
+function openingOf(readme: string): string {
   const prose = markdownLines(readme.slice(0, README_HEAD_CHARACTERS))
     .filter(({ kind }) => kind === 'prose')
     .map(({ text }) => text)

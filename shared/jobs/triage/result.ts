@@ -17,7 +17,7 @@ export const NOT_APPLICABLE = 'N/A';
 const described = (description: string) => v.pipe(v.string(), v.description(description));
 const Nothing = v.literal('');
 
-export const WorkableSpecSchema = v.strictObject({
+const WorkableSpecSchema = v.strictObject({
   issue_id: v.pipe(v.string(), v.regex(/^[^/]+\/.+#\d+$/), v.description('`owner/repo#N`')),
   summary: v.strictObject({ problem: v.string(), root_cause: v.string(), context: v.string() }),
   implementation_plan: v.strictObject({
