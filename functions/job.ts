@@ -4,7 +4,7 @@ import type { HttpFunction } from '@google-cloud/functions-framework';
 import { Compute } from 'google-auth-library';
 import * as v from 'valibot';
 import { parseEnvironment } from '../shared/config/environment.ts';
-import { remembered } from '../shared/core/concurrency.ts';
+import { lazy } from '../shared/core/concurrency.ts';
 import type { Environment, Queue } from '../shared/core/ports.ts';
 import { TaskSchema } from '../shared/core/task.ts';
 import { describeIssues } from '../shared/core/validate.ts';
@@ -29,7 +29,7 @@ export function jobFunction(env: Environment): HttpFunction {
     authClient: new Compute(),
   });
   // Most tasks enqueue nothing, so a cold start does not wait for the Cloud Tasks client to load.
-  const loadQueue = remembered(async () => (await import('./queue.ts')).openQueue(settings));
+  const loadQueue = lazy(async () => (await import('./queue.ts')).openQueue(settings));
   const queue: Queue = { enqueue: async (...call) => (await loadQueue()).enqueue(...call) };
   const cacheDirectory = join(settings.REPOKEEPER_DATA_DIR ?? join(tmpdir(), 'repokeeper'), 'cache');
   const services = createServices({

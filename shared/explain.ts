@@ -2,19 +2,9 @@
 import type { Change, Effect } from './core/effect.ts';
 import { hasFinished, type RunRecord } from './core/run-record.ts';
 import type { ItemRecord } from './core/item-record.ts';
-import type { JobKind } from './core/task.ts';
 import { definitionsIn, readResult, type JobTable, type Section } from './job.ts';
 
-export interface ExplainedJob {
-  job: JobKind;
-  state: string | undefined;
-  /** The last decision, or undefined when every run failed. Holds no error text. */
-  summary: string | undefined;
-  engine: 'model' | 'evidence' | undefined;
-  isShadow: boolean;
-  stages: string[];
-  sections: Section[];
-}
+export type ExplainedJob = ReturnType<typeof explainItem>[number];
 
 const CHANGE_PHRASES: Record<Change['type'], string | undefined> = {
   'label-added': 'added the label',
@@ -50,11 +40,7 @@ function describeIntent(effect: Effect): string[] {
 }
 
 /** What a run did on GitHub, or in shadow mode would have done. */
-export function describeActions({
-  shadow,
-  plan,
-  changes,
-}: Pick<RunRecord, 'shadow' | 'plan' | 'changes'>): string[] {
+export function describeActions({ shadow, plan, changes }: RunRecord): string[] {
   return shadow ? (plan?.effects.flatMap(describeIntent) ?? []) : changes.flatMap(describeChange);
 }
 
@@ -62,7 +48,7 @@ export function describeActions({
 const withoutDigest = (stage: string) => stage.replace(/-[\da-f]{8,}$/, '');
 
 /** `runs` are the item's, oldest first. The record's result stands in once they have expired. */
-export function explainItem(jobs: JobTable, record: ItemRecord, runs: RunRecord[]): ExplainedJob[] {
+export function explainItem(jobs: JobTable, record: ItemRecord, runs: RunRecord[]) {
   return definitionsIn(jobs).flatMap(([job, definition]) => {
     const kept = record.jobs[job];
     if (!kept || !definition.explain) return [];
@@ -71,7 +57,7 @@ export function explainItem(jobs: JobTable, record: ItemRecord, runs: RunRecord[
     const decision = own.findLast((run) => hasFinished(run) && run.plan?.result !== undefined);
     const asLines = (texts: string[]) => [...new Set(texts)].map((text) => ({ text }));
     const result = readResult(definition, decision?.plan?.result ?? kept.result);
-    const sections = [
+    const sections: Section[] = [
       ...(result === undefined ? [] : definition.explain(result)),
       { title: 'Effects', lines: asLines(own.flatMap(describeActions)) },
       { title: 'Reversed', lines: asLines(own.flatMap((run) => run.reversals ?? [])) },
@@ -81,6 +67,7 @@ export function explainItem(jobs: JobTable, record: ItemRecord, runs: RunRecord[
     return {
       job,
       state: kept.state,
+      /** The last decision, or undefined when every run failed. Holds no error text. */
       summary: decision?.plan?.summary,
       engine: decision?.plan?.engine,
       isShadow: decision?.shadow ?? false,

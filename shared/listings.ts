@@ -16,6 +16,7 @@ import type { Store } from './core/ports.ts';
 import { RUNS } from './core/run-record.ts';
 import { sameName } from './core/subject.ts';
 import type { JobKind } from './core/task.ts';
+import { listRecords } from './inbox/inbox.ts';
 import { readResult, type JobDefinition } from './job.ts';
 import { JOBS } from './jobs/table.ts';
 import { isRequested } from './runner/rules.ts';
@@ -30,31 +31,15 @@ export interface ListedItem {
   sinceMs?: number;
 }
 
-/** Every record that owes work or waits for a person, and the rest as far back as `sinceMs`. */
+/** Every record that has pending work or waits for a person, and the rest as far back as `sinceMs`. */
 export async function readRecords(store: Store, sinceMs: number, repository?: string): Promise<ItemRecord[]> {
-  const records = new Map<string, ItemRecord>();
-  for (const query of [
-    { tag: 'settled', fromMs: sinceMs },
-    { tag: REPOSITORY_TAG },
-    { tag: NEEDS_HUMAN },
-    { tag: DUE_TAG },
-  ]) {
-    for await (const record of listDocuments(store, ITEMS, query)) {
-      if (repository === undefined || sameName(record.repository, repository)) {
-        records.set(itemId(record.repositoryId, record.number), withoutBulk(record));
-      }
-    }
-  }
-  return [...records.values()];
-}
-
-/** Specs and findings are most of a record, and a listing needs none of them. */
-function withoutBulk(record: ItemRecord): ItemRecord {
-  const jobs = jobsOf(record).map(([kind, job]) => {
-    const result = JOBS[kind].waiting ? job.result : undefined;
-    return [kind, { ...job, result, memory: undefined, attempt: undefined }];
-  });
-  return { ...record, jobs: Object.fromEntries(jobs) as ItemRecord['jobs'] };
+  const tagged = [REPOSITORY_TAG, NEEDS_HUMAN, DUE_TAG].map((tag) => ({ tag }));
+  const records = await listRecords(store, [{ tag: 'settled', fromMs: sinceMs }, ...tagged]);
+  const wanted = records.filter(
+    (record) => repository === undefined || sameName(record.repository, repository),
+  );
+  // A record whose tag changed between two queries is listed twice.
+  return [...new Map(wanted.map((record) => [itemId(record.repositoryId, record.number), record])).values()];
 }
 
 /** A parked job that someone has asked to run again no longer waits for a person. */

@@ -1,3 +1,4 @@
+import { withoutMarkers } from './core/marker.ts';
 import type { RunRecord } from './core/run-record.ts';
 
 export interface PostedText {
@@ -19,7 +20,5 @@ export function postedTexts({ shadow, plan, changes }: RunRecord): PostedText[] 
       ...inline.map(({ path, line, body }) => ({ title: `${verb} on ${path}:${line}`, body })),
     ];
   });
-  return texts
-    .map(({ title, body }) => ({ title, body: body.replace(/<!-- repokeeper:[^>]*-->/g, '').trim() }))
-    .filter(({ body }) => body);
+  return texts.map(({ title, body }) => ({ title, body: withoutMarkers(body) })).filter(({ body }) => body);
 }

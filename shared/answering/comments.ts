@@ -1,6 +1,7 @@
 /** The comments that may ask something of us, in an item's conversation and in its review threads, and our replies. */
 import type { Effect } from '../core/effect.ts';
 import { digest } from '../core/hash.ts';
+import { getOrInsert } from '../core/lists.ts';
 import { THREAD_KEY } from '../core/marker.ts';
 import { readServedSince } from '../core/served-since.ts';
 import { commentsIn, type Actor } from '../core/subject.ts';
@@ -46,11 +47,7 @@ export async function readCutOffs({ store, task }: ReadContext) {
 /** Asks GitHub once for each person. */
 export function roleReader(github: RepositoryClient): (actor: Actor) => Promise<Role> {
   const roles = new Map<string, Promise<Role>>();
-  return ({ login }) => {
-    const role = roles.get(login) ?? readRole(github, login);
-    roles.set(login, role);
-    return role;
-  };
+  return ({ login }) => getOrInsert(roles, login, () => readRole(github, login));
 }
 
 /** What was said before the comment, in the same place. */

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { remembered } from '../core/concurrency.ts';
+import { lazy } from '../core/concurrency.ts';
 import { InputError } from '../core/errors.ts';
 import { isBinary, listTree, streamBlobs } from './git-objects.ts';
 import { findGitDirectory, GitError, runGit } from './git.ts';
@@ -38,7 +38,7 @@ export interface CheckoutSource {
 export function checkoutAt(source: CheckoutSource): Checkout {
   const { gitDirectory, commit, cacheDirectory, signal } = source;
 
-  const blobIds = remembered(() => listTree(gitDirectory, commit, signal));
+  const blobIds = lazy(() => listTree(gitDirectory, commit, signal));
 
   async function readTexts(paths: readonly string[]): Promise<Map<string, string>> {
     const ids = await blobIds();
@@ -64,7 +64,7 @@ export function checkoutAt(source: CheckoutSource): Checkout {
     readTexts,
     readText: async (path) => (await readTexts([path])).get(path),
     grep: (query) => grepCommit(gitDirectory, commit, query, signal),
-    historyDirectory: remembered(source.historyDirectory ?? (() => Promise.resolve(gitDirectory))),
+    historyDirectory: lazy(source.historyDirectory ?? (() => Promise.resolve(gitDirectory))),
   };
 }
 

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Node, Parser } from 'web-tree-sitter';
+import { getOrInsert } from '../core/lists.ts';
 import { leaveWasmUnoptimised } from '../core/wasm.ts';
 import { languageOf, type Language } from './file-kinds.ts';
 
@@ -57,9 +58,7 @@ export async function withSyntaxTree<T>(
 ): Promise<T | undefined> {
   const grammar = grammarOf(path);
   if (!grammar || text.length > MAX_PARSED_CHARACTERS) return undefined;
-  const loading = parsers.get(grammar) ?? loadParser(grammar);
-  parsers.set(grammar, loading);
-  const parser = await loading;
+  const parser = await getOrInsert(parsers, grammar, () => loadParser(grammar));
   const deadline = performance.now() + PARSE_TIME_LIMIT_MS;
   const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
   if (!tree) {

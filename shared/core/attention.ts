@@ -19,7 +19,7 @@ export const AttentionSchema = v.object({
   kind: v.picklist(ATTENTION_KINDS),
   reason: v.string(),
   sinceMs: v.number(),
-  /** Worked out afresh at every event, so it already allows for what maintainers did. */
+  /** Recomputed from the timeline at every event, so `handledAtMs` does not apply to it. */
   fromTimeline: v.optional(v.boolean()),
 });
 export type Attention = v.InferOutput<typeof AttentionSchema>;

@@ -14,8 +14,8 @@ export const warning = (detail: string): Finding => ({ status: 'warning', detail
 export const failed = (detail: string): Finding => ({ status: 'failed', detail });
 
 /** An error is a failed check, so the remaining checks still run. */
-export async function runCheck(name: string, examine: () => Promise<Finding>): Promise<Check> {
-  return { name, ...(await examine().catch((error: unknown) => failed(messageOf(error)))) };
+export async function runCheck(name: string, check: () => Promise<Finding>): Promise<Check> {
+  return { name, ...(await check().catch((error: unknown) => failed(messageOf(error)))) };
 }
 
 export function hasFailed(checks: readonly Check[]): boolean {

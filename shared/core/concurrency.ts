@@ -23,10 +23,10 @@ export async function mapConcurrently<Input, Output>(
   return outputs;
 }
 
-export type InTurn = <Result>(work: () => Promise<Result>) => Promise<Result>;
+export type Mutex = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
 /** Runs each piece of work after the one before has succeeded or failed. */
-export function oneAtATime(): InTurn {
+export function createMutex(): Mutex {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
     const result = last.then(work);
@@ -36,7 +36,7 @@ export function oneAtATime(): InTurn {
 }
 
 /** Loads on the first call, and again only after a failure. */
-export function remembered<Value>(load: () => Promise<Value>): () => Promise<Value> {
+export function lazy<Value>(load: () => Promise<Value>): () => Promise<Value> {
   let pending: Promise<Value> | undefined;
   return () =>
     (pending ??= load().catch((error: unknown) => {

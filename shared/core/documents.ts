@@ -39,7 +39,7 @@ export function encode<Value>(collection: Collection<Value>, value: Value): Stor
 }
 
 export function decode<Value>(collection: Collection<Value>, document: LoadedDocument): Value {
-  // Reading on would drop whatever a newer release added, and the next write would lose it for good.
+  // This release would drop the fields that a newer one added, and the next write would lose them.
   if (document.formatVersion > collection.formatVersion) {
     throw new InputError(
       `${collection.name}/${document.id} has format ${document.formatVersion}, and this release reads up to ${collection.formatVersion}. Upgrade Repokeeper.`,

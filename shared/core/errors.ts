@@ -1,4 +1,4 @@
-/** Each class is one row of the outcome table. Any other error is a failed attempt, and is counted. */
+/** An error's class decides the run's outcome. Any other error counts as a failed attempt. */
 
 /** Bad arguments, files or settings. The message tells the user what to change. */
 export class InputError extends Error {

@@ -1,6 +1,7 @@
 /** What people did about our decisions. It is kept in the log of the run that made each one. */
 import { updateDocument } from './documents.ts';
 import type { Change } from './effect.ts';
+import { CLOCK_SLACK_MS } from './limits.ts';
 import type { Store } from './ports.ts';
 import { RUNS, type RunRecord, readRunsOf } from './run-record.ts';
 import { hasName, isPerson, sameName, type Conversation, type ItemEvent } from './subject.ts';
@@ -8,17 +9,14 @@ import { MINUTE_MS } from './time.ts';
 
 export interface Reversal {
   reason: string;
-  isOf(change: Change): boolean;
+  reverses(change: Change): boolean;
   /** When we made the change, by GitHub's clock. */
   madeAtMs: number;
 }
 
-/** GitHub's clock and ours can differ. */
-const CLOCK_SLACK_MS = MINUTE_MS;
-
 export function thumbsDownOnReview(reviewId: number): Reversal {
-  const isOf = (change: Change) => change.type === 'review-posted' && change.reviewId === reviewId;
-  return { reason: 'a finding got a thumbs-down', isOf, madeAtMs: Infinity };
+  const reverses = (change: Change) => change.type === 'review-posted' && change.reviewId === reviewId;
+  return { reason: 'a finding got a thumbs-down', reverses, madeAtMs: Infinity };
 }
 
 /** Labels that wait for someone to act. Removing one after they have acted is no disagreement. */
@@ -29,7 +27,7 @@ export interface WaitingLabels {
 }
 
 /** People often remove the label first and act just afterwards, so an action this much later still counts. */
-const SAME_VISIT_MS = 5 * MINUTE_MS;
+const LATE_ACTION_MS = 5 * MINUTE_MS;
 
 function endsWait({ item }: Conversation, labels: WaitingLabels, label: string) {
   return ({ kind, actor, source }: ItemEvent): boolean => {
@@ -54,24 +52,21 @@ export function reversalsIn(conversation: Conversation, labels: WaitingLabels): 
     if (kind === 'labeled' && actor?.isUs) ourLabels.set(label.toLowerCase(), atMs);
     if (kind === 'unlabeled') ourLabels.delete(label.toLowerCase());
     if (kind === 'unlabeled' && labelledAtMs !== undefined && isPerson(actor)) {
-      const isOf = (change: Change) => change.type === 'label-added' && sameName(change.label, label);
+      const reverses = (change: Change) => change.type === 'label-added' && sameName(change.label, label);
       const wasActedOn = events
-        .filter((event) => event.atMs > labelledAtMs && event.atMs <= atMs + SAME_VISIT_MS)
+        .filter((event) => event.atMs > labelledAtMs && event.atMs <= atMs + LATE_ACTION_MS)
         .some(endsWait(conversation, labels, label));
       if (!wasActedOn)
-        reversals.push({ reason: `the label "${label}" was removed`, isOf, madeAtMs: labelledAtMs });
+        reversals.push({ reason: `the label "${label}" was removed`, reverses, madeAtMs: labelledAtMs });
     }
     if (kind === 'closed') ourCloseAtMs = actor?.isUs ? atMs : undefined;
     if (kind === 'reopened' && ourCloseAtMs !== undefined) {
-      reversals.push({
-        reason: 'it was reopened',
-        isOf: ({ type }) => type === 'closed',
-        madeAtMs: ourCloseAtMs,
-      });
+      const reverses = (change: Change) => change.type === 'closed';
+      reversals.push({ reason: 'it was reopened', reverses, madeAtMs: ourCloseAtMs });
     }
     if (kind === 'commented' && actor?.isUs && thumbsDown) {
-      const isOf = (change: Change) => change.type === 'comment-posted' && change.commentId === id;
-      reversals.push({ reason: 'the comment got a thumbs-down', isOf, madeAtMs: Infinity });
+      const reverses = (change: Change) => change.type === 'comment-posted' && change.commentId === id;
+      reversals.push({ reason: 'the comment got a thumbs-down', reverses, madeAtMs: Infinity });
     }
   }
   return reversals;
@@ -91,7 +86,7 @@ export function attribute(reversals: Reversal[], runs: RunRecord[]): Map<string,
   for (const { reason, madeAtMs, ...reversal } of reversals) {
     const run = runs.findLast(
       ({ startedAtMs, changes }) =>
-        startedAtMs <= madeAtMs + CLOCK_SLACK_MS && changes.some((change) => reversal.isOf(change)),
+        startedAtMs <= madeAtMs + CLOCK_SLACK_MS && changes.some((change) => reversal.reverses(change)),
     );
     if (!run || !isAction(run) || run.reversals?.includes(reason)) continue;
     reasons.set(run.id, [...(reasons.get(run.id) ?? []), reason]);
@@ -109,11 +104,11 @@ function takesBack(later: Change, change: Change): boolean {
   return change.type === 'closed' && later.type === 'reopened';
 }
 
-/** `undo` acts through our account, so only its own log shows that a person was behind it. */
+/** `undo` writes as our account, so these reversals are read from its run log and not from the timeline. */
 export function reversalsByUndo({ isUndo, changes, startedAtMs }: RunRecord): Reversal[] {
   return (isUndo ? changes : []).map((later) => ({
     reason: 'it was undone',
-    isOf: (change) => takesBack(later, change),
+    reverses: (change) => takesBack(later, change),
     madeAtMs: startedAtMs - CLOCK_SLACK_MS,
   }));
 }

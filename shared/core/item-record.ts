@@ -9,7 +9,7 @@ import type { Item } from './subject.ts';
 import { WHOLE_REPOSITORY, type JobKind, type ItemAddress } from './task.ts';
 import { SECOND_MS } from './time.ts';
 
-/** Unfinished work on one fingerprint. */
+/** A job's unfinished work, valid while the item has this fingerprint. */
 export interface Attempt {
   fingerprint: string;
   count: number;
@@ -93,7 +93,7 @@ export function hasEnded(record: ItemRecord): boolean {
   return record.number !== WHOLE_REPOSITORY && (record.closed === true || goneAtMs(record) !== undefined);
 }
 
-/** What a job's state implies: a failure has no plan, and 0.1.0 stored no attention. */
+/** Attention derived from the job's state, for failures, which have no plan, and for records of 0.1.0. */
 function impliedBy(record: ItemRecord, kind: JobKind, job: JobRecord): Attention[] {
   const { attention, state, summary: reason = '', finished } = job;
   const sinceMs = finished?.atMs ?? record.updatedAtMs;
@@ -113,11 +113,11 @@ export function attentionOf(record: ItemRecord, scanned?: Attention): Attention 
     stored.push({ kind: 'vulnerability', reason: 'it may report a vulnerability', sinceMs });
   }
   // GitHub's times are whole seconds.
-  const stands = ({ kind, sinceMs }: Attention) =>
+  const isUnhandled = ({ kind, sinceMs }: Attention) =>
     kind === 'vulnerability' || kind === 'regression' || (record.handledAtMs ?? 0) + SECOND_MS <= sinceMs;
-  const verdicts = stored.filter((one) => !one.fromTimeline && stands(one));
+  const verdicts = stored.filter((one) => !one.fromTimeline && isUnhandled(one));
   const followed = scanned ? [scanned] : stored.filter((one) => one.fromTimeline);
-  // That nobody has answered is true of most items, and says less than any verdict on them.
+  // Most items are unanswered, so that kind is used only when no job has given a verdict.
   const all = [...verdicts, ...followed.filter(({ kind }) => kind !== 'unanswered' || verdicts.length === 0)];
   return all.filter(({ kind }) => kind === 'vulnerability' || !record.ignored).sort(byUrgency)[0];
 }

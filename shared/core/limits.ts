@@ -1,4 +1,4 @@
-import { DAY_MS, SECOND_MS } from './time.ts';
+import { DAY_MS, SECOND_MS, MINUTE_MS } from './time.ts';
 
 /** A job aborts itself after this long. The other three limits follow from it. */
 export const JOB_ABORT_SECONDS = 480;
@@ -19,6 +19,9 @@ export const MAX_ATTEMPTS = 3;
 export const MAX_DELIVERIES = 8;
 /** An older task is no longer enqueued again. Its record stays due, so the sweep still finds the work. */
 export const MAX_TASK_AGE_MS = DAY_MS;
+/** How far GitHub's clock and ours can differ. */
+export const CLOCK_SLACK_MS = MINUTE_MS;
+
 export const RUN_LOG_DAYS = 90;
 /** GitHub refuses a longer comment or review body. */
 export const MAX_COMMENT_CHARACTERS = 65_536;

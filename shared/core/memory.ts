@@ -2,7 +2,7 @@
 import { readDocument, updateDocument, stateCollection } from './documents.ts';
 import type { Store } from './ports.ts';
 
-interface Said {
+interface Statement {
   /** A digest of its content, so saying it twice keeps it once. */
   id: string;
   by: string;
@@ -11,14 +11,14 @@ interface Said {
   atMs: number;
 }
 
-export interface KeptRule extends Said {
+export interface KeptRule extends Statement {
   rule: string;
   /** Globs. With none, the rule holds everywhere. */
   paths: string[];
 }
 
 /** A review finding, as the ledger knows it. */
-export interface RejectedFinding extends Said {
+export interface RejectedFinding extends Statement {
   rule: string;
   file: string;
   code: string;
@@ -37,7 +37,7 @@ export interface MemoryChange {
   forget?: string;
 }
 
-/** The oldest make way. Rules never do: a new one is refused instead. */
+/** Past this, the oldest rejected findings are dropped. Rules are never dropped: a new one is refused instead. */
 const MAX_REJECTED = 500;
 
 const MEMORY = stateCollection<Memory>('memory', ({ repositoryId }) => ({ repositoryId }));
@@ -50,7 +50,7 @@ export async function readMemory(store: Store, repositoryId: number): Promise<Me
 }
 
 export function changedMemory(memory: Memory, { rule, rejected, forget }: MemoryChange): Memory {
-  function changed<One extends Said>(list: One[], added: One | undefined): One[] {
+  function changed<One extends Statement>(list: One[], added: One | undefined): One[] {
     const isNew = added && !list.some(({ id }) => id === added.id);
     return [...list, ...(isNew ? [added] : [])].filter(({ id }) => id !== forget);
   }

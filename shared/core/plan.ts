@@ -10,7 +10,7 @@ export interface ItemFlags {
   confidential?: boolean;
   /** Undefined until the stale job, which follows every item, has seen it. */
   closed?: boolean;
-  /** When a maintainer last acted on it. That answers what jobs had asked of a person before. */
+  /** When a maintainer last acted on it. Earlier requests for attention count as handled. */
   handledAtMs?: number;
   /** A backlog sweep asked that the next triage only sets labels. It is stored, so that a retry posts nothing either. */
   labelOnly?: boolean;
@@ -45,6 +45,6 @@ export interface Plan<Result = unknown, Memory = unknown> {
   attention?: Attention | null;
   /** A person asked for exactly these effects, so they do not count towards the reversal rate. */
   isRequested?: boolean;
-  /** When the sweep should run this job again, though nothing has happened. */
+  /** When the sweep should run this job again, even if the item is unchanged. */
   wakeAtMs?: number;
 }

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 
-/** Names this process in leases and taken tasks. The start time tells it from an earlier one with its id. */
+/** Identifies this process in leases and running tasks. It includes the start time, since process ids are reused. */
 export const THIS_PROCESS = `${hostname()}:${process.pid}:${Math.round(performance.timeOrigin)}`;
 
 /** True only when the process is certainly dead. A process on another machine may be alive. */

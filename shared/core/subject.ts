@@ -53,8 +53,7 @@ export interface ItemEvent {
   /** In lower case: `approved`, `changes_requested`, `commented`, `dismissed`. */
   reviewState?: string;
   commit?: string;
-  /** The names in a commit, which are free text. */
-  committer?: string;
+  /** The name in a commit, which is free text. */
   commitAuthor?: string;
   /** The item that mentioned this one, and its repository's `owner/name`. */
   source?: Item & { repository?: string };
@@ -72,6 +71,11 @@ export function isPerson(actor: Actor | undefined): actor is Actor {
 
 export function isPersonsCommit({ kind, commitAuthor }: ItemEvent): boolean {
   return kind === 'committed' && !commitAuthor?.endsWith('[bot]');
+}
+
+/** Done by the person who opened the item. */
+export function isByReporter({ item }: Conversation, { actor }: ItemEvent): boolean {
+  return isPerson(actor) && sameName(actor.login, item.author.login);
 }
 
 export function isMaintainer(actor: Pick<Actor, 'association'> | undefined): boolean {
@@ -107,6 +111,10 @@ export function commentsIn({ events }: Conversation): ItemEvent[] {
   return events.filter((event) => event.kind === 'commented');
 }
 
+export function reporterComments(conversation: Conversation): ItemEvent[] {
+  return commentsIn(conversation).filter((event) => isByReporter(conversation, event));
+}
+
 /** Comments that the item counts but the timeline does not list, other than those we know we posted. */
 export function unlistedComments(conversation: Conversation, posted: Record<string, number>): number {
   const listed = new Set(conversation.events.map(({ id }) => id));
@@ -118,13 +126,13 @@ export function lastLabelEvent({ events }: Conversation, label: string): ItemEve
   return events.findLast((event) => sameName(event.label, label));
 }
 
-/** Someone else took the label off, so it is not ours to put back. */
+/** Someone else removed the label, so we must not add it again. */
 export function wasRemovedByOthers(conversation: Conversation, label: string): boolean {
   const last = lastLabelEvent(conversation, label);
   return last?.kind === 'unlabeled' && !last.actor?.isUs;
 }
 
-/** The label is on the item because we put it there, so it is ours to take off. */
+/** We added the label, so we may remove it. */
 export function isOurLabel(conversation: Conversation, label: string): boolean {
   return (
     hasName(conversation.item.labels, label) && lastLabelEvent(conversation, label)?.actor?.isUs === true

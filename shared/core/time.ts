@@ -18,7 +18,7 @@ export const systemClock: Clock = {
   sleep: (durationMs) => new Promise((resolve) => setTimeout(resolve, durationMs)),
 };
 
-/** When a short wait ends: now, if it has passed or lies so far ahead that a wrong clock must have set it. */
+/** Gives `untilMs`, or now if that has passed or is over a day ahead, which only a wrong clock can cause. */
 export function endOfWait(untilMs: number | undefined, nowMs: number): number {
   return untilMs !== undefined && untilMs > nowMs && untilMs < nowMs + DAY_MS ? untilMs : nowMs;
 }

@@ -2,7 +2,7 @@ import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { LRUCache } from 'lru-cache';
-import { remembered } from '../core/concurrency.ts';
+import { lazy } from '../core/concurrency.ts';
 import { DeferredError } from '../core/errors.ts';
 import { GITHUB_REQUEST_SECONDS } from '../core/limits.ts';
 import { MINUTE_MS, SECOND_MS, type Clock } from '../core/time.ts';
@@ -113,7 +113,7 @@ export function appAccess(
       return api;
     },
     quota: (installationId) => quotas.get(installationId),
-    identity: remembered(async () => {
+    identity: lazy(async () => {
       const { data } = await app.request('GET /app');
       const owner = data?.owner && 'login' in data.owner ? data.owner.login : undefined;
       return { botLogin: `${data?.slug}[bot]`, owner };
@@ -148,7 +148,7 @@ export function tokenAccess(
     api,
     quota: () => undefined,
     gitToken: async () => holder.token,
-    identity: remembered(async () => ({
+    identity: lazy(async () => ({
       botLogin: holder.botLogin || (holder.token ? await loginOfToken(api()) : ''),
     })),
   };

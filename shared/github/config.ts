@@ -1,14 +1,17 @@
 /** The configuration that jobs run under: the shared file, the repository's own, then the operator's switch. */
 import { LRUCache } from 'lru-cache';
+import { adoptLabels } from '../config/labels.ts';
 import { configFrom, withShadowSwitch } from '../config/load.ts';
 import type { ConfigFile } from '../config/parse.ts';
 import { CONFIG_PATH, type Config } from '../config/schema.ts';
 import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
+import { getOrInsert } from '../core/lists.ts';
 import type { Store } from '../core/ports.ts';
-import { MINUTE_MS, type Clock } from '../core/time.ts';
+import { MINUTE_MS, HOUR_MS, type Clock } from '../core/time.ts';
 import type { GitHubAccess } from './client.ts';
 import { findOwnFile, findSharedFile, sharedNameOf, type SharedRepository } from './config-files.ts';
-import type { RepositoryClient } from './repository.ts';
+import { readLabelNames } from './reads.ts';
+import type { RepositoryClient, Repository } from './repository.ts';
 
 interface Reader {
   github: GitHubAccess;
@@ -22,12 +25,18 @@ const SHARED_FILE_CACHE_MS = MINUTE_MS;
 const MAX_CACHED = 1000;
 const MAX_CACHED_OWNERS = 100;
 
-interface Cache {
-  /** By repository: whether its file had the usual name last time. */
-  hadFile: LRUCache<string, boolean>;
-  byOwner: LRUCache<string, { file: ConfigFile | undefined; readAtMs: number }>;
-}
+/** Labels seldom change, and every job needs their names. */
+const LABELS_CACHE_MS = HOUR_MS / 4;
 
+const newCache = () => ({
+  /** By repository: whether its file had the usual name last time. */
+  hadFile: new LRUCache<string, boolean>({ max: MAX_CACHED }),
+  byOwner: new LRUCache<string, { file: ConfigFile | undefined; readAtMs: number }>({
+    max: MAX_CACHED_OWNERS,
+  }),
+  labels: new LRUCache<number, { names: string[]; readAtMs: number }>({ max: MAX_CACHED }),
+});
+type Cache = ReturnType<typeof newCache>;
 const caches = new WeakMap<GitHubAccess, Cache>();
 
 /** Exists while an owner is known to have a shared file. */
@@ -73,11 +82,18 @@ async function ownFile(github: RepositoryClient, { hadFile }: Cache) {
 }
 
 export async function readConfig(services: Reader, github: RepositoryClient): Promise<Config> {
-  const cache: Cache = caches.get(services.github) ?? {
-    hadFile: new LRUCache({ max: MAX_CACHED }),
-    byOwner: new LRUCache({ max: MAX_CACHED_OWNERS }),
-  };
-  caches.set(services.github, cache);
+  const cache = getOrInsert(caches, services.github, newCache);
   const [own, shared] = await Promise.all([ownFile(github, cache), sharedFile(services, github, cache)]);
   return withShadowSwitch(configFrom({ own, shared }), services.settings.isShadow);
+}
+
+/** The configuration, with the repository's own labels in place of those of ours that mean the same. */
+export async function withRepositoryLabels(services: Reader, github: Repository, config: Config) {
+  const { labels } = getOrInsert(caches, services.github, newCache);
+  let known = labels.get(github.id);
+  if (!known || services.clock.now() - known.readAtMs > LABELS_CACHE_MS) {
+    known = { names: await readLabelNames(github), readAtMs: services.clock.now() };
+    labels.set(github.id, known);
+  }
+  return adoptLabels(config, known.names);
 }

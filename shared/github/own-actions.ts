@@ -6,7 +6,7 @@ import type { Change, Effect } from '../core/effect.ts';
 import { readRecord } from '../core/item-record.ts';
 import { NOTICE_KINDS, parseNoticeKey } from '../core/marker.ts';
 import { readRunsOf } from '../core/run-record.ts';
-import { hasName, sameName, type ItemEvent } from '../core/subject.ts';
+import { hasName, sameName, type ItemEvent, type Conversation } from '../core/subject.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
 
@@ -103,6 +103,23 @@ function shows(event: ItemEvent, change: Change): boolean {
   if (event.kind !== TIMELINE_KINDS[change.type]) return false;
   if ('label' in change) return sameName(event.label, change.label);
   return !('login' in change) || sameName(event.assignee, change.login);
+}
+
+/**
+ * Reads from the timeline the changes that an interrupted attempt made but did not record.
+ * Without this, `undo` would miss exactly the writes whose answers were lost.
+ */
+export function changesAlreadyMade({ events }: Conversation, effect: Effect, plannedAtMs: number): Change[] {
+  // GitHub's times are whole seconds.
+  const ours = events.filter((event) => event.actor?.isUs && event.atMs > plannedAtMs - SECOND_MS);
+  return ours.flatMap<Change>((event) => {
+    const { id, markers } = event;
+    if (effect.type === 'comment' && id && markers.includes(effect.key))
+      return { type: 'comment-posted', key: effect.key, commentId: id };
+    if (effect.type === 'review' && id && markers.includes(effect.key))
+      return { type: 'review-posted', key: effect.key, reviewId: id, inline: true };
+    return intendedChanges(effect).find((change) => shows(event, change)) ?? [];
+  });
 }
 
 /** Marks as ours the events of our account that we can show we caused. One write accounts for one event. */

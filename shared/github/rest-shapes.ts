@@ -171,7 +171,6 @@ function toEvent(event: RestEvent, botLogin: string, fallbackMs: number): ItemEv
     assignee: event.assignee?.login ?? undefined,
     reviewState: kind === 'reviewed' ? event.state?.toLowerCase() : undefined,
     commit: event.sha ?? event.commit_id ?? undefined,
-    committer: event.committer?.name ?? undefined,
     commitAuthor: event.author?.name ?? undefined,
     source: toSource(event.source, atMs),
   };

@@ -11,6 +11,7 @@ import {
   type ItemRecord,
   readRecord,
 } from '../core/item-record.ts';
+import { groupBy } from '../core/lists.ts';
 import { NEEDS_HUMAN } from '../core/plan.ts';
 import type { Query, Store } from '../core/ports.ts';
 import { sameName } from '../core/subject.ts';
@@ -52,11 +53,11 @@ export function neverLookedAt(repository: string): Coverage {
 const RECENT_MS = 3 * DAY_MS;
 const READS_AT_ONCE = 10;
 
-async function listRecords(store: Store, queries: Query[]): Promise<ItemRecord[]> {
+/** Without the items' results, memory and attempts, which are most of a record and which no listing needs. */
+export async function listRecords(store: Store, queries: Query[]): Promise<ItemRecord[]> {
   const records: ItemRecord[] = [];
   for (const query of queries) {
     for await (const record of listDocuments(store, ITEMS, query)) {
-      // Specs and findings are most of a record.
       if (record.number !== WHOLE_REPOSITORY)
         for (const job of Object.values(record.jobs)) job.result = job.memory = job.attempt = undefined;
       records.push(record);
@@ -94,16 +95,8 @@ async function inboxOf(store: Store, tagged: ItemRecord[], nowMs: number): Promi
     if (!attention) continue;
     const { kind, reason, sinceMs } = attention;
     const title = record?.title || (listed?.title ?? '');
-    items.push({
-      repositoryId,
-      repository,
-      number,
-      title,
-      kind,
-      reason,
-      sinceMs,
-      action: KINDS[kind].action,
-    });
+    const { action } = KINDS[kind];
+    items.push({ repositoryId, repository, number, title, kind, reason, sinceMs, action });
   }
   const block = blockIn(tagged, nowMs);
   if (block) items.push({ repositoryId, repository, number: WHOLE_REPOSITORY, title: '', ...block });
@@ -140,13 +133,8 @@ async function requireRecordOf(store: Store, scope: string, known: string[]): Pr
 
 /** `scope` is an owner or a repository. One that the store does not know is an `InputError`. */
 export async function readInbox(store: Store, scope: string | undefined, nowMs: number): Promise<Inbox> {
-  const byRepository = new Map<number, ItemRecord[]>();
   const queries = [REPOSITORY_TAG, NEEDS_HUMAN, DUE_TAG].map((tag) => ({ tag }));
-  for (const record of await listRecords(store, queries)) {
-    if (!byRepository.has(record.repositoryId)) byRepository.set(record.repositoryId, []);
-    byRepository.get(record.repositoryId)?.push(record);
-  }
-  const groups = [...byRepository.values()];
+  const groups = [...groupBy(await listRecords(store, queries), (record) => record.repositoryId).values()];
   const wanted = groups.filter((records) => isWithin(scope, nameOf(records)));
   if (scope !== undefined && wanted.length === 0)
     return { items: [], repositories: [await requireRecordOf(store, scope, groups.map(nameOf))] };

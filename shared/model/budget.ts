@@ -4,10 +4,11 @@
  * others may be writing, so it is exceeded by at most one reservation for each ledger.
  */
 import { randomUUID } from 'node:crypto';
-import { oneAtATime, type InTurn } from '../core/concurrency.ts';
+import { createMutex, type Mutex } from '../core/concurrency.ts';
 import { decode, updateDocument } from '../core/documents.ts';
 import { DeferredError } from '../core/errors.ts';
 import { LEASE_SECONDS } from '../core/limits.ts';
+import { getOrInsert } from '../core/lists.ts';
 import type { Account, Store } from '../core/ports.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import {
@@ -70,7 +71,7 @@ function openAllowance(
   account: Account,
   limits: DailyLimits,
   spareDollars: number,
-  inTurn: InTurn,
+  serially: Mutex,
 ): Allowance {
   const { store, clock } = account;
   const id = ledgerIdOf(account.repositoryId);
@@ -120,7 +121,7 @@ function openAllowance(
 
   async function reserve(mostDollars: number): Promise<(dollars: number) => void> {
     const isCovered = () => run.hasStarted && run.spent + run.underWay + mostDollars <= held;
-    const outcome = await inTurn(async () => {
+    const outcome = await serially(async () => {
       if (isClosed) throw new Error('The run has ended.');
       return (isCovered() ? undefined : await raiseHold(mostDollars)) ?? startTurn(mostDollars);
     });
@@ -134,7 +135,7 @@ function openAllowance(
   return {
     reserve,
     close: () =>
-      inTurn(async () => {
+      serially(async () => {
         isClosed = true;
         if (!mayHold) return;
         await updateDocument(store, LEDGERS, id, (stored) =>
@@ -146,11 +147,9 @@ function openAllowance(
 
 /** Runs in one process write a ledger in turn, so only separate instances ever race for it. */
 export function createBudget(limits: DailyLimits, spareDollars: number): (account: Account) => Allowance {
-  const queues = new Map<string, InTurn>();
+  const queues = new Map<string, Mutex>();
   return (account) => {
-    const ledger = ledgerIdOf(account.repositoryId);
-    const inTurn = queues.get(ledger) ?? oneAtATime();
-    queues.set(ledger, inTurn);
-    return openAllowance(account, limits, spareDollars, inTurn);
+    const serially = getOrInsert(queues, ledgerIdOf(account.repositoryId), createMutex);
+    return openAllowance(account, limits, spareDollars, serially);
   };
 }

@@ -3,13 +3,13 @@ import { isGitHubEffect, type Change, type Effect, type EffectOf } from '../core
 import { changeMemory } from '../core/memory.ts';
 import { WHOLE_REPOSITORY, type JobTask } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
+import { changesAlreadyMade } from '../github/own-actions.ts';
 import { ensureEffect } from '../github/write-effect.ts';
 import { ensureIssue } from '../github/write-issue.ts';
 import type { ReadContext } from '../job.ts';
 import type { RunContext } from './context.ts';
 import { dispatch } from './dispatch.ts';
 import type { Lease } from './lease.ts';
-import { changesAlreadyMade } from './recover-changes.ts';
 
 /** What is hardest to take back comes last. The order within a kind is the plan's. */
 const ORDER: Effect['type'][] = [

@@ -1,5 +1,6 @@
 /** The work done under the lease: decide, save the plan, read again, apply. */
 import { mayWrite } from '../admit.ts';
+import { MAX_BODY_BYTES } from '../core/documents.ts';
 import type { Effect } from '../core/effect.ts';
 import { DeferredError, GoneError, messageOf, PermanentError, SupersededError } from '../core/errors.ts';
 import type { JobRecord } from '../core/item-record.ts';
@@ -13,7 +14,6 @@ import { applyWrites, enqueueFollowUps, followUpsOf, writesOf } from './apply.ts
 import { checkoutsFor, readContext, type RunContext } from './context.ts';
 import type { Lease } from './lease.ts';
 import { readItem, type ItemReading } from './read-item.ts';
-import { stageRunner } from './stages.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
@@ -43,6 +43,27 @@ function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise
   });
 }
 
+/** Answers past this size are not cached, so that the record stays under the store's limit. */
+const MAX_KEPT_BYTES = MAX_BODY_BYTES / 3;
+
+/** Gives `Tools.stage`: it notes each stage's duration in `stageMs`, and caches its answer for the next attempt. */
+function stageRunner({ work: { services, log }, lease, stageMs }: Attempt) {
+  return async <Answer>(name: string, compute: () => Promise<Answer>): Promise<Answer> => {
+    if (Object.hasOwn(lease.attempt.stages, name)) return lease.attempt.stages[name] as Answer;
+    const startedAtMs = services.clock.now();
+    const answer = await compute()
+      .finally(() => (stageMs[name] = services.clock.now() - startedAtMs))
+      .catch((error: unknown) => {
+        log.warn({ stage: name }, 'stage failed');
+        throw error;
+      });
+    log.info({ stage: name, durationMs: stageMs[name] }, 'stage finished');
+    if (Buffer.byteLength(JSON.stringify([lease.attempt.stages, answer])) < MAX_KEPT_BYTES)
+      await lease.updateAttempt(({ stages }) => ({ stages: { ...stages, [name]: answer } }));
+    return answer;
+  };
+}
+
 function isWithdrawal(effect: Effect): boolean {
   if (effect.type === 'comment') return effect.mode === 'edit';
   return effect.type === 'delete-comment' || effect.type === 'dismiss-review' || effect.type === 'labels';
@@ -56,12 +77,13 @@ function withdrawalsOf({ summary, effects, flags }: Plan, { state }: JobRecord):
   return { summary, state, flags, effects: kept };
 }
 
-async function decide({ work, lease, reading, model, stageMs }: Attempt): Promise<Plan> {
+async function decide(attempt: Attempt): Promise<Plan> {
+  const { work, lease, reading, model } = attempt;
   if (!reading.subject) throw reading.failure;
   const { github, config } = reading.context;
   const { job, signal, log } = work;
   const context = { ...reading.context, record: lease.record };
-  const stage = stageRunner(work, lease, stageMs);
+  const stage = stageRunner(attempt);
   const tools = { ...context, signal, log, model, stage, checkout: checkoutsFor(work, github) };
   const plan = await untilAborted(job.decide(reading.subject, tools), signal);
   if (reading.scope === 'withdraw') return withdrawalsOf(plan, context.previous);
@@ -86,7 +108,7 @@ async function readAgain({ work, lease, reading }: Attempt) {
   return context;
 }
 
-/** A label that the configuration turns off has no name. */
+/** A label that the configuration turns off has the empty name, and is dropped here. */
 function withoutLabelsTurnedOff(effect: Effect): Effect[] {
   if (effect.type !== 'labels') return [effect];
   const [add, remove] = [effect.add.filter(Boolean), effect.remove.filter(Boolean)];
@@ -117,14 +139,14 @@ async function giveUp(attempt: Attempt, reason: string): Promise<Plan> {
   try {
     return await applyPlan(attempt, plan);
   } catch (error) {
-    if (!isOurFailure(error)) throw error;
+    if (!countsAsAttempt(error)) throw error;
     // Whatever stopped the job may stop the label too. The record and the alert still tell a person.
     work.log.warn({ stage: 'apply', reason: reasonOf(error) }, 'could not mark the item');
     return plan;
   }
 }
 
-function isOurFailure(error: unknown): boolean {
+function countsAsAttempt(error: unknown): boolean {
   return !(error instanceof DeferredError || error instanceof GoneError || error instanceof SupersededError);
 }
 
@@ -138,7 +160,7 @@ export async function makeAttempt(attempt: Attempt, exhausted: boolean): Promise
     return await applyPlan(attempt, lease.attempt.plan ?? (await decide(attempt)));
   } catch (error) {
     // After a time-out nothing more can be written. The next attempt gives up, if it is the last.
-    if (!isOurFailure(error) || work.signal.aborted) throw error;
+    if (!countsAsAttempt(error) || work.signal.aborted) throw error;
     if (error instanceof PermanentError) return giveUp(attempt, reasonOf(error));
     if (lease.attempt.count < MAX_ATTEMPTS) throw error;
     return afterLastAttempt(reasonOf(error));

@@ -1,10 +1,13 @@
 /** What a job is given: what it may read, and the tools to decide with. */
 import * as v from 'valibot';
 import { mayWrite } from '../admit.ts';
+import { isAllowedOwner } from '../config/environment.ts';
 import type { Config } from '../config/schema.ts';
-import { DeferredError } from '../core/errors.ts';
+import { DeferredError, messageOf } from '../core/errors.ts';
+import { reversalsIn, recordReversals } from '../core/feedback.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
-import { unlistedComments } from '../core/subject.ts';
+import { getOrInsert } from '../core/lists.ts';
+import { unlistedComments, type Conversation } from '../core/subject.ts';
 import type { ItemRecord, JobRecord } from '../core/item-record.ts';
 import type { Log } from '../core/ports.ts';
 import type { JobTask } from '../core/task.ts';
@@ -33,13 +36,19 @@ export interface RunContext extends Omit<RunOptions, 'write'> {
   log: Log;
 }
 
+/** A token reaches only what its holder chose. An App can be installed by strangers, so it serves its owner by default. */
+export async function servesRepository({ settings, github }: Services, fullName: string): Promise<boolean> {
+  if (!github.app) return true;
+  return isAllowedOwner(settings.allowedOwners ?? [(await github.identity()).owner ?? ''], fullName);
+}
+
 export async function clientFor({ services, task, signal }: RunContext): Promise<RepositoryClient> {
   const { botLogin } = await services.github.identity();
   const api = services.github.api(task.installationId, signal);
   return { ...repositoryClient(api, task.repository, botLogin), store: services.store };
 }
 
-/** Memory that the job cannot read is left out. That repeats no post, since jobs read those from GitHub. */
+/** Memory that fails the job's schema is dropped. Nothing is posted twice, since jobs read their posts from GitHub. */
 function withMemory({ job, log }: RunContext, previous: JobRecord, stored: unknown): JobRecord {
   const parsed = stored === undefined ? undefined : v.safeParse(job.memorySchema, stored);
   if (parsed?.issues) log.warn({ reason: describeIssues(parsed.issues) }, 'stored memory is not readable');
@@ -96,13 +105,24 @@ export function readContext(
   return { ...context, item: reader.item, conversation };
 }
 
+/** Records reversals from a timeline that the job reads anyway. A failure to do so does not fail the job. */
+export function recordingFeedback(context: ReadContext, log: Log): ReadContext {
+  async function readAndRecord(): Promise<Conversation> {
+    const conversation = await context.conversation();
+    const reversals = reversalsIn(conversation, context.config.labels);
+    await recordReversals(context.store, context.task, reversals).catch((error: unknown) =>
+      log.warn({ reason: messageOf(error) }, 'could not record feedback'),
+    );
+    return conversation;
+  }
+  let noted: Promise<Conversation> | undefined;
+  return { ...context, conversation: () => (noted ??= readAndRecord()) };
+}
+
 /** Opens each commit once in a run. */
 export function checkoutsFor({ services, task, signal }: RunContext, repository: Repository) {
   const { installationId } = task;
   const opened = new Map<string | undefined, ReturnType<Tools['checkout']>>();
-  return (commit?: string) => {
-    const checkout = opened.get(commit) ?? services.checkout({ installationId, repository, commit, signal });
-    opened.set(commit, checkout);
-    return checkout;
-  };
+  return (commit?: string) =>
+    getOrInsert(opened, commit, () => services.checkout({ installationId, repository, commit, signal }));
 }

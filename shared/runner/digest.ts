@@ -12,7 +12,7 @@ import type { Services } from './services.ts';
 const DIGESTS = stateCollection<{ week: string }>('digest');
 const DIGEST_ID = 'digest';
 const LINES_A_KIND = 3;
-const DEPARTED_MS = 14 * DAY_MS;
+const UNINSTALLED_AFTER_MS = 14 * DAY_MS;
 
 function mondayOf(timeMs: number): string {
   return dayOf(timeMs - ((new Date(timeMs).getUTCDay() + 6) % 7) * DAY_MS);
@@ -40,10 +40,11 @@ function digestText(inbox: Inbox, week: string): string {
 }
 
 /** The daily run no longer visits a repository from which the App was removed, so its lines would never change. */
-function withoutDeparted({ items, repositories }: Inbox, nowMs: number): Inbox {
+function withoutUninstalled({ items, repositories }: Inbox, nowMs: number): Inbox {
   const blocked = new Set(items.flatMap(({ kind, repository }) => (kind === 'blocked' ? repository : [])));
   const served = repositories.filter(
-    ({ repository, lookedAtMs = nowMs }) => nowMs - lookedAtMs < DEPARTED_MS || blocked.has(repository),
+    ({ repository, lookedAtMs = nowMs }) =>
+      nowMs - lookedAtMs < UNINSTALLED_AFTER_MS || blocked.has(repository),
   );
   const names = new Set(served.map(({ repository }) => repository));
   return { items: items.filter(({ repository }) => names.has(repository)), repositories: served };
@@ -52,7 +53,7 @@ function withoutDeparted({ items, repositories }: Inbox, nowMs: number): Inbox {
 async function sendDigest({ store, clock, settings, log }: Services): Promise<void> {
   const week = mondayOf(clock.now());
   if ((await readDocument(store, DIGESTS, DIGEST_ID))?.week === week) return;
-  const inbox = withoutDeparted(await readInbox(store, undefined, clock.now()), clock.now());
+  const inbox = withoutUninstalled(await readInbox(store, undefined, clock.now()), clock.now());
   // On the first day there is nothing to tell yet.
   if (inbox.items.length === 0 && inbox.repositories.every(({ lookedAtMs }) => !lookedAtMs)) return;
 
@@ -72,7 +73,7 @@ async function sendDigest({ store, clock, settings, log }: Services): Promise<vo
   if (sent.length === 0) await store.delete(DIGESTS.name, DIGEST_ID);
 }
 
-/** Asked daily. It goes out on the week's first day on which the chat accepts it, and never holds up the daily run. */
+/** Called daily, and sends once a week. A failure is logged and retried the next day. */
 export async function sendDigestIfDue(services: Services): Promise<void> {
   if (!services.settings.channels.chat) return;
   await sendDigest(services).catch((error: unknown) =>

@@ -129,7 +129,7 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
   const run = runRecord(attempt, ending, nowMs);
   const error = 'error' in result ? result.error : attempt.gaveUp;
   const report = { ...ending, run, usage: run.usage, changes: run.changes, error };
-  // No later run builds on a file or on the past.
+  // A run on a file, or a replay, stores nothing.
   if (work.asOf) return report;
   if (isWorthLogging(run)) await saveRun(store, run);
   if (error instanceof LeaseLostError) throw error;
@@ -139,11 +139,11 @@ export async function finishAttempt(attempt: Attempt, result: AttemptResult): Pr
     lease.isWriteInDoubt &&
     ['deferred', 'failed'].includes(ending.outcome) &&
     ending.deferral?.reason !== 'rate-limit';
-  const lingering = staysLocked
+  const cooldown = staysLocked
     ? { token: '', job: work.task.job, expiresAtMs: nowMs + LISTING_LAG_MS }
     : undefined;
   const before = lease.record;
-  await lease.update((record) => ({ ...release(record), lease: lingering, unlogged: undefined }));
+  await lease.update((record) => ({ ...release(record), lease: cooldown, unlogged: undefined }));
 
   if ('plan' in result) await enqueueFollowUps(work, followUpsOf(work.task, result.plan.effects).own);
   if (attempt.reading.context.config.inbox.issue)

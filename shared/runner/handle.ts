@@ -8,13 +8,13 @@ import type { Services } from './services.ts';
 /** The event's next job runs in the same request if it starts this soon. Later, it could pass the function's timeout. */
 const SAME_REQUEST_MS = 10 * SECOND_MS;
 
-async function runInTurn(services: Services, task: JobTask, startedAtMs: number): Promise<boolean> {
+async function runEventJobs(services: Services, task: JobTask, startedAtMs: number): Promise<boolean> {
   if ((await runJob(services, task)).outcome === 'failed') return false;
   const [job, ...next] = task.next ?? [];
   if (!job) return true;
   const following = { ...task, job, next };
   if (services.clock.now() - startedAtMs < SAME_REQUEST_MS)
-    return runInTurn(services, following, startedAtMs);
+    return runEventJobs(services, following, startedAtMs);
   await services.queue.enqueue(following);
   return true;
 }
@@ -24,7 +24,7 @@ export async function handleTask(services: Services, task: Task): Promise<boolea
   try {
     if (task.job === 'schedule') await (await import('./schedule.ts')).fanOut(services, task);
     else if (task.job === 'ping') await (await import('./ping.ts')).runPing(services, task);
-    else return await runInTurn(services, migrateTask(task), services.clock.now());
+    else return await runEventJobs(services, migrateTask(task), services.clock.now());
     return true;
   } catch (error) {
     services.log.error({ ...task, reason: reasonOf(error) }, 'task failed');

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { oneAtATime } from '../core/concurrency.ts';
+import { createMutex } from '../core/concurrency.ts';
 import { decode, encode, updateDocument } from '../core/documents.ts';
 import { DeferredError } from '../core/errors.ts';
 import { itemId, ITEMS, type Attempt, type ItemRecord, type JobRecord } from '../core/item-record.ts';
@@ -100,7 +100,7 @@ export class Lease {
   /** A write to GitHub went out and we have not seen its result, so it may have been applied. */
   isWriteInDoubt = false;
   /** Parallel stages finish at the same time, so their writes are serialised. */
-  readonly #inTurn = oneAtATime();
+  readonly #serially = createMutex();
 
   constructor(services: StoreAndClock, task: JobTask, token: string, snapshot: Snapshot) {
     this.#services = services;
@@ -134,7 +134,7 @@ export class Lease {
 
   /** `change` may be applied twice, when a write is stored but its answer lost. */
   update(change: (record: ItemRecord) => ItemRecord): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#serially(async () => {
       for (let race = 0; race < MAX_RACES; race++) {
         const written = await write(this.#services, this.#snapshot, change(this.record));
         if (written) return void (this.#snapshot = written);

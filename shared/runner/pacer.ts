@@ -14,7 +14,7 @@ function tokenBuckets(burst: number, spacingMs: number, maxWaitMs: number) {
   };
 }
 
-/** Says whether a delivery is part of a flood: past 20 at once for its repository, and one more each minute. */
+/** Says whether a delivery is over its repository's rate: a burst of 20, then one a minute. */
 export function overflowMeter(): (repositoryId: number, nowMs: number) => boolean {
   const take = tokenBuckets(20, MINUTE_MS, 0);
   return (repositoryId, nowMs) => take(repositoryId, nowMs) > 0;

@@ -34,13 +34,13 @@ const stage = (name: string) => ({
   schema: v.object({ word: v.string() }),
 });
 
-async function examineGit(): Promise<Finding> {
+async function checkGit(): Promise<Finding> {
   const version = /\d+\.\d+\S*/.exec(await runGit('.', ['version']))?.[0] ?? '';
   const isOld = version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0;
   return isOld ? failed(`version ${version} is older than ${OLDEST_GIT}`) : ok(`version ${version}`);
 }
 
-async function examineCredentials({ github, settings }: Runtime): Promise<Finding> {
+async function checkCredentials({ github, settings }: Runtime): Promise<Finding> {
   if (!settings.app && !settings.token) {
     return warning(
       'none are set, so only public repositories can be read. Set GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_PRIVATE_KEY',
@@ -51,7 +51,7 @@ async function examineCredentials({ github, settings }: Runtime): Promise<Findin
   return ok(`acting as ${(await github.identity()).botLogin}`);
 }
 
-async function examineModel({ model: source, log, clock, store }: Runtime): Promise<Finding> {
+async function checkModel({ model: source, log, clock, store }: Runtime): Promise<Finding> {
   if (!source) return warning('none is configured, so results rest on evidence alone');
   const model = source.open({ signal: AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS), log, clock });
   const word = randomBytes(4).toString('hex');
@@ -83,9 +83,9 @@ async function examineModel({ model: source, log, clock, store }: Runtime): Prom
 /** `doctor` also runs these in its own process, when there is no server to ask. */
 export async function checkRuntime(services: Runtime): Promise<Check[]> {
   const checks = await Promise.all([
-    runCheck('git', examineGit),
-    runCheck('GitHub credentials', () => examineCredentials(services)),
-    runCheck('model', () => examineModel(services)),
+    runCheck('git', checkGit),
+    runCheck('GitHub credentials', () => checkCredentials(services)),
+    runCheck('model', () => checkModel(services)),
   ]);
   return checks.map((check) => ({ ...check, detail: maskSecrets(check.detail) }));
 }

@@ -1,6 +1,6 @@
 /**
  * GitHub's rate limits are per installation, so one repository could use them up for all the others.
- * Floods and scheduled work therefore stop short, and leave the last fifth to ordinary events.
+ * The overflow and scheduled queues therefore leave the last fifth to the events queue.
  */
 import { readDocument, updateDocument, stateCollection } from '../core/documents.ts';
 import type { Change } from '../core/effect.ts';

@@ -19,10 +19,10 @@ export function afterPlan(
 ): ItemRecord {
   const nowMs = finished.atMs;
   // Nothing that a shadow run planned for an item has happened, so later runs must not build on it.
-  const counts = !finished.shadow || task.number === WHOLE_REPOSITORY;
+  const isApplied = !finished.shadow || task.number === WHOLE_REPOSITORY;
   let next = withJob(record, task.job, (job) => {
     const state = job.state === NEEDS_HUMAN ? undefined : job.state;
-    const decided = counts
+    const decided = isApplied
       ? {
           state: plan.state ?? state,
           result: plan.result ?? job.result,

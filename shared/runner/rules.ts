@@ -26,7 +26,7 @@ export interface ClaimRequest {
 export type ClaimOutcome = 'busy' | 'unchanged' | 'claim' | 'exhausted';
 
 export function claimOutcome(record: ItemRecord, request: ClaimRequest, nowMs: number): ClaimOutcome {
-  // Asked first: the holder may be on its last attempt and still succeed.
+  // Checked first: the holder may be on its last attempt and still succeed.
   if (isLeased(record, nowMs)) return 'busy';
   const { finished, attempt } = record.jobs[request.job] ?? {};
   if (!request.forced && finished?.fingerprint === request.fingerprint) return 'unchanged';

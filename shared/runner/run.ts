@@ -7,15 +7,22 @@ import { type JobTask, addressOf } from '../core/task.ts';
 import { SECOND_MS, HOUR_MS } from '../core/time.ts';
 import { NO_USAGE } from '../core/usage.ts';
 import { openRepository, type Repository } from '../github/repository.ts';
-import { readConfig } from '../github/config.ts';
+import { readConfig, withRepositoryLabels } from '../github/config.ts';
 import { isRefusal } from '../github/errors.ts';
 import { isSkip } from '../job.ts';
 import { makeAttempt, reasonOf, type Attempt } from './attempt.ts';
 import { reportBrokenConfig } from './broken-config.ts';
 import { dryServices } from './dry-run.ts';
 import { finishAttempt, type RunReport } from './finish.ts';
-import { clientFor, taskContext, readContext, type RunContext, type RunOptions } from './context.ts';
-import { recordingFeedback } from './feedback.ts';
+import {
+  clientFor,
+  taskContext,
+  readContext,
+  servesRepository,
+  recordingFeedback,
+  type RunContext,
+  type RunOptions,
+} from './context.ts';
 import {
   updateJobRecord,
   claim,
@@ -24,9 +31,7 @@ import {
   type Lease,
   type Snapshot,
 } from './lease.ts';
-import { servesRepository } from './owners.ts';
 import { readItem, type ItemReading } from './read-item.ts';
-import { withRepositoryLabels } from './repository-labels.ts';
 import { afterDeferral, afterGone } from './release.ts';
 import { countPosts, deferIfQuotaLow } from './quota.ts';
 import { ageOf, deferralDelayMs, isLeased, hasPendingWork } from './rules.ts';
@@ -36,15 +41,12 @@ function report(outcome: RunReport['outcome'], summary: string): RunReport {
   return { outcome, summary, usage: NO_USAGE, changes: [] };
 }
 
-/** A configuration that cannot be read pauses the repository. Defaults might do what it was written to forbid. */
+/** An invalid configuration pauses the repository, since the defaults might do what the file forbids. */
 async function configOrPause(work: RunContext, github: Repository): Promise<Config> {
   if (work.asOf?.repository && work.asOf.config) return work.asOf.config;
   try {
-    return await withRepositoryLabels(
-      work.services,
-      github,
-      work.asOf?.config ?? (await readConfig(work.services, github)),
-    );
+    const config = work.asOf?.config ?? (await readConfig(work.services, github));
+    return await withRepositoryLabels(work.services, github, config);
   } catch (error) {
     if (error instanceof ConfigError && !work.services.isDry) await reportBrokenConfig(work, github, error);
     throw error;
@@ -111,7 +113,7 @@ async function endWithoutLease({ services, task }: RunContext, error: unknown): 
     await updateJobRecord(services, task, (job) => afterGone(job, error, summary, nowMs));
     return report('gone', summary);
   }
-  // An error this early, such as a missing permission, is a setup problem and not this item's.
+  // An error before the lease, such as a missing permission, is a setup problem and costs the item no attempt.
   const isSetup = error instanceof InputError || error instanceof PermanentError || isRefusal(error);
   const deferral = isSetup ? new DeferredError('configuration', summary) : error;
   if (!(deferral instanceof DeferredError)) throw error;
@@ -155,7 +157,7 @@ export async function runJob(
   const { delivery, repository, number, job, cause } = task;
   const log = services.log.child({ delivery, repository, number, job, cause });
   const timeLimit = new AbortController();
-  // With no GitHub no lease runs out, and a local model takes its stages one at a time.
+  // An offline run gets longer: it has no lease to expire, and a local model runs one stage at a time.
   const seconds = options.asOf?.repository ? HOUR_MS / SECOND_MS : JOB_ABORT_SECONDS;
   const timer = setTimeout(
     () => timeLimit.abort(new Error(`The job ran past ${seconds} s.`)),

@@ -10,9 +10,9 @@ import type { GitHubApi } from '../github/repository.ts';
 import { nextLink, PAGE_SIZE } from '../github/rest.ts';
 import { archivedAtMs } from '../inbox/scanned.ts';
 import { definitionsIn } from '../job.ts';
+import { servesRepository } from './context.ts';
 import { sendDigestIfDue } from './digest.ts';
 import { withJob } from './lease.ts';
-import { servesRepository } from './owners.ts';
 import type { Services } from './services.ts';
 
 const ENQUEUES_AT_ONCE = 10;
@@ -32,7 +32,7 @@ const LISTINGS = stateCollection<{ atMs: number }>('listing', ({ atMs }) => ({ a
 const listingId = (installationId: number) => `listing-${installationId}`;
 
 /** Enqueues the tasks a gap apart, and after them the task for the next page. */
-async function spreadOut(
+async function enqueueStaggered(
   { queue }: Services,
   task: ScheduleTask & { cursor: Cursor },
   tasks: Task[],
@@ -66,7 +66,7 @@ async function toInstallations(
       cursor: { ...cursor, page: 1, installationId: id, installedAtMs: Date.parse(created_at) },
     });
   }
-  await spreadOut(services, { ...task, cursor }, tasks, nextLink(headers.link) !== undefined);
+  await enqueueStaggered(services, { ...task, cursor }, tasks, nextLink(headers.link) !== undefined);
 }
 
 /** A time in the future was written while the clock was ahead, and is ignored. */
@@ -93,7 +93,7 @@ async function recordNewRepositories(
   );
 }
 
-/** The daily run passes over an archived repository, so nothing else would take it out of the inbox. */
+/** The daily run skips an archived repository, so nothing else would remove it from the inbox. */
 function noteArchived({ store, clock }: Services, repositoryId: number) {
   return updateDocument(store, ITEMS, itemId(repositoryId, WHOLE_REPOSITORY), (record) =>
     record && archivedAtMs(record) === undefined
@@ -128,7 +128,7 @@ async function toRepositories(
     }));
   });
   const hasNextPage = nextLink(headers.link) !== undefined;
-  await spreadOut(services, { ...task, cursor }, tasks, hasNextPage);
+  await enqueueStaggered(services, { ...task, cursor }, tasks, hasNextPage);
   if (hasNextPage) return;
   await updateDocument(store, LISTINGS, listingId(installationId), (listing) =>
     listedAtMs(listing, services) >= startedAtMs ? undefined : { atMs: startedAtMs },

@@ -28,7 +28,7 @@ export interface Delivery {
   body: Buffer;
 }
 
-type Reading = Answer | { task: Task; delayMs?: number };
+type ParsedDelivery = Answer | { task: Task; delayMs?: number };
 
 const dropped = (why: string): Answer => ({ status: 200, message: `Dropped: ${why}.` });
 const malformed = (why: string): Answer => ({ status: 400, message: `Malformed delivery: ${why}.` });
@@ -52,7 +52,7 @@ function readDelivery(
   text: string,
   allowedOwners: string[] | undefined,
   nowMs: number,
-): Reading {
+): ParsedDelivery {
   const name = header(delivery, 'x-github-event');
   const payload = parsePayload(text, header(delivery, 'content-type'));
   if (!payload) return malformed('the body is not a JSON object');
@@ -112,17 +112,17 @@ export function webhookReceiver(
     if (!(await isSigned(text, header(delivery, 'x-hub-signature-256'))))
       return { status: 401, message: 'The signature does not match.' };
 
-    const reading = readDelivery(jobs, delivery, text, settings.REPOKEEPER_ALLOWED_OWNERS, clock.now());
-    if (!('task' in reading)) return reading;
-    if ('repositoryId' in reading.task && overflows(reading.task.repositoryId, clock.now()))
-      reading.task.queue = 'overflow';
+    const parsed = readDelivery(jobs, delivery, text, settings.REPOKEEPER_ALLOWED_OWNERS, clock.now());
+    if (!('task' in parsed)) return parsed;
+    if ('repositoryId' in parsed.task && overflows(parsed.task.repositoryId, clock.now()))
+      parsed.task.queue = 'overflow';
     try {
-      await queue.enqueue(reading.task, { delayMs: reading.delayMs });
+      await queue.enqueue(parsed.task, { delayMs: parsed.delayMs });
     } catch (error) {
-      log.error({ ...reading.task, reason: messageOf(error) }, 'enqueue failed');
+      log.error({ ...parsed.task, reason: messageOf(error) }, 'enqueue failed');
       return { status: 503, message: 'The task could not be enqueued.' };
     }
-    log.info(reading.task, 'delivery accepted');
+    log.info(parsed.task, 'delivery accepted');
     return { status: 202, message: 'Accepted.' };
   };
 }

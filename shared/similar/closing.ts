@@ -1,5 +1,6 @@
 /** When a duplicate issue may be closed. Anything that looks like doubt keeps it open. */
 import type { Config } from '../config/schema.ts';
+import { textDigest } from '../core/item-record.ts';
 import {
   hasName,
   isMaintainer,
@@ -10,13 +11,7 @@ import {
 } from '../core/subject.ts';
 import { DAY_MS, dayOf } from '../core/time.ts';
 import type { Match } from './matches.ts';
-import {
-  authorsTexts,
-  deniesBeingDuplicate,
-  noticesIn,
-  reportDigest,
-  type DuplicateNotice,
-} from './notices.ts';
+import { authorsTexts, deniesBeingDuplicate, noticesIn, type DuplicateNotice } from './notices.ts';
 import { mentionsIn } from './ranking/terms.ts';
 
 /** A notice that was not acted on in this time has lapsed. */
@@ -50,7 +45,7 @@ export function proposeClosing(
   // If it was fixed once already, a person should see that it is back.
   if (matches.some(({ relation }) => relation === 'regression')) return undefined;
   const day = dayOf(nowMs + (config.duplicates.graceDays + 1) * DAY_MS);
-  return { original, day, report: reportDigest(conversation.item) };
+  return { original, day, report: textDigest(conversation.item) };
 }
 
 /** The announced closing, if nothing has called it off. Any person's reply does, in whatever language. */
@@ -67,7 +62,7 @@ export function pendingClosing(
     .slice(events.indexOf(comment))
     // A maintainer's association can be hidden, so a bystander's comment cannot be told from theirs.
     .some((event) => event.kind === 'commented' && isPerson(event.actor));
-  const stands = !wasAnswered && !comment.thumbsDown && closing.report === reportDigest(item);
+  const stands = !wasAnswered && !comment.thumbsDown && closing.report === textDigest(item);
   return stands && nowMs < dueAtMs + CLOSING_WINDOW_MS ? { original: closing.original, dueAtMs } : undefined;
 }
 

@@ -1,13 +1,11 @@
 /** What we have already told an author, and what they said to it. All of it is read from the item itself. */
 import { ownWords } from '../text/markdown.ts';
-import { digest } from '../core/hash.ts';
 import { stripForm } from '../text/issue-form.ts';
 import {
   commentsIn,
-  isPerson,
-  sameName,
+  reporterComments,
+  isByReporter,
   type Conversation,
-  type Item,
   type ItemEvent,
 } from '../core/subject.ts';
 import { mentionsIn } from './ranking/terms.ts';
@@ -38,18 +36,10 @@ export function parseKey(key: string): DuplicateNotice | undefined {
   return { numbers: numbers.split('-').map(Number), closing };
 }
 
-export function reportDigest({ title, body }: Item): string {
-  return digest(title, body);
-}
-
 export function noticesIn(conversation: Conversation): (DuplicateNotice & { comment: ItemEvent })[] {
   return commentsIn(conversation).flatMap((comment) =>
     comment.markers.flatMap((key) => parseKey(key) ?? []).map((notice) => ({ ...notice, comment })),
   );
-}
-
-function isByAuthor({ item }: Conversation, { actor }: ItemEvent): boolean {
-  return isPerson(actor) && sameName(actor.login, item.author.login);
 }
 
 /** The paragraphs that say "this is not a duplicate" in so many words. A form's checklist does not count. */
@@ -61,11 +51,8 @@ function denialsIn(text: string): string[] {
 
 /** Everything the author wrote on the item. */
 export function authorsTexts(conversation: Conversation): string[] {
-  const replies = commentsIn(conversation).filter((comment) => isByAuthor(conversation, comment));
-  return [
-    `${conversation.item.title}\n\n${conversation.item.body}`,
-    ...replies.map(({ body }) => body ?? ''),
-  ];
+  const { title, body } = conversation.item;
+  return [`${title}\n\n${body}`, ...reporterComments(conversation).map((reply) => reply.body ?? '')];
 }
 
 export function deniesBeingDuplicate(conversation: Conversation): boolean {
@@ -80,7 +67,7 @@ export function rejectedNumbers(conversation: Conversation): number[] {
       comment.thumbsDown ||
       events
         .slice(events.indexOf(comment))
-        .some((event) => isByAuthor(conversation, event) && denialsIn(event.body ?? '').length > 0),
+        .some((event) => isByReporter(conversation, event) && denialsIn(event.body ?? '').length > 0),
   );
   const named = authorsTexts(conversation).flatMap(denialsIn).flatMap(mentionsIn);
   return [...new Set([...named, ...refused.flatMap(({ numbers }) => numbers)])];

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { InputError, messageOf } from '../core/errors.ts';
+import { getOrInsert } from '../core/lists.ts';
 
 const SQLITE_BUSY = 5;
 const BUSY_TIMEOUT_MS = 10_000;
@@ -28,9 +29,7 @@ export async function openDatabase(file: string): Promise<Database> {
     return {
       execute: (sql) => connection.exec(sql),
       rows<Row>(sql: string, ...parameters: Parameter[]) {
-        let statement = statements.get(sql);
-        if (!statement) statements.set(sql, (statement = connection.prepare(sql)));
-        return statement.all(...parameters) as Row[];
+        return getOrInsert(statements, sql, () => connection.prepare(sql)).all(...parameters) as Row[];
       },
       close() {
         if (connection.isOpen) connection.close();

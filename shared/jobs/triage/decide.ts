@@ -1,7 +1,14 @@
 /** Whether an issue needs judging at all, and the whole plan once it has been judged. */
 import { hasSecurityLabel } from '../../core/confidential.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
-import { commentsIn, isOurLabel, lastLabelEvent, sameName, type Conversation } from '../../core/subject.ts';
+import {
+  commentsIn,
+  isOurLabel,
+  lastLabelEvent,
+  sameName,
+  reporterComments,
+  type Conversation,
+} from '../../core/subject.ts';
 import type { Tools } from '../../job.ts';
 import { postedNotices } from '../../similar/announce.ts';
 import { noticesIn } from '../../similar/notices.ts';
@@ -16,7 +23,6 @@ import {
   lastPostedDecision,
   objectorOf,
   ourComments,
-  reporterComments,
   versionOf,
   type Decision,
 } from './history.ts';

@@ -1,12 +1,15 @@
 /** What has already happened on an issue, read from its timeline, so that an empty store repeats nothing. */
 import type { Config } from '../../config/schema.ts';
 import { digest } from '../../core/hash.ts';
+import { textDigest } from '../../core/item-record.ts';
 import { parseNoticeKey, withoutMarkers } from '../../core/marker.ts';
 import {
   commentsIn,
   isMaintainer,
   isPerson,
   sameName,
+  reporterComments,
+  isByReporter,
   type Conversation,
   type ItemEvent,
 } from '../../core/subject.ts';
@@ -85,16 +88,8 @@ export function ourComments(conversation: Conversation, posted: Record<string, n
   return [...listed, ...unlisted].sort((first, second) => first.id - second.id);
 }
 
-function isByReporter({ item }: Conversation, event: ItemEvent): boolean {
-  return isPerson(event.actor) && sameName(event.actor.login, item.author.login);
-}
-
-export function reporterComments(conversation: Conversation): ItemEvent[] {
-  return commentsIn(conversation).filter((event) => isByReporter(conversation, event));
-}
-
 export function versionOf(conversation: Conversation): Version {
-  const issueId = digest(conversation.item.title, conversation.item.body);
+  const issueId = textDigest(conversation.item);
   const replies = reporterComments(conversation).map(({ body }) => body);
   return { issueId, reportId: digest(issueId, replies) };
 }

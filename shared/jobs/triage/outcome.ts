@@ -2,7 +2,13 @@
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
 import { marker, noticeKey } from '../../core/marker.ts';
-import { isPerson, lastLabelEvent, wasRemovedByOthers, type Conversation } from '../../core/subject.ts';
+import {
+  isPerson,
+  lastLabelEvent,
+  wasRemovedByOthers,
+  reporterComments,
+  type Conversation,
+} from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import type { Label } from '../../github/reads.ts';
 import type { TaskContext } from '../../job.ts';
@@ -13,7 +19,6 @@ import {
   isClosingNoticeKey,
   isQuestionKey,
   OPEN_QUESTION,
-  reporterComments,
   type OurComment,
   type TriageState,
   type Version,

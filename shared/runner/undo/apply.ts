@@ -1,5 +1,5 @@
 /**
- * Applies reversals with the runner's lease and writer. It is not a job: a maintainer who reaches for `undo` has often
+ * Applies steps with the runner's lease and writer. It is not a job: a maintainer who reaches for `undo` has often
  * switched to shadow mode first, in which the runner writes nothing.
  */
 import type { JobRecord } from '../../core/item-record.ts';
@@ -11,7 +11,7 @@ import { applyWrites } from '../apply.ts';
 import { claim, readSnapshot } from '../lease.ts';
 import { withoutPendingWork } from '../rules.ts';
 import type { Connected } from '../connect.ts';
-import type { Reversal } from './plan.ts';
+import type { UndoStep } from './plan.ts';
 
 /** Cancels a half-applied plan and the job's next scheduled run, either of which would build on what was undone. */
 function withPlansCancelled({ wakeAtMs, ...job }: JobRecord, nowMs: number): JobRecord {
@@ -24,8 +24,8 @@ function withPlansCancelled({ wakeAtMs, ...job }: JobRecord, nowMs: number): Job
 export async function applyUndo(
   { services, github, ...connected }: Connected,
   runs: [RunRecord, ...RunRecord[]],
-  reversalsIn: (conversation: Conversation) => Reversal[],
-): Promise<Reversal[]> {
+  planSteps: (conversation: Conversation) => UndoStep[],
+): Promise<UndoStep[]> {
   const { store, clock, log } = services;
   const [{ job, number, title, installationId }] = runs;
   const task = { ...connected.task(job, number, 'undo'), installationId };
@@ -41,14 +41,14 @@ export async function applyUndo(
   const summary = `Undid ${runs.map(({ id }) => id).join(', ')}.`;
   try {
     const reader = itemReader(github, number);
-    const reversals = reversalsIn(await reader.conversation());
-    const plan = { summary, effects: reversals.flatMap(({ effect }) => effect ?? []) };
+    const steps = planSteps(await reader.conversation());
+    const plan = { summary, effects: steps.flatMap(({ effect }) => effect ?? []) };
     await lease.updateAttempt(() => ({ plan, plannedAtMs: clock.now() }));
     await applyWrites({ services, task, log, signal: new AbortController().signal }, lease, {
       github,
       ...reader,
     });
-    return reversals;
+    return steps;
   } finally {
     const finishedAtMs = clock.now();
     const changes = lease.record.unlogged?.slice(unlogged?.length) ?? [];

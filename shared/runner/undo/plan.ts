@@ -1,20 +1,17 @@
 /** Works out how to take back what some runs changed on one item. */
 import type { Config } from '../../config/schema.ts';
 import type { Change, GitHubEffect } from '../../core/effect.ts';
+import { CLOCK_SLACK_MS } from '../../core/limits.ts';
 import { marker, THREAD_KEY } from '../../core/marker.ts';
 import type { RunRecord } from '../../core/run-record.ts';
 import { hasName, isPerson, lastLabelEvent, type Conversation, type ItemEvent } from '../../core/subject.ts';
-import { MINUTE_MS } from '../../core/time.ts';
 
 /** Has either an effect, or the reason why the change stays. */
-export interface Reversal {
+export interface UndoStep {
   what: string;
   effect?: GitHubEffect;
   left?: string;
 }
-
-/** GitHub's clock and ours can differ. */
-const CLOCK_SLACK_MS = MINUTE_MS;
 
 /** Changes with the same target add up to one. */
 function targetOf(change: Change): string {
@@ -25,20 +22,20 @@ function targetOf(change: Change): string {
 }
 
 interface History {
-  /** The first change shows what was there before us. */
+  /** The earliest change, which shows the state to restore. */
   first: Change;
   wasEdited: boolean;
   untilMs: number;
 }
 
-function touchedSince(last: ItemEvent | undefined, { untilMs }: History): string | undefined {
+function whyChangedSince(last: ItemEvent | undefined, { untilMs }: History): string | undefined {
   if (last?.actor?.isBot && !last.actor.isUs)
     return `${last.actor.login} changed it last; if that is Repokeeper, set REPOKEEPER_BOT_LOGIN`;
   if (!last?.actor?.isUs) return `${last?.actor?.login ?? 'someone'} has changed it since`;
   return last.atMs > untilMs ? 'it has been changed again since' : undefined;
 }
 
-function reverse(history: History, conversation: Conversation, config: Config): Reversal | undefined {
+function reverse(history: History, conversation: Conversation, config: Config): UndoStep | undefined {
   const { first: change, wasEdited, untilMs } = history;
   const { item, events } = conversation;
   const unless = (left: string | undefined, what: string, effect: GitHubEffect) =>
@@ -48,7 +45,7 @@ function reverse(history: History, conversation: Conversation, config: Config): 
     case 'label-added': {
       const { label } = change;
       if (!hasName(item.labels, label)) return undefined;
-      const left = touchedSince(lastLabelEvent(conversation, label), history);
+      const left = whyChangedSince(lastLabelEvent(conversation, label), history);
       return unless(left, `remove the label "${label}"`, { type: 'labels', add: [], remove: [label] });
     }
     case 'label-removed': {
@@ -57,13 +54,13 @@ function reverse(history: History, conversation: Conversation, config: Config): 
       const isMark = hasName([config.labels.stale, config.labels.autoClose], label);
       const left = isMark
         ? 'a mark for closing is never put back'
-        : touchedSince(lastLabelEvent(conversation, label), history);
+        : whyChangedSince(lastLabelEvent(conversation, label), history);
       return unless(left, `put back the label "${label}"`, { type: 'labels', add: [label], remove: [] });
     }
     case 'closed': {
       if (item.isOpen) return undefined;
       const close = events.findLast(({ kind }) => kind === 'closed');
-      return unless(touchedSince(close, history), 'reopen', { type: 'reopen' });
+      return unless(whyChangedSince(close, history), 'reopen', { type: 'reopen' });
     }
     case 'comment-posted':
     case 'comment-edited': {
@@ -74,7 +71,7 @@ function reverse(history: History, conversation: Conversation, config: Config): 
       const comment = events[index];
       if (!comment) return undefined;
       const isEditedSince = comment.editedAtMs !== undefined && (!wasEdited || comment.editedAtMs > untilMs);
-      const edited = isEditedSince ? 'it has been edited since' : touchedSince(comment, history);
+      const edited = isEditedSince ? 'it has been edited since' : whyChangedSince(comment, history);
       if (change.type === 'comment-edited') {
         if (comment.body === change.previousBody) return undefined;
         const body = change.previousBody.replace(`\n\n${marker(key)}`, '');
@@ -103,12 +100,12 @@ function reverse(history: History, conversation: Conversation, config: Config): 
   }
 }
 
-/** `runs` come oldest first. The reversals come newest first, so an item is open again before its notices go. */
+/** `runs` come oldest first. The steps come newest first, so an item is open again before its notices go. */
 export function planUndo(
   runs: Pick<RunRecord, 'changes' | 'finishedAtMs'>[],
   conversation: Conversation,
   config: Config,
-): Reversal[] {
+): UndoStep[] {
   const histories = new Map<string, History>();
   for (const { changes, finishedAtMs } of runs) {
     for (const change of changes) {

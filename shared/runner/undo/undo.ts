@@ -5,6 +5,7 @@ import { listDocuments, readDocument } from '../../core/documents.ts';
 import { InputError, ifError } from '../../core/errors.ts';
 import { itemId } from '../../core/item-record.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
+import { getOrInsert } from '../../core/lists.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';
 import { sameName, type Conversation } from '../../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
@@ -14,7 +15,7 @@ import { openRepository } from '../../github/repository.ts';
 import type { Services } from '../services.ts';
 import { connect } from '../connect.ts';
 import { applyUndo } from './apply.ts';
-import { planUndo, type Reversal } from './plan.ts';
+import { planUndo, type UndoStep } from './plan.ts';
 
 /** One run by its id, or every run since a time. */
 export interface RunFilter {
@@ -52,7 +53,7 @@ export async function selectRuns(services: Services, options: RunFilter): Promis
   const byItem = new Map<string, ItemRuns>();
   for await (const { plan: _, ...run } of candidates(services, options)) {
     if (run.changes.length === 0 || run.isUndo || (options.job ?? run.job) !== run.job) continue;
-    // The inbox's issue is a person's to close.
+    // Undo leaves the inbox's issue open: only a person closes it.
     if (run.number === WHOLE_REPOSITORY) continue;
     const key = itemId(run.repositoryId, run.number);
     byItem.set(key, [...(byItem.get(key) ?? []), run] as ItemRuns);
@@ -73,13 +74,12 @@ async function openRunRepository(services: Services, run: RunRecord) {
 }
 
 /** Gives a function that undoes one item's runs or, without `write`, says how it would. */
-export function undoer(services: Services, write: boolean): (runs: ItemRuns) => Promise<Reversal[]> {
+export function undoer(services: Services, write: boolean): (runs: ItemRuns) => Promise<UndoStep[]> {
   const repositories = new Map<number, ReturnType<typeof openRunRepository>>();
   return async (runs) => {
     const [first] = runs;
-    const opening = repositories.get(first.repositoryId) ?? openRunRepository(services, first);
-    repositories.set(first.repositoryId, opening);
-    const { connected, config } = await opening;
+    const open = () => openRunRepository(services, first);
+    const { connected, config } = await getOrInsert(repositories, first.repositoryId, open);
     const plan = (conversation: Conversation) => planUndo(runs, conversation, config);
     return write
       ? applyUndo(connected, runs, plan)
