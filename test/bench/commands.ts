@@ -3,15 +3,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { table } from '../../cli/output.ts';
-import { updateDocument } from '../../shared/core/documents.ts';
-import { itemId, ITEMS } from '../../shared/core/item-record.ts';
-import { openDatabase } from '../../shared/store/database.ts';
-import { sqliteStore } from '../../shared/store/sqlite.ts';
 import { createGitRepository } from '../support/git-repository.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 import { measureNode } from '../support/measured-process.ts';
 import { BUG_REPORT, SOURCE_FILE, TRIAGE_FILES } from '../support/triage-answers.ts';
-import { buildForBenchmark, median } from './measure.ts';
+import { buildForBenchmark, giveUpOnIssue, median } from './measure.ts';
 
 const ROUNDS = 7;
 const [other, only = ''] = process.argv.slice(2);
@@ -78,16 +74,10 @@ async function setUp(build: string) {
   const env = { ...github.environment, GITHUB_WEBHOOK_SECRET: '', REPOKEEPER_DATA_DIR: join(cwd, 'data') };
 
   async function cpuMs(command: string): Promise<number> {
-    if (command.startsWith('retry')) await giveUpOnIssue();
+    if (command.startsWith('retry')) await giveUpOnIssue(env.REPOKEEPER_DATA_DIR, repository.id, 1);
     const run = await measureNode([join(build, 'dist/cli/main.js'), ...command.split(' ')], env, cwd);
     if (run.exitCode !== 0) throw new Error(`${build}: ${command} failed: ${run.stdout}${run.stderr}`);
     return run.cpuMs;
-  }
-  async function giveUpOnIssue(): Promise<void> {
-    const store = sqliteStore(await openDatabase(join(cwd, 'data/repokeeper.db')));
-    const jobs = { triage: { state: 'NEEDS_HUMAN' } };
-    await updateDocument(store, ITEMS, itemId(repository.id, 1), (record) => record && { ...record, jobs });
-    await store.close();
   }
   await cpuMs('triage acme/widgets#1 --apply');
   return { cpuMs, close: () => github.close().then(() => rmSync(cwd, { recursive: true })) };

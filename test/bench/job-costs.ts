@@ -91,6 +91,7 @@ export function agreeableScript(source: string) {
     effort: effortAnswer(),
     spec_generator: specAnswer({ files: [source], testFile: 'N/A' }),
     duplicates: { verdicts: [] },
+    answer: { answer: "I don't know.", sources: [], known: false },
     'review-verify': { refuted: [] },
     '*': review,
   };
