@@ -65,7 +65,14 @@ for (const [directory, issueCount, commits] of [
   git('clone', '--quiet', '--shared', gitDirectory, clone);
   const cases = issues
     .slice(0, issueCount / 10)
-    .map((one, id) => ({ id, repo: NAME, title: one.title, body: one.body, base_commit: base, files: [source] }));
+    .map((one, id) => ({
+      id,
+      repo: NAME,
+      title: one.title,
+      body: one.body,
+      base_commit: base,
+      files: [source],
+    }));
   writeFileSync(join(folder, 'cases.jsonl'), cases.map((one) => JSON.stringify(one)).join('\n'));
   const local = `--repo ${gitDirectory}`;
   const plain = {

@@ -295,6 +295,15 @@ describe('a removed export', () => {
       { 'lib.js': trimmed },
     ],
     [
+      'a default import of a module whose name is a word in hundreds of files',
+      {
+        ...Object.fromEntries(Array.from({ length: 250 }, (_, index) => [`a${index}.js`, '// See lib.\n'])),
+        'lib.js': `${trimmed}export default 1;\n`,
+        'use.js': "import one from './lib.js';",
+      },
+      { 'lib.js': trimmed },
+    ],
+    [
       'require',
       {
         'lib.js': text('module.exports = { keep, gone };'),

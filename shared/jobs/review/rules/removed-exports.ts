@@ -75,18 +75,26 @@ async function findLostExports({ head, files }: ChangeSet, system: ModuleSystem)
   return lost.slice(0, MAX_NAMES);
 }
 
-/** A default export has no name of its own, so its importers are found by the module's. */
-function searchTerm({ name, modulePath }: LostExport): string {
-  if (name !== 'default') return name;
+function moduleName({ modulePath }: LostExport): string {
   const [stem = ''] = baseName(modulePath).split('.');
   return stem === 'index' ? baseName(folderOf(modulePath).slice(0, -1)) || stem : stem;
+}
+
+/** A default export has no name of its own, so its importers are found by the module's, in a relative path. */
+function importerPattern(lost: LostExport[], system: ModuleSystem): string {
+  const isDefault = ({ name }: LostExport) => name === 'default' && system === SCRIPT_MODULES;
+  const names = lost.filter((one) => !isDefault(one)).map(({ name }) => name);
+  const modules = lost.filter(isDefault).map(moduleName);
+  const patterns = names.length > 0 ? [anyOfNames(names)] : [];
+  if (modules.length > 0) patterns.push(`['"]\\.[^'"]*/${anyOfNames(modules)}[./'"]`);
+  return patterns.join('|');
 }
 
 async function findBrokenUses(change: ChangeSet, system: ModuleSystem): Promise<BrokenUse[]> {
   const lost = await findLostExports(change, system);
   if (lost.length === 0) return [];
   const { matches } = await change.head.grep({
-    pattern: anyOfNames(lost.map(searchTerm)),
+    pattern: importerPattern(lost, system),
     isRegex: true,
     extensions: system.extensions,
     accept: isLiveCode,
