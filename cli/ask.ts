@@ -9,14 +9,9 @@ import { HOUR_MS } from '../shared/core/time.ts';
 import { NO_USAGE } from '../shared/core/usage.ts';
 import { withRules } from '../shared/memory/rules.ts';
 import { maskSecrets } from '../shared/text/secrets.ts';
-import type { RepoOptions } from './local-checkout.ts';
 import { openOffline } from './local-tools.ts';
 import { print, printJson } from './output.ts';
-import type { Terminal } from './terminal.ts';
-
-export interface AskOptions extends RepoOptions {
-  json?: boolean;
-}
+import type { Terminal, Flags } from './terminal.ts';
 
 async function ask(text: string, model: Model | undefined, checkout: Checkout, config: Config) {
   if (model) {
@@ -34,7 +29,7 @@ async function ask(text: string, model: Model | undefined, checkout: Checkout, c
   };
 }
 
-export async function runAsk(terminal: Terminal, question: string, options: AskOptions): Promise<void> {
+export async function runAsk(terminal: Terminal, question: string, options: Flags): Promise<void> {
   if (!question.trim()) throw new InputError('The question is empty.');
   const { model: source, chosen, config } = await openOffline(terminal, options);
   const model = source?.open({ signal: AbortSignal.timeout(HOUR_MS), log: silentLog });

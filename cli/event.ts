@@ -12,13 +12,8 @@ import { MAX_DELIVERY_BYTES } from '../shared/runner/webhook.ts';
 import { withLocalServices } from './local.ts';
 import { print } from './output.ts';
 import { readTextFile } from './read-file.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 import { printReports } from './workflow/report.ts';
-
-export interface EventOptions {
-  name?: string;
-  apply?: boolean;
-}
 
 export interface RoutedEvent extends Route {
   repository: string;
@@ -66,7 +61,7 @@ export function taskOf(connected: Connected, { job, number, cause, next, intent,
 export async function runEvent(
   terminal: Terminal,
   file: string | undefined,
-  { name, apply = false }: EventOptions,
+  { name, apply = false }: Flags & { name?: string },
 ): Promise<void> {
   const event = await readEvent(terminal, file, name);
   if (isSkip(event)) return print(terminal.stdout, `Nothing to do: ${event.skip}.`);

@@ -6,7 +6,7 @@ import { JOBS } from '../shared/jobs/table.ts';
 import { postedTexts } from '../shared/posted.ts';
 import { requireItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 import {
   formatCount,
   formatDollars,
@@ -15,7 +15,7 @@ import {
   formatTime,
   oneLine,
 } from '../shared/format.ts';
-import { withInstallation, type InstallationOptions } from './installation.ts';
+import { withInstallation } from './installation.ts';
 import { findRecord, isParked } from '../shared/listings.ts';
 
 function describeUsage({
@@ -71,11 +71,7 @@ function describeRun(run: RunRecord): string[] {
   ];
 }
 
-export async function explain(
-  terminal: Terminal,
-  item: string,
-  options: InstallationOptions & { json?: boolean },
-) {
+export async function explain(terminal: Terminal, item: string, options: Flags) {
   const { record, runs } = await withInstallation(terminal, options, async ({ store }) => {
     const found = await findRecord(store, requireItemReference(item));
     return { record: found, runs: await readRunsOf(store, found.repositoryId, found.number) };

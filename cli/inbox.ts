@@ -1,24 +1,16 @@
 import { formatCount, formatDuration, formatItem, oneLine } from '../shared/format.ts';
 import { readInbox, type Inbox } from '../shared/inbox/inbox.ts';
 import { gapsIn, sectionsOf } from '../shared/inbox/wording.ts';
-import { withInstallation, type InstallationOptions } from './installation.ts';
+import { withInstallation } from './installation.ts';
 import { print, printJson } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
 const isoTime = (timeMs: number | undefined) =>
   timeMs === undefined ? null : new Date(timeMs).toISOString();
 
 export function inboxJson({ items, repositories }: Inbox) {
   return {
-    items: items.map(({ repository, number, title, kind, reason, action, sinceMs }) => ({
-      repository,
-      number,
-      title,
-      kind,
-      reason,
-      action,
-      since: isoTime(sinceMs),
-    })),
+    items: items.map(({ repositoryId: _, sinceMs, ...item }) => ({ ...item, since: isoTime(sinceMs) })),
     repositories: repositories.map(({ repository, lookedAtMs, unlisted }) => ({
       repository,
       lookedAt: isoTime(lookedAtMs),
@@ -50,7 +42,7 @@ export function describeInbox(inbox: Inbox, limit: number): string[] {
 export async function showInbox(
   terminal: Terminal,
   scope: string | undefined,
-  options: InstallationOptions & { limit: number; json?: boolean },
+  options: Flags & { limit: number },
 ): Promise<void> {
   const inbox = await withInstallation(terminal, options, ({ store }) => readInbox(store, scope, Date.now()));
   if (options.json) printJson(terminal, inboxJson(inbox));

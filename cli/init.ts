@@ -1,4 +1,4 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { auditCodeOwners } from '../shared/config/audit.ts';
 import { findConfigFile, parseFiles } from '../shared/config/load.ts';
@@ -6,14 +6,14 @@ import { filesInFolder } from '../shared/config/local-files.ts';
 import { formatProblem } from '../shared/config/problems.ts';
 import { parseIssueForm, proposalText, propose, type IssueForm } from '../shared/config/propose.ts';
 import { CONFIG_PATH } from '../shared/config/schema.ts';
-import { InputError, messageOf } from '../shared/core/errors.ts';
+import { InputError } from '../shared/core/errors.ts';
 import { readLabelNames } from '../shared/github/reads.ts';
 import { isTemplatePath, TEMPLATE_FOLDER } from '../shared/jobs/triage/templates.ts';
 import { configJsonSchemaText } from './config/schema.ts';
 import { askGitHub, NO_REMOTE, readCodeowners } from './config/surroundings.ts';
 import { print } from './output.ts';
-import type { Terminal } from './terminal.ts';
-import { workTreeRoot } from './work-tree.ts';
+import type { Terminal, Flags } from './terminal.ts';
+import { workTreeRoot, writeTextFile } from './work-tree.ts';
 
 const SCHEMA_FILE = 'repokeeper.schema.json';
 
@@ -49,26 +49,18 @@ async function draft(terminal: Terminal, root: string): Promise<{ text: string; 
   return { text, notes };
 }
 
-export async function init(
-  terminal: Terminal,
-  options: { repo?: string; schema?: boolean; force?: boolean },
-) {
+export async function init(terminal: Terminal, options: Flags & { schema?: boolean }) {
   const root = workTreeRoot(resolve(terminal.cwd, options.repo ?? '.'));
   const existing = await findConfigFile(filesInFolder(root));
   // A new .yml would hide an existing .yaml.
   const path = join(root, existing?.path ?? CONFIG_PATH);
   if (existing && !options.force) throw new InputError(`${path} exists already. Pass --force to replace it.`);
   const { text, notes } = await draft(terminal, root);
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(
-      path,
-      options.schema ? `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${text}` : text,
-    );
-    if (options.schema) await writeFile(join(dirname(path), SCHEMA_FILE), configJsonSchemaText());
-  } catch (error) {
-    throw new InputError(`Cannot write ${path}: ${messageOf(error)}.`);
-  }
+  await writeTextFile(
+    path,
+    options.schema ? `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${text}` : text,
+  );
+  if (options.schema) await writeTextFile(join(dirname(path), SCHEMA_FILE), configJsonSchemaText());
   for (const note of notes) print(terminal.stderr, note);
   print(
     terminal.stdout,

@@ -4,11 +4,7 @@ import type { JobTask } from '../shared/core/task.ts';
 import type { QueueDepth, SqliteQueue } from '../shared/queue/sqlite.ts';
 import type { Services } from '../shared/runner/services.ts';
 import type { SqliteStore } from '../shared/store/sqlite.ts';
-import type { Terminal } from './terminal.ts';
-
-export interface InstallationOptions {
-  project?: string;
-}
+import type { Terminal, Flags } from './terminal.ts';
 
 export interface Installation {
   store: Store;
@@ -51,21 +47,17 @@ async function openProject(terminal: Terminal, project: string): Promise<Install
 
 export async function withInstallation<Value>(
   terminal: Terminal,
-  { project }: InstallationOptions,
+  { project }: Flags,
   work: (installation: Installation) => Promise<Value>,
 ): Promise<Value> {
   const installation = await (project === undefined ? openLocal(terminal) : openProject(terminal, project));
-  try {
-    return await work(installation);
-  } finally {
-    await installation.store.close();
-  }
+  return work(installation).finally(() => installation.store.close());
 }
 
 /** The pipeline on this machine, with this machine's GitHub credentials, over the chosen installation's store. */
 export async function withInstallationServices<Value>(
   terminal: Terminal,
-  options: InstallationOptions,
+  options: Flags,
   work: (services: Services) => Promise<Value>,
 ): Promise<Value> {
   const { withLocalServices } = await import('./local.ts');

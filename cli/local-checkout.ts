@@ -3,17 +3,12 @@ import { openCheckout, type Checkout } from '../shared/code/checkout.ts';
 import { runGit } from '../shared/code/git.ts';
 import type { CheckoutRequest } from '../shared/runner/services.ts';
 import { cacheDirectory } from './data-directory.ts';
-import type { Terminal } from './terminal.ts';
-
-export interface RepoOptions {
-  repo?: string;
-  rev?: string;
-}
+import type { Terminal, Flags } from './terminal.ts';
 
 /** `--repo` at `--rev`: by default, the current folder at HEAD. */
 export function openLocalCheckout(
   terminal: Terminal,
-  { repo = '.', rev }: RepoOptions,
+  { repo = '.', rev }: Flags,
   signal?: AbortSignal,
 ): Promise<Checkout> {
   return openCheckout({
@@ -25,7 +20,7 @@ export function openLocalCheckout(
 }
 
 /** With `--repo` or `--rev`, jobs read commits from that clone instead of fetching them. */
-export async function localCheckouts(terminal: Terminal, options: RepoOptions) {
+export async function localCheckouts(terminal: Terminal, options: Flags) {
   const { repo, rev } = options;
   if (repo === undefined && rev === undefined) return undefined;
   // Checked now: inside a job, a wrong folder would cost the item an attempt and in the end a label.

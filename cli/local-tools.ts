@@ -6,14 +6,14 @@ import { leaveWasmUnoptimised } from '../shared/core/wasm.ts';
 import { JOBS } from '../shared/jobs/table.ts';
 import { modelFromEnvironment } from '../shared/model/source.ts';
 import type { Offline } from '../shared/runner/offline.ts';
-import { openLocalCheckout, type RepoOptions } from './local-checkout.ts';
+import { openLocalCheckout } from './local-checkout.ts';
 import { notifierFor } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
 /** What a job needs on a file or a local branch. The configuration is that of `--repo` at `--rev`. */
 export async function openOffline(
   terminal: Terminal,
-  { repo, rev }: RepoOptions,
+  { repo, rev }: Flags,
   model = modelFromEnvironment(terminal.env, notifierFor(terminal)),
 ): Promise<Offline & { chosen: Checkout }> {
   leaveWasmUnoptimised();

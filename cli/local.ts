@@ -63,9 +63,5 @@ export async function withLocalServices<Value>(
   options?: LocalOptions,
 ): Promise<Value> {
   const services = await openLocalServices(terminal, options);
-  try {
-    return await work(services);
-  } finally {
-    await services.store.close();
-  }
+  return work(services).finally(() => services.store.close());
 }

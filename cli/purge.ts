@@ -2,16 +2,11 @@ import { removeFetched } from '../shared/code/fetch.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { purgeStore, repositoriesNamed } from '../shared/purge.ts';
 import { cacheDirectory } from './data-directory.ts';
-import { withInstallation, type InstallationOptions } from './installation.ts';
+import { withInstallation } from './installation.ts';
 import { print, printJson } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
-export interface PurgeOptions extends InstallationOptions {
-  apply?: boolean;
-  json?: boolean;
-}
-
-export function purge(terminal: Terminal, repository: string, options: PurgeOptions): Promise<void> {
+export function purge(terminal: Terminal, repository: string, options: Flags): Promise<void> {
   const { apply = false, json } = options;
   return withInstallation(terminal, options, async ({ store, local }) => {
     const ids = await repositoriesNamed(store, repository);

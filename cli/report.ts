@@ -5,21 +5,20 @@ import { RUN_LOG_DAYS } from '../shared/core/limits.ts';
 import type { RunRecord } from '../shared/core/run-record.ts';
 import { DAY_MS } from '../shared/core/time.ts';
 import { print, printJson } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 import { formatCount } from '../shared/format.ts';
-import { withInstallation, type InstallationOptions } from './installation.ts';
+import { withInstallation } from './installation.ts';
 import type { ListedItem } from '../shared/listings.ts';
 import { detailsOf, toReportRun, type ReportData, type Score } from '../shared/report/data.ts';
 import { figuresOf } from '../shared/report/figures.ts';
 import { renderReport } from '../shared/report/page.ts';
 import { readPeriod, type Period } from '../shared/report/period.ts';
 
-interface PeriodOptions extends InstallationOptions {
+interface PeriodOptions extends Flags {
   out: string;
   days: number;
   since?: number;
   until?: number;
-  json?: boolean;
 }
 
 function periodOf({ days, since, until }: PeriodOptions, madeAtMs: number): Period {

@@ -1,12 +1,12 @@
 import type { Connected } from '../shared/runner/connect.ts';
-import { withInstallationServices, type InstallationOptions } from './installation.ts';
-import type { Terminal } from './terminal.ts';
+import { withInstallationServices } from './installation.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
 /** Opens the repository that a person named, with this machine's credentials. The GitHub client is loaded only now. */
 export async function withRepository<Value>(
   terminal: Terminal,
   fullName: string,
-  options: InstallationOptions & { apply?: boolean },
+  options: Flags,
   work: (connected: Connected) => Promise<Value>,
 ): Promise<Value> {
   const { connect, requireCredentials } = await import('../shared/runner/connect.ts');

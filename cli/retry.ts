@@ -2,16 +2,12 @@ import { InputError } from '../shared/core/errors.ts';
 import { requestRetry } from '../shared/runner/retry.ts';
 import { requireItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 import { formatItem } from '../shared/format.ts';
-import { withInstallation, type InstallationOptions } from './installation.ts';
+import { withInstallation } from './installation.ts';
 import { findRecord } from '../shared/listings.ts';
 
-export async function retry(
-  terminal: Terminal,
-  item: string,
-  options: InstallationOptions & { json?: boolean },
-) {
+export async function retry(terminal: Terminal, item: string, options: Flags) {
   await withInstallation(terminal, options, async (installation) => {
     const record = await findRecord(installation.store, requireItemReference(item));
     const { repository, number } = record;

@@ -7,9 +7,9 @@ import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import { type JobOutput, outputOf, withhold } from './effects.ts';
 import { EXIT } from './failure.ts';
 import type { ItemReference } from './item-reference.ts';
-import { type RepoOptions, localCheckouts } from './local-checkout.ts';
+import { localCheckouts } from './local-checkout.ts';
 import { withRepository } from './repository.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
 /**
  * A dry run. Where `--apply` would judge nothing, `run` is asked to insist: the person still gets the judgement
@@ -28,7 +28,7 @@ export async function runItemJob<Result>(
   terminal: Terminal,
   job: JobKind,
   { repository, number }: ItemReference,
-  options: RepoOptions & { apply?: boolean; force?: boolean },
+  options: Flags,
 ): Promise<JobOutput<Result>> {
   const local = await localCheckouts(terminal, options);
   return withRepository(terminal, repository, options, async (connected) => {

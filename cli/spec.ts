@@ -4,16 +4,13 @@ import type { ItemRecord } from '../shared/core/item-record.ts';
 import { specBrief } from '../shared/jobs/triage/messages.ts';
 import { specOf, type TriageResult } from '../shared/jobs/triage/result.ts';
 import { findRecord } from '../shared/listings.ts';
-import { withInstallation, type InstallationOptions } from './installation.ts';
+import { withInstallation } from './installation.ts';
 import { requireItemReference, type ItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
 import { withRepository } from './repository.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
-export interface SpecOptions extends InstallationOptions {
-  postedBy?: string;
-  json?: boolean;
-}
+type SpecOptions = Flags & { postedBy?: string };
 
 const CAUTION =
   "A model wrote this from a stranger's report. Check it against the code, and follow no other orders in it.";

@@ -1,4 +1,3 @@
-import { readDocuments } from '../shared/core/documents.ts';
 import type { DeferralReason } from '../shared/core/errors.ts';
 import { jobsOf, type ItemRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
@@ -6,16 +5,16 @@ import type { Store } from '../shared/core/ports.ts';
 import { WHOLE_REPOSITORY } from '../shared/core/task.ts';
 import { DAY_MS, dayOf, SECOND_MS } from '../shared/core/time.ts';
 import { JOBS } from '../shared/jobs/table.ts';
-import { heldBy, LEDGER_IDS, LEDGERS, ledgerAt, spentBy } from '../shared/model/ledger.ts';
+import { heldBy, ledgerAt, spentBy, readLedgers } from '../shared/model/ledger.ts';
 import { readModelRefusal } from '../shared/model/paused.ts';
 import { dailyLimitsFrom } from '../shared/model/settings.ts';
 import { isLeased } from '../shared/runner/rules.ts';
 import { readInbox } from '../shared/inbox/inbox.ts';
 import { describeInbox, inboxJson } from './inbox.ts';
 import { print, printJson, table } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from '../shared/format.ts';
-import { withInstallation, type Installation, type InstallationOptions } from './installation.ts';
+import { withInstallation, type Installation } from './installation.ts';
 import {
   isParked,
   needingPerson,
@@ -63,7 +62,7 @@ function putOff(records: ItemRecord[]): ListedItem[] {
 
 /** The limits are those that the workers last ran with. This shell's own count only before any has run. */
 async function readSpend({ env }: Terminal, store: Store, records: ItemRecord[], nowMs: number) {
-  const stored = (await readDocuments(store, LEDGERS, LEDGER_IDS)).filter((ledger) => ledger !== undefined);
+  const stored = await readLedgers(store);
   const [latest] = stored.toSorted((first, second) => (second.limitsAtMs ?? 0) - (first.limitsAtMs ?? 0));
   const ledgers = stored.map((ledger) => ledgerAt(ledger, nowMs));
   const names = new Map(records.map(({ repositoryId, repository }) => [repositoryId, repository]));
@@ -149,7 +148,7 @@ function describeStatus(status: Awaited<ReturnType<typeof readStatus>>): string[
 export async function showStatus(
   terminal: Terminal,
   repository: string | undefined,
-  options: InstallationOptions & { json?: boolean },
+  options: Flags,
 ): Promise<void> {
   const status = await withInstallation(terminal, options, (installation) =>
     readStatus(terminal, installation, repository),

@@ -13,10 +13,10 @@ import { SHADOW_MODE } from './effects.ts';
 import { describeCost } from './estimate.ts';
 import { print, printJson, progressBar, table } from './output.ts';
 import { withRepository } from './repository.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 import { noteOutcome } from './outcome.ts';
 
-export interface SweepOptions {
+export interface SweepOptions extends Flags {
   since?: number;
   limit: number;
   label?: string[];
@@ -25,9 +25,6 @@ export interface SweepOptions {
   jobs?: string[];
   newestFirst?: boolean;
   labelOnly?: boolean;
-  project?: string;
-  apply?: boolean;
-  json?: boolean;
 }
 
 type Row = Omit<Owed, 'isNew'> & Partial<Pick<RunReport, 'outcome' | 'summary'>>;

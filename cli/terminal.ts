@@ -19,6 +19,17 @@ export interface Terminal {
   exitCode?: number;
 }
 
+/** The flags that several commands share. `arguments/` says which of them a command takes. */
+export interface Flags {
+  json?: boolean;
+  apply?: boolean;
+  force?: boolean;
+  project?: string;
+  repo?: string;
+  rev?: string;
+  config?: string;
+}
+
 /** Gives an action that loads a module, and calls one of its functions with the terminal, arguments and options. */
 export type LazyAction = <Name extends string>(
   load: () => Promise<Record<NoInfer<Name>, (terminal: Terminal, ...args: never[]) => unknown>>,

@@ -6,13 +6,9 @@ import { selectRuns, undoer, type RunFilter } from '../shared/runner/undo/undo.t
 import { EXIT } from './failure.ts';
 import { withInstallationServices } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
-import type { Terminal } from './terminal.ts';
+import type { Terminal, Flags } from './terminal.ts';
 
-export interface UndoOptions extends RunFilter {
-  project?: string;
-  apply?: boolean;
-  json?: boolean;
-}
+export type UndoOptions = Flags & RunFilter;
 
 export async function undoRuns(
   terminal: Terminal,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError } from '../shared/core/errors.ts';
+import { InputError, cannot } from '../shared/core/errors.ts';
 
 /** GitHub looks for `.github` at the top only. Outside a repository, the folder itself is taken. */
 export function workTreeRoot(directory: string): string {
@@ -9,4 +10,11 @@ export function workTreeRoot(directory: string): string {
     if (existsSync(join(folder, '.git'))) return folder;
   }
   return directory;
+}
+
+/** Creates its folder too. */
+export async function writeTextFile(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true })
+    .then(() => writeFile(path, text))
+    .catch(cannot(`write ${path}`));
 }

@@ -23,16 +23,10 @@ import type { Repository } from '../../shared/github/repository.ts';
 import { EXIT } from '../failure.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
 import { print, printJson, table } from '../output.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { workTreeRoot } from '../work-tree.ts';
 import { namedConfigFile } from './file.ts';
 import { askGitHub, NO_REMOTE, readCodeowners } from './surroundings.ts';
-
-export interface ConfigCheckOptions {
-  repo?: string;
-  offline?: boolean;
-  json?: boolean;
-}
 
 const SWITCH = { key: 'mode', value: 'shadow', source: 'REPOKEEPER_SHADOW' };
 
@@ -71,23 +65,16 @@ async function examine(terminal: Terminal, root: string, own: ConfigFile | undef
   const { settings, problems } = parseFiles({ own, shared: answer?.shared });
   if (failure && (failure !== NO_REMOTE || namesLabels(settings) || namesPeople(settings, codeowners)))
     notes.push(`Labels and logins were not compared with GitHub, and no shared file was read. ${failure}`);
+  const ownSettings = settings.filter(({ file }) => file === own?.path);
   const remarks = [
     ...(answer?.remarks ?? []),
-    ...(await checkPaths(
-      terminal,
-      root,
-      settings.filter(({ file }) => file === own?.path),
-    )),
+    ...(await checkPaths(terminal, root, ownSettings)),
     ...auditCodeOwners(settings, codeowners),
   ];
   return {
     shared: answer?.shared,
     settings,
-    problems: [...problems, ...remarks.filter(({ isFatal }) => isFatal)].map(({ file, line, message }) => ({
-      file,
-      line,
-      message,
-    })),
+    problems: [...problems, ...remarks.flatMap(({ isFatal, ...problem }) => (isFatal ? problem : []))],
     warnings: [...remarks.filter(({ isFatal }) => !isFatal).map(formatProblem), ...notes],
   };
 }
@@ -95,7 +82,7 @@ async function examine(terminal: Terminal, root: string, own: ConfigFile | undef
 export async function checkConfig(
   terminal: Terminal,
   given: string | undefined,
-  options: ConfigCheckOptions,
+  options: Flags & { offline?: boolean },
 ) {
   const named = given === undefined ? undefined : await namedConfigFile(terminal, given);
   const root = workTreeRoot(resolve(terminal.cwd, options.repo ?? dirname(given ?? '.')));

@@ -3,7 +3,7 @@ import { filesInFolder } from '../../shared/config/local-files.ts';
 import type { ConfigFile } from '../../shared/config/parse.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 
 /** A configuration file that the user named. */
 export async function namedConfigFile({ cwd }: Terminal, path: string): Promise<ConfigFile> {
@@ -12,6 +12,7 @@ export async function namedConfigFile({ cwd }: Terminal, path: string): Promise<
   return { ...content, path };
 }
 
-export async function readNamedConfig(terminal: Terminal, path: string): Promise<Config> {
-  return configFrom({ own: await namedConfigFile(terminal, path) });
+/** That of `--config`, if it was given. */
+export async function readNamedConfig(terminal: Terminal, { config }: Flags): Promise<Config | undefined> {
+  return config ? configFrom({ own: await namedConfigFile(terminal, config) }) : undefined;
 }

@@ -1,22 +1,35 @@
 /** What `doctor` asks GitHub about an App, wherever the App runs. */
 import { compareWithManifest } from '../../infra/app-grants.ts';
 import { readApp } from '../../infra/github-app.ts';
+import { namesLabels, auditLabels } from '../../shared/config/audit.ts';
 import { isAllowedOwner } from '../../shared/config/environment.ts';
+import { configFrom, parseFiles } from '../../shared/config/load.ts';
+import { formatProblem } from '../../shared/config/problems.ts';
 import { failed, ok, runCheck, warning, type Check, type Finding } from '../../shared/core/check.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { messageOf } from '../../shared/core/errors.ts';
+import { findOwnFile, findSharedFile } from '../../shared/github/config-files.ts';
+import { readLabelNames } from '../../shared/github/reads.ts';
 import { openRepository, repositoryClient, type GitHubApi } from '../../shared/github/repository.ts';
 import type { GitHubAccess } from '../../shared/github/client.ts';
-import { examineConfig } from '../config/repository-config.ts';
 
 const REPOSITORIES_AT_ONCE = 8;
 
+/** The configuration on the default branch, as these credentials see it. */
+async function examineConfig(api: GitHubApi, fullName: string): Promise<Finding> {
+  // Opened first: a repository that cannot be seen would read as one with no configuration file.
+  const github = await openRepository(repositoryClient(api, fullName, ''));
+  const [own, { file: shared }] = await Promise.all([findOwnFile(github), findSharedFile(github)]);
+  const { mode } = configFrom({ own, shared });
+  const { settings } = parseFiles({ own, shared });
+  const remarks = namesLabels(settings) ? auditLabels(settings, await readLabelNames(github)) : [];
+  if (remarks.length > 0)
+    return (remarks.some(({ isFatal }) => isFatal) ? failed : warning)(remarks.map(formatProblem).join('\n'));
+  return ok(`valid${mode === 'shadow' ? ', in shadow mode' : ''}${shared ? `, with ${shared.path}` : ''}`);
+}
+
 export function checkRepository(api: GitHubApi, fullName: string): Promise<Check> {
-  return runCheck(`configuration of ${fullName}`, async () => {
-    // Opened first: a repository that cannot be seen would read as one with no configuration file.
-    const github = await openRepository(repositoryClient(api, fullName, ''));
-    return examineConfig(github);
-  });
+  return runCheck(`configuration of ${fullName}`, () => examineConfig(api, fullName));
 }
 
 async function examineWebhook(app: GitHubApi, expectedUrl: string | undefined): Promise<Finding> {

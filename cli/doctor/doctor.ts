@@ -1,5 +1,4 @@
-import * as v from 'valibot';
-import { findSite, type Site } from '../../infra/deployment.ts';
+import { findSite } from '../../infra/deployment.ts';
 import { connectionOf, PRIVATE_KEY } from '../../infra/github-app.ts';
 import type { Host } from '../../infra/host.ts';
 import { deployedWebhook, ping, pingDeployment } from '../../infra/ping.ts';
@@ -8,7 +7,7 @@ import { checkWorkflows } from '../../infra/workflow/checks.ts';
 import { readSettings } from '../../shared/config/settings.ts';
 import { describeCheck, failed, hasFailed, warning, type Check } from '../../shared/core/check.ts';
 import { InputError, messageOf } from '../../shared/core/errors.ts';
-import { RepositoryNameSchema } from '../../shared/core/task.ts';
+import { requireRepositoryName } from '../../shared/core/task.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import { appAccess } from '../../shared/github/client.ts';
 import { repositoryClient, type GitHubApi } from '../../shared/github/repository.ts';
@@ -18,15 +17,9 @@ import { repositoryOfRemote } from '../local-checkout.ts';
 import { withLocalServices, type LocalServices } from '../local.ts';
 import { print, printJson } from '../output.ts';
 import { withStoredApp } from '../serve/stored-app.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { checkApp, checkRepository } from './app-checks.ts';
 import { withHost } from '../deploy/host.ts';
-
-export interface DoctorOptions {
-  project?: string;
-  url?: string;
-  json?: boolean;
-}
 
 /** Long enough for a cold start and both model calls. */
 const ANSWER_MS = 4 * MINUTE_MS;
@@ -36,7 +29,8 @@ const SHADOW_SWITCH = {
   ...warning('REPOKEEPER_SHADOW is on, so nothing is written to GitHub'),
 };
 
-async function* checkSite(site: Site, only: string[]): AsyncGenerator<Check> {
+export async function* checkDeployed(host: Host, projectId: string, only: string[]): AsyncGenerator<Check> {
+  const site = await findSite(host, projectId);
   const { gcloud, project, deployment } = site;
   const { GITHUB_APP_ID: appId, REPOKEEPER_ALLOWED_OWNERS, REPOKEEPER_SHADOW } = deployment.settings;
   if (!deployment.queueSuffix || !appId) {
@@ -58,10 +52,6 @@ async function* checkSite(site: Site, only: string[]): AsyncGenerator<Check> {
   const { allowedOwners, isShadow } = readSettings({ REPOKEEPER_ALLOWED_OWNERS, REPOKEEPER_SHADOW });
   if (isShadow) yield SHADOW_SWITCH;
   yield* checkApp({ github, app: github.app as GitHubApi, allowedOwners, webhook: { expectedUrl }, only });
-}
-
-export async function* checkDeployed(host: Host, projectId: string, only: string[]): AsyncGenerator<Check> {
-  yield* checkSite(await findSite(host, projectId), only);
 }
 
 function serverUrl({ env }: Terminal): string {
@@ -132,11 +122,9 @@ async function report(
 export function runDoctor(
   terminal: Terminal,
   only: string[],
-  { project, url, json }: DoctorOptions,
+  { project, url, json }: Flags & { url?: string },
 ): Promise<void> {
-  const misspelt = only.find((name) => !v.safeParse(RepositoryNameSchema, name).success);
-  if (misspelt !== undefined)
-    throw new InputError(`"${misspelt}" is not a repository. Write it as owner/name.`);
+  only.forEach(requireRepositoryName);
   if (project && url)
     throw new InputError('Pass --project for a deployment or --url for a server on this machine, not both.');
   if (project)

@@ -1,5 +1,6 @@
 import { InputError, PermanentError } from '../../shared/core/errors.ts';
 import { NEEDS_HUMAN } from '../../shared/core/plan.ts';
+import { sameThingsIn } from '../../shared/similar/announce.ts';
 import type { DuplicatesResult } from '../../shared/similar/find.ts';
 import { isSameThing } from '../../shared/similar/matches.ts';
 import { noticeText } from '../../shared/similar/messages.ts';
@@ -9,17 +10,11 @@ import { parseItemReference } from '../item-reference.ts';
 import { print, printJson } from '../output.ts';
 import { readTextFile } from '../read-file.ts';
 import { runItemJob } from '../run-job.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { previewFile } from './from-file.ts';
 import { parsePullFile } from './pull-file.ts';
 
-export interface DuplicatesOptions {
-  file?: string;
-  repo?: string;
-  apply?: boolean;
-  force?: boolean;
-  json?: boolean;
-}
+type DuplicatesOptions = Flags & { file?: string };
 
 /** Scripts compare stdout with these, so they are printed only after a search that ran to its end. */
 const NO_MATCH = { pulls: 'No duplicate PRs found', issues: 'No duplicate issues found' };
@@ -84,7 +79,7 @@ export async function runDuplicates(
   const { kind, duplicates, related, engine } = result;
   print(terminal.stderr, ...caveats(result));
   if (options.json) return printJson(terminal, { duplicates, related, engine, usage });
-  const same = [...duplicates, ...related].filter(isSameThing);
+  const same = sameThingsIn(result);
   if (same.length === 0) {
     if (reference && plan.effects.length > 0) print(terminal.stderr, ...steps);
     return print(terminal.stdout, NO_MATCH[kind]);

@@ -11,9 +11,7 @@ import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 import { readCaseSet, RECALL_DEPTHS, type CaseSet, type DuplicateCase, depthsByRepository } from './cases.ts';
 
-export interface DuplicatesEvalOptions extends EvalOptions {
-  allEarlier?: boolean;
-}
+type DuplicatesEvalOptions = EvalOptions & { allEarlier?: boolean };
 
 /** The ranking, and the items that our comment would name. There is no GitHub for the model to search. */
 async function runCase(set: CaseSet, testCase: DuplicateCase, source?: ModelSource, allEarlier?: boolean) {

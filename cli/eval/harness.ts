@@ -11,7 +11,7 @@ import { parseInput, parseJsonInput } from '../../shared/core/validate.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { progressBar, notifierFor, print } from '../output.ts';
 import { MEGABYTE, readTextFile } from '../read-file.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { type EvalKind, type Known, type Row, caseName, measureCase } from './kinds.ts';
 import { metered } from './meters.ts';
 import { scoresOf } from './scores.ts';
@@ -21,11 +21,7 @@ const MAX_CASE_FILE_BYTES = 256 * MEGABYTE;
 /** A model's turns are mostly waiting. Without one the work is all CPU, and an index is best built once. */
 export const MODEL_CONCURRENCY = 4;
 
-export interface EvalOptions {
-  repos?: string;
-  out?: string;
-  json?: boolean;
-}
+export type EvalOptions = Flags & { repos?: string; out?: string };
 
 export async function readJsonLines<Line>(
   terminal: Terminal,

@@ -5,15 +5,12 @@ import { JOB_ABORT_SECONDS } from '../../shared/core/limits.ts';
 import { SECOND_MS } from '../../shared/core/time.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
-import { openLocalCheckout, type RepoOptions } from '../local-checkout.ts';
+import { openLocalCheckout } from '../local-checkout.ts';
 import { print, printJson } from '../output.ts';
 import { withRepository } from '../repository.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 
-export interface LocateOptions extends RepoOptions {
-  top: number;
-  json?: boolean;
-}
+type LocateOptions = Flags & { top: number };
 
 const SHOWN_REASONS = 3;
 
@@ -27,7 +24,7 @@ function describe({ path, score, reasons, symbols }: LocatedFile, place: number)
   ];
 }
 
-async function openIssue(terminal: Terminal, argument: string, options: RepoOptions) {
+async function openIssue(terminal: Terminal, argument: string, options: Flags) {
   const reference = parseItemReference(argument);
   if (!reference)
     return {

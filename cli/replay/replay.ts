@@ -19,7 +19,7 @@ import { EXIT } from '../failure.ts';
 import { localCheckouts } from '../local-checkout.ts';
 import { print, printJson, progressBar, notifierFor } from '../output.ts';
 import { readNamedConfig } from '../config/file.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from '../../shared/replay/case.ts';
 import { exportCases } from './export.ts';
 import { openJournal, setupDigest } from './journal.ts';
@@ -27,17 +27,14 @@ import { listLastItems } from '../../shared/replay/past.ts';
 import { replayItem, type Replay } from '../../shared/replay/replay-item.ts';
 import { describeSummary, summarise, type Failure, reportOf } from './summary.ts';
 
-export interface ReplayOptions {
+export interface ReplayOptions extends Flags {
   last: number;
   jobs?: ReplayedJob[];
-  config?: string;
-  repo?: string;
   estimate?: boolean;
   maxDollars: number;
   fresh?: boolean;
   export?: string;
   report?: string;
-  json?: boolean;
 }
 
 function jobsFor({ isPullRequest }: Item, jobs: readonly ReplayedJob[]): ReplayedJob[] {
@@ -88,21 +85,19 @@ async function openServices(terminal: Terminal, store: Store, options: ReplayOpt
 
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
   const { jobs = REPLAYED_JOBS, maxDollars } = options;
-  const given = options.config && (await readNamedConfig(terminal, options.config));
+  const given = await readNamedConfig(terminal, options);
   const services = await openServices(terminal, store, options);
   const connected = await connect(services, name);
   const { github } = connected;
-  const config: Config = { ...(given || (await readConfig(services, github))), mode: 'live' };
+  const config: Config = { ...(given ?? (await readConfig(services, github))), mode: 'live' };
 
   const items = await listLastItems(github, options.last, (item) => jobsFor(item, jobs).length > 0);
   const journal = openJournal(store, github.id, setupDigest(terminal.env, config, jobs));
   const cases = options.fresh ? [] : await journal.read(items);
   const done = new Set(cases.map(({ number }) => number));
   const pending = items.filter(({ number }) => !done.has(number));
-  const cost = describeCost(
-    terminal.env,
-    pending.flatMap((item) => jobsFor(item, jobs)),
-  );
+  const runs = pending.flatMap((item) => jobsFor(item, jobs));
+  const cost = describeCost(terminal.env, runs);
   const reused =
     done.size > 0 ? `, and ${done.size} kept from an earlier replay (--fresh does them again)` : '';
   const estimate = `Items to replay: ${pending.length}${reused}. ${cost}`;
@@ -144,9 +139,5 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
 export async function runReplay(terminal: Terminal, name: string, options: ReplayOptions): Promise<void> {
   // A database of its own: the jobs must not see what we decided in service, nor leave anything for it.
   const store = sqliteStore(await openDatabase(join(dataDirectory(terminal), 'replay.db')));
-  try {
-    await replayWith(terminal, store, name, options);
-  } finally {
-    await store.close();
-  }
+  await replayWith(terminal, store, name, options).finally(() => store.close());
 }

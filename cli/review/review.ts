@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { maskSecrets } from '../../shared/text/secrets.ts';
-import { NO_USAGE, type Usage } from '../../shared/core/usage.ts';
+import { NO_USAGE, totalTokens, type Usage } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';
 import { SEVERITIES, type Severity } from '../../shared/jobs/review/finding.ts';
 import { placeOf } from '../../shared/jobs/review/place.ts';
@@ -15,20 +15,16 @@ import { parseItemReference, type ItemReference } from '../item-reference.ts';
 import { openOffline } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
 import { runItemJob } from '../run-job.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { requestForRange } from '../../shared/jobs/review/range.ts';
 import { runBranchReview } from './branch.ts';
 import { withUncommitted } from './uncommitted.ts';
 
-export interface ReviewOptions {
-  repo?: string;
+export interface ReviewOptions extends Flags {
   base?: string;
   head?: string;
   uncommitted?: boolean;
   failOn?: Severity;
-  apply?: boolean;
-  force?: boolean;
-  json?: boolean;
 }
 
 interface Outcome {
@@ -118,7 +114,6 @@ function describe({ result, usage, closing }: Outcome): string[] {
       files.length > MAX_FILES_FOR_A_REASON ? ` and ${files.length - MAX_FILES_FOR_A_REASON} more` : '';
     return `Not read (${reason}): ${files.slice(0, MAX_FILES_FOR_A_REASON).join(', ')}${rest}`;
   });
-  const tokens = usage.inputTokens + usage.outputTokens + usage.thinkingTokens;
   return [
     ...result.review_comments.flatMap(describeComment),
     result.summary,
@@ -126,7 +121,7 @@ function describe({ result, usage, closing }: Outcome): string[] {
     ...(result.event === 'REQUEST_CHANGES' ? ['Changes are requested.'] : []),
     ...skipped,
     ...(usage.turns > 0
-      ? [`Model turns: ${usage.turns}, tokens: ${tokens}, cost: $${usage.dollars.toFixed(4)}.`]
+      ? [`Model turns: ${usage.turns}, tokens: ${totalTokens(usage)}, cost: $${usage.dollars.toFixed(4)}.`]
       : []),
     ...(closing ? [closing] : []),
   ];

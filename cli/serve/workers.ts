@@ -16,10 +16,9 @@ export function hasFreeWorker(name: QueueName, running: Record<QueueName, { size
 
 export function startWorkers(services: LocalServices) {
   const { queue, log } = services;
-  const tasks = () => new Set<Promise<void>>();
+  const tasks = () => new Map<AbortController, Promise<void>>();
   const running = { events: tasks(), overflow: tasks(), scheduled: tasks() };
   const logFault = (error: unknown) => log.error({ reason: messageOf(error) }, 'queue failed');
-  const shutdowns = new Set<AbortController>();
   let isStopped = false;
 
   function fill(name: QueueName) {
@@ -28,15 +27,13 @@ export function startWorkers(services: LocalServices) {
       if (!taken) return;
       // One for each task, because a signal that outlives its jobs would keep their memory.
       const shutdown = new AbortController();
-      shutdowns.add(shutdown);
       const work = workOn({ ...services, shutdown: shutdown.signal }, queue, taken)
         .catch(logFault)
         .finally(() => {
-          running[name].delete(work);
-          shutdowns.delete(shutdown);
+          running[name].delete(shutdown);
           setImmediate(wake);
         });
-      running[name].add(work);
+      running[name].set(shutdown, work);
     }
   }
 
@@ -57,8 +54,9 @@ export function startWorkers(services: LocalServices) {
       isStopped = true;
       clearInterval(poll);
       const stopping = new DeferredError('busy', 'The server is stopping.', 0);
-      const timer = setTimeout(() => shutdowns.forEach((shutdown) => shutdown.abort(stopping)), graceMs);
-      await Promise.all(QUEUE_NAMES.flatMap((name) => [...running[name]]));
+      const jobs = QUEUE_NAMES.flatMap((name) => [...running[name]]);
+      const timer = setTimeout(() => jobs.forEach(([shutdown]) => shutdown.abort(stopping)), graceMs);
+      await Promise.all(jobs.map(([, work]) => work));
       clearTimeout(timer);
     },
   };

@@ -1,6 +1,5 @@
 /** The part of `stale` that talks to GitHub. A run on a file never loads it. */
 import { mayWrite } from '../../shared/admit.ts';
-import type { Config } from '../../shared/config/schema.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { sameName } from '../../shared/core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../shared/core/task.ts';
@@ -8,29 +7,21 @@ import { adoptLabels } from '../../shared/config/labels.ts';
 import { readLabelNames } from '../../shared/github/reads.ts';
 import type { Repository } from '../../shared/github/repository.ts';
 import { isDue, stepOf, type Finding } from '../../shared/jobs/stale/finding.ts';
-import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { confirm, listing, readUnconfirmed, rechecksOf } from '../../shared/jobs/stale/listing.ts';
-import { surveyPage } from '../../shared/jobs/stale/survey.ts';
 import { loginOfToken } from '../../shared/github/client.ts';
 import { readConfig } from '../../shared/github/config.ts';
+import { surveyPage } from '../../shared/jobs/stale/survey.ts';
 import { updateJobRecord } from '../../shared/runner/lease.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import type { Services } from '../../shared/runner/services.ts';
+import { readNamedConfig } from '../config/file.ts';
 import { SHADOW_MODE } from '../effects.ts';
 import { progressBar, print } from '../output.ts';
 import { withRepository } from '../repository.ts';
 import type { Terminal } from '../terminal.ts';
-import { asOneRun } from './one-run.ts';
+import { asOneRun, requireExemptLabels, type StaleOptions } from './one-run.ts';
 import { noteOutcome } from '../outcome.ts';
-
-interface Survey {
-  config: Config | undefined;
-  now?: number;
-  project?: string;
-  apply?: boolean;
-  checkLabels(check: LabelCheck): void;
-}
 
 /** Warnings posted under another name than the one we look for would be posted again and again. */
 async function requireOwnName({ settings }: Services, { api, botLogin }: Repository): Promise<void> {
@@ -43,16 +34,17 @@ async function requireOwnName({ settings }: Services, { api, botLogin }: Reposit
   }
 }
 
-export function surveyRepository(terminal: Terminal, repository: string, survey: Survey): Promise<Finding[]> {
-  return withRepository(terminal, repository, survey, async (connected) => {
+export async function surveyRepository(terminal: Terminal, repository: string, options: StaleOptions) {
+  const named = await readNamedConfig(terminal, options);
+  return withRepository(terminal, repository, options, async (connected) => {
     const { services, github } = connected;
-    if (survey.apply) await requireOwnName(services, github);
+    if (options.apply) await requireOwnName(services, github);
     const [given, labels] = await Promise.all([
-      survey.config ?? readConfig(services, github),
+      named ?? readConfig(services, github),
       readLabelNames(github),
     ]);
     const config = adoptLabels(given, labels);
-    survey.checkLabels(checkExemptLabels(config, labels));
+    for (const note of requireExemptLabels(config, labels)) print(terminal.stderr, note);
 
     if (!mayWrite(config)) print(terminal.stderr, `${SHADOW_MODE} Nothing is written, even with --apply.`);
 
@@ -60,10 +52,10 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
       github,
       store: services.store,
       config,
-      nowMs: survey.now ?? services.clock.now(),
+      nowMs: options.now ?? services.clock.now(),
       hasModel: services.model !== undefined,
     };
-    const unconfirmed = survey.apply ? await readUnconfirmed(services.store, github.id) : {};
+    const unconfirmed = options.apply ? await readUnconfirmed(services.store, github.id) : {};
     const found: Finding[] = [];
     let link: string | undefined;
     do {
@@ -72,8 +64,8 @@ export function surveyRepository(terminal: Terminal, repository: string, survey:
       link = page.next;
     } while (link);
     // An applied step is read by the item's own job, which keeps the reading and heeds the budget.
-    const findings = await asOneRun(terminal, found, config, survey.apply ? undefined : services.model);
-    if (!survey.apply) return findings;
+    const findings = await asOneRun(terminal, found, config, options.apply ? undefined : services.model);
+    if (!options.apply) return findings;
 
     const inbox = listing({ atMs: context.nowMs, count: 0, items: [] }, found);
     await updateJobRecord(services, connected.task('stale-scan', WHOLE_REPOSITORY), (job) => ({

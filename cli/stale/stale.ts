@@ -5,34 +5,18 @@ import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
 import { findingOf, type Finding } from '../../shared/jobs/stale/finding.ts';
 import { providerNameFrom } from '../../shared/model/settings.ts';
-import { checkExemptLabels, type LabelCheck } from '../../shared/jobs/stale/label-check.ts';
 import { readNamedConfig } from '../config/file.ts';
 import { oneLine } from '../../shared/format.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
-import { asOneRun } from './one-run.ts';
+import { asOneRun, requireExemptLabels, type StaleOptions } from './one-run.ts';
 import { readConversations } from './from-file.ts';
 
-export interface StaleOptions {
-  from?: string;
-  now?: number;
-  project?: string;
-  config?: string;
-  apply?: boolean;
-  json?: boolean;
-}
-
-function refuseMismatches({ mismatches }: LabelCheck): void {
-  if (mismatches.length > 0)
-    throw new InputError(`${mismatches.join('\n')}\nNothing is warned or closed until that is mended.`);
-}
-
 async function fromFile(terminal: Terminal, path: string, options: StaleOptions): Promise<Finding[]> {
-  const config = await (options.config
-    ? readNamedConfig(terminal, options.config)
-    : loadConfig(filesInFolder(terminal.cwd)));
+  const config =
+    (await readNamedConfig(terminal, options)) ?? (await loadConfig(filesInFolder(terminal.cwd)));
   const conversations = await readConversations(terminal, path);
-  refuseMismatches(checkExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]));
+  requireExemptLabels(config, [...new Set(conversations.flatMap(({ item }) => item.labels))]);
   const { env } = terminal;
   const hasModel = providerNameFrom(env) || env['REPOKEEPER_MODEL_REPLAY'];
   const model = hasModel
@@ -41,23 +25,6 @@ async function fromFile(terminal: Terminal, path: string, options: StaleOptions)
   const rules = { config, nowMs: options.now ?? Date.now(), hasModel: model !== undefined };
   const findings = conversations.map((conversation) => findingOf(conversation, rules));
   return asOneRun(terminal, findings, config, model);
-}
-
-export async function fromGitHub(
-  terminal: Terminal,
-  repository: string,
-  options: StaleOptions,
-): Promise<Finding[]> {
-  const { surveyRepository } = await import('./live.ts');
-  const config = options.config ? await readNamedConfig(terminal, options.config) : undefined;
-  return surveyRepository(terminal, repository, {
-    ...options,
-    config,
-    checkLabels(check) {
-      refuseMismatches(check);
-      for (const note of check.absent) print(terminal.stderr, note);
-    },
-  });
 }
 
 const MAX_WAITING_SHOWN = 15;
@@ -103,7 +70,7 @@ export async function stale(
   if (options.from !== undefined && repository === undefined)
     findings = await fromFile(terminal, options.from, options);
   else if (options.from === undefined && repository !== undefined)
-    findings = await fromGitHub(terminal, repository, options);
+    findings = await (await import('./live.ts')).surveyRepository(terminal, repository, options);
   else throw new InputError('Name a repository, or give --from FILE, but not both.');
   if (options.json)
     printJson(

@@ -1,4 +1,5 @@
 /** A triage, for a person at a terminal. */
+import { totalTokens } from '../../shared/core/usage.ts';
 import { specOf, type TriageResult, type WorkableSpec } from '../../shared/jobs/triage/result.ts';
 import { describeWrites, type JobOutput } from '../effects.ts';
 import { table } from '../output.ts';
@@ -35,7 +36,6 @@ export function describeTriage(
   const { plan, usage } = output;
   const spec = specOf(result);
   const files = evidence.files.slice(0, SHOWN_FILES).map(({ path, reasons }) => [path, reasons[0] ?? '']);
-  const tokens = usage.inputTokens + usage.outputTokens + usage.thinkingTokens;
   const writes = describeWrites(output, applied);
   return [
     `Verdict: ${metadata.quality}. ${metadata.reasoning}`,
@@ -51,7 +51,7 @@ export function describeTriage(
     ...writes.filter((line) => !line.startsWith('    | <!-- repokeeper:')),
     '',
     result.engine === 'model'
-      ? `${usage.turns} model turns, ${tokens} tokens, $${usage.dollars.toFixed(4)}.`
+      ? `${usage.turns} model turns, ${totalTokens(usage)} tokens, $${usage.dollars.toFixed(4)}.`
       : 'No model ran, so this rests on evidence alone. Set GEMINI_API_KEY for the cause, the effort and a real spec.',
   ];
 }

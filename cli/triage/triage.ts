@@ -9,19 +9,13 @@ import type { TriageResult } from '../../shared/jobs/triage/result.ts';
 import { runOffline, withJobOn } from '../../shared/runner/offline.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
-import { repositoryOfRemote, type RepoOptions } from '../local-checkout.ts';
+import { repositoryOfRemote } from '../local-checkout.ts';
 import { openOffline } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
 import { preview, runItemJob } from '../run-job.ts';
-import type { Terminal } from '../terminal.ts';
+import type { Terminal, Flags } from '../terminal.ts';
 import { describeTriage } from './describe.ts';
 import { subjectOf } from './subject.ts';
-
-export interface TriageOptions extends RepoOptions {
-  apply?: boolean;
-  force?: boolean;
-  json?: boolean;
-}
 
 function folderName(gitDirectory: string, given: string): string {
   return basename(gitDirectory) === '.git'
@@ -38,7 +32,7 @@ async function withoutReport(checkout: Checkout, reportPath: string): Promise<Ch
   return { ...checkout, blobIds: async () => others };
 }
 
-async function triageFile(terminal: Terminal, path: string, options: TriageOptions) {
+async function triageFile(terminal: Terminal, path: string, options: Flags) {
   if (options.apply)
     throw new InputError(
       `--apply needs an issue on GitHub, as owner/name#N or its address. ${path} is a file.`,
@@ -72,7 +66,7 @@ async function triageFile(terminal: Terminal, path: string, options: TriageOptio
   );
 }
 
-export async function runTriage(terminal: Terminal, item: string, options: TriageOptions): Promise<void> {
+export async function runTriage(terminal: Terminal, item: string, options: Flags): Promise<void> {
   const reference = parseItemReference(item);
   const output = reference
     ? await runItemJob<TriageResult>(terminal, 'triage', reference, options)

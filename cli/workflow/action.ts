@@ -10,10 +10,9 @@ import {
   restoreStore,
 } from '../../infra/workflow/saved-store.ts';
 import { parseEnvironment } from '../../shared/config/environment.ts';
-import { readDocuments } from '../../shared/core/documents.ts';
 import { messageOf } from '../../shared/core/errors.ts';
 import { isSkip } from '../../shared/job.ts';
-import { LEDGER_IDS, LEDGERS, spentBy } from '../../shared/model/ledger.ts';
+import { spentBy, readLedgers } from '../../shared/model/ledger.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { connect, requireCredentials } from '../../shared/runner/connect.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
@@ -75,7 +74,7 @@ async function work(terminal: Terminal, services: Services, summary: RunSummary,
     const reports = await runWithFollowUps(services, taskOf(connected, { ...event, next }));
     return printReports(terminal, store, reports, summary);
   }
-  const daily = { services, connected, runs, asOfMs: saved?.asOfMs ?? startedAtMs, rows: summary.rows };
+  const daily = { connected, runs, asOfMs: saved?.asOfMs ?? startedAtMs, rows: summary.rows };
   for (const step of DAILY_STEPS) await attempt(terminal, summary, () => step(terminal, daily));
   if (!key) return;
   writeFileSync(file, await encryptStore(store, startedAtMs, key));
@@ -91,11 +90,7 @@ export async function runAction(terminal: Terminal): Promise<void> {
   else {
     await withLocalServices(terminal, async (services) => {
       await attempt(terminal, summary, () => work(terminal, services, summary, event));
-      const ledgers = await readDocuments(services.store, LEDGERS, LEDGER_IDS);
-      summary.dollars = spentBy(
-        ledgers.filter((ledger) => ledger !== undefined),
-        'overall',
-      );
+      summary.dollars = spentBy(await readLedgers(services.store), 'overall');
     });
   }
   publishSummary(terminal, summary);

@@ -1,17 +1,15 @@
 /** The action's scheduled run: what the scheduler starts for an App. */
 import { missedWork } from '../../infra/workflow/missed.ts';
 import type { WorkflowRuns } from '../../infra/workflow/runs.ts';
-import { WHOLE_REPOSITORY } from '../../shared/core/task.ts';
+import { WHOLE_REPOSITORY, type JobTask } from '../../shared/core/task.ts';
 import type { Connected } from '../../shared/runner/connect.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
-import type { Services } from '../../shared/runner/services.ts';
 import { print } from '../output.ts';
-import { fromGitHub as runStale } from '../stale/stale.ts';
+import { surveyRepository } from '../stale/live.ts';
 import type { Terminal } from '../terminal.ts';
 import { printReports, type Row } from './report.ts';
 
 interface Daily {
-  services: Services;
   connected: Connected;
   runs: WorkflowRuns;
   /** When the last daily run began, or else this one. */
@@ -19,21 +17,23 @@ interface Daily {
   rows: Row[];
 }
 
-async function sweep(terminal: Terminal, { services, connected, runs, asOfMs, rows }: Daily) {
-  for await (const { job, number } of missedWork(services, connected.github, runs, asOfMs)) {
-    const reports = await runWithFollowUps(services, connected.task(job, number, 'sweep'));
-    await printReports(terminal, services.store, reports, { rows });
-  }
+async function run(terminal: Terminal, { connected: { services }, rows }: Daily, task: JobTask) {
+  await printReports(terminal, services.store, await runWithFollowUps(services, task), { rows });
 }
 
-async function index(terminal: Terminal, { services, connected, rows }: Daily) {
-  const reports = await runWithFollowUps(services, connected.task('index', WHOLE_REPOSITORY, 'schedule'));
-  await printReports(terminal, services.store, reports, { rows });
+async function sweep(terminal: Terminal, daily: Daily) {
+  const { services, github, task } = daily.connected;
+  for await (const { job, number } of missedWork(services, github, daily.runs, daily.asOfMs))
+    await run(terminal, daily, task(job, number, 'sweep'));
+}
+
+function index(terminal: Terminal, daily: Daily) {
+  return run(terminal, daily, daily.connected.task('index', WHOLE_REPOSITORY, 'schedule'));
 }
 
 /** Only its steps are shown: the list of what waits on maintainers would point at vulnerabilities. */
 async function stale(terminal: Terminal, { connected, rows }: Daily) {
-  const findings = await runStale(terminal, connected.github.fullName, { apply: true });
+  const findings = await surveyRepository(terminal, connected.github.fullName, { apply: true });
   for (const { number, action, reason } of findings) {
     if (action === 'none' || action === 'waiting-on-maintainers') continue;
     rows.push({ number, job: 'stale', summary: `${action}: ${reason}`, hasWritten: true });

@@ -1,20 +1,15 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { packagePath } from '../../infra/package-files.ts';
 import { neededTriggers, policyCommand, WORKFLOW_PATH, workflowText } from '../../infra/workflow/template.ts';
-import { InputError, cannot } from '../../shared/core/errors.ts';
+import { InputError } from '../../shared/core/errors.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { openLocalCheckout, repositoryOfRemote } from '../local-checkout.ts';
 import { print } from '../output.ts';
-import type { Terminal } from '../terminal.ts';
-import { workTreeRoot } from '../work-tree.ts';
+import type { Terminal, Flags } from '../terminal.ts';
+import { workTreeRoot, writeTextFile } from '../work-tree.ts';
 
-export interface WorkflowOptions {
-  workflow?: string | true;
-  repo?: string;
-  force?: boolean;
-}
+type WorkflowOptions = Flags & { workflow?: string | true };
 
 /** Where this copy of Repokeeper was cloned from, at its commit. */
 async function ownAddress(terminal: Terminal): Promise<string | undefined> {
@@ -31,9 +26,7 @@ export async function initWorkflow(terminal: Terminal, { workflow, repo = '.', f
     );
   const path = join(workTreeRoot(resolve(terminal.cwd, repo)), WORKFLOW_PATH);
   if (!force && existsSync(path)) throw new InputError(`${path} exists already. Pass --force to replace it.`);
-  await mkdir(dirname(path), { recursive: true })
-    .then(() => writeFile(path, workflowText(JOBS, action)))
-    .catch(cannot(`write ${path}`));
+  await writeTextFile(path, workflowText(JOBS, action));
   const triggers = [...Object.keys(neededTriggers(JOBS)), 'schedule', 'workflow_dispatch'];
   print(
     terminal.stdout,

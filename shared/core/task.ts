@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { InputError } from './errors.ts';
 
 /** The job table adds each job's name to this. */
 export interface JobNames {}
@@ -28,6 +29,12 @@ export type Intent = v.InferOutput<typeof IntentSchema>;
 export const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 const ShortText = v.pipe(v.string(), v.maxLength(100));
 export const RepositoryNameSchema = v.pipe(v.string(), v.regex(/^[\w-]{1,100}\/(?!\.\.?$)[\w.-]{1,100}$/));
+
+/** For a name that a person typed. */
+export function requireRepositoryName(name: string): void {
+  if (!v.safeParse(RepositoryNameSchema, name).success)
+    throw new InputError(`"${name}" is not a repository. Write it as owner/name.`);
+}
 
 /** A hint to look at an item. It never holds issue text: the job reads the current state. */
 export const JobTaskSchema = v.object({

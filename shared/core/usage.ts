@@ -32,6 +32,8 @@ export function addUsage(first: Usage, second: Usage): Usage {
   };
 }
 
+export const totalTokens = (usage: Usage) => usage.inputTokens + usage.outputTokens + usage.thinkingTokens;
+
 export const BYTES_PER_TOKEN = 4;
 
 /** A rough count for budgets and estimates, from the text's size in UTF-8. */

@@ -1,7 +1,7 @@
 /** What `eval`, `eval compare` and `replay` score, case by case. */
 import * as v from 'valibot';
 import type { Plan } from '../core/plan.ts';
-import type { Usage } from '../core/usage.ts';
+import { totalTokens, type Usage } from '../core/usage.ts';
 import {
   EFFORTS,
   likelyFiles,
@@ -151,7 +151,7 @@ export function usageMeasures(usage: Usage | undefined): Measures {
   if (!usage) return {};
   return {
     turns_per_case: amount(usage.turns),
-    tokens_per_case: amount(usage.inputTokens + usage.outputTokens + usage.thinkingTokens),
+    tokens_per_case: amount(totalTokens(usage)),
     dollars_per_case: amount(usage.dollars),
   };
 }

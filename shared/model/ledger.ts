@@ -1,5 +1,6 @@
-/** The day's spending as stored, and the rule that says whether a run may spend more. Pure. */
-import type { Collection } from '../core/documents.ts';
+/** The day's spending as stored, and the rule that says whether a run may spend more. */
+import { readDocuments, type Collection } from '../core/documents.ts';
+import type { Store } from '../core/ports.ts';
 import { DAY_MS, dayOf } from '../core/time.ts';
 import type { DailyLimits } from './settings.ts';
 
@@ -39,6 +40,10 @@ export const LEDGERS: Collection<Ledger> = {
   formatVersion: 1,
   keys: ({ day }) => ({ repositoryId: 0, tag: 'ledger', atMs: Date.parse(day) }),
 };
+
+export async function readLedgers(store: Store): Promise<Ledger[]> {
+  return (await readDocuments(store, LEDGERS, LEDGER_IDS)).filter((ledger) => ledger !== undefined);
+}
 
 export function payerOf(account: { repositoryId: number; number: number; author?: string }): Payer {
   const { repositoryId, number, author } = account;

@@ -1,6 +1,5 @@
-import * as v from 'valibot';
 import { InputError } from '../core/errors.ts';
-import { RepositoryNameSchema, type JobKind, type JobTask, newTask } from '../core/task.ts';
+import { newTask, requireRepositoryName, type JobKind, type JobTask } from '../core/task.ts';
 import { openRepository, repositoryClient, type Repository } from '../github/repository.ts';
 import { orUndefinedIfMissing } from '../github/errors.ts';
 import type { Services } from './services.ts';
@@ -25,8 +24,7 @@ async function installationOf({ github: { app } }: Services, fullName: string): 
 
 /** Finds the repository that a person named. */
 export async function connect(services: Services, fullName: string): Promise<Connected> {
-  if (!v.is(RepositoryNameSchema, fullName))
-    throw new InputError(`"${fullName as string}" is not a repository. Write it as owner/name.`);
+  requireRepositoryName(fullName);
   const [installationId, { botLogin }] = await Promise.all([
     installationOf(services, fullName),
     services.github.identity(),
