@@ -10,7 +10,15 @@ const isoTime = (timeMs: number | undefined) =>
 
 export function inboxJson({ items, repositories }: Inbox) {
   return {
-    items: items.map(({ repositoryId: _, sinceMs, ...item }) => ({ ...item, since: isoTime(sinceMs) })),
+    items: items.map(({ repository, number, title, kind, reason, action, sinceMs }) => ({
+      repository,
+      number,
+      title,
+      kind,
+      reason,
+      action,
+      since: isoTime(sinceMs),
+    })),
     repositories: repositories.map(({ repository, lookedAtMs, unlisted }) => ({
       repository,
       lookedAt: isoTime(lookedAtMs),

@@ -26,13 +26,8 @@ export interface Checkout {
 
 export const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 
-export interface CheckoutSource {
-  gitDirectory: string;
-  commit: string;
-  cacheDirectory?: string | undefined;
-  signal?: AbortSignal | undefined;
-  historyDirectory?: () => Promise<string | undefined>;
-}
+export type CheckoutSource = Pick<Checkout, 'gitDirectory' | 'commit'> &
+  Partial<Pick<Checkout, 'cacheDirectory' | 'signal' | 'historyDirectory'>>;
 
 /** A checkout of a commit that is known to be in `gitDirectory`. */
 export function checkoutAt(source: CheckoutSource): Checkout {

@@ -3,23 +3,14 @@ import type { Checkout } from './checkout.ts';
 import { commitLine, commitsLike, describeCommits } from './commits.ts';
 import { fileExcerpt } from './evidence/file-excerpt.ts';
 import { findTests, holdsOwnTests } from './evidence/find-tests.ts';
-import { DEFAULT_TOP, describeFiles, type IssueText, type LocatedFile } from './locate.ts';
+import { DEFAULT_TOP, describeFiles, type LocatedFile } from './locate.ts';
 import { tellingLines } from './ranking/explain.ts';
+import type { IssueText } from './ranking/query.ts';
 import { rankFiles, type Ranking } from './ranking/rank.ts';
 import { findTestCommand } from './test-command.ts';
 import { findTestFramework } from './test-framework.ts';
 
-export interface Evidence {
-  commit: string;
-  files: LocatedFile[];
-  /** The existing test for the first file. */
-  testFile: string | undefined;
-  /** What a test of the first file would be written in, and run with. Neither is given for docs. */
-  testFramework: string | undefined;
-  testCommand: string | undefined;
-  /** The pack for the model. It is the repository's text, so the caller must fence it. */
-  text: string;
-}
+export type Evidence = Awaited<ReturnType<typeof gatherEvidence>>;
 
 interface EvidenceOptions {
   /** How many entries `files` has. */
@@ -60,7 +51,9 @@ async function gatherTests(ranking: Ranking, paths: readonly string[]) {
   const command = await findTestCommand(search.checkout, sample);
   const isCode = paths[0] !== undefined && kindOf(ranking, paths[0]) !== 'docs';
   return {
+    /** The existing test for the first file. */
     testFile: tests[0],
+    /** What a test of the first file would be written in, and run with. Neither is given for docs. */
     testFramework: isCode ? framework : undefined,
     testCommand: isCode ? command : undefined,
     lines: [
@@ -105,7 +98,7 @@ function section(heading: string, lines: readonly string[], maxTokens: number): 
 export async function packEvidence(
   ranking: Ranking,
   { top = DEFAULT_TOP, maxPromptTokens = Infinity }: EvidenceOptions = {},
-): Promise<Evidence & { listed: string[]; quoted: string[] }> {
+) {
   const maxTokens = Math.min(EVIDENCE_TOKENS, Math.floor(PROMPT_SHARE * maxPromptTokens));
   // Where the failure showed itself is not always where the fix goes, but it is where to start reading.
   const order = ranking.order.toSorted(
@@ -150,6 +143,7 @@ export async function packEvidence(
     commit: ranking.search.checkout.commit,
     files: files.slice(0, top),
     ...tests,
+    /** The pack for the model. It is the repository's text, so the caller must fence it. */
     text,
     listed,
     quoted,
@@ -157,14 +151,11 @@ export async function packEvidence(
 }
 
 /** What code_explorer starts from: the likely files, the best functions of the first few, their tests and commits. */
-export async function gatherEvidence(
-  checkout: Checkout,
-  issue: IssueText,
-  options?: EvidenceOptions,
-): Promise<Evidence> {
-  const { commit, files, testFile, testFramework, testCommand, text } = await packEvidence(
-    await rankFiles(checkout, issue),
-    options,
-  );
-  return { commit, files, testFile, testFramework, testCommand, text };
+export async function gatherEvidence(checkout: Checkout, issue: IssueText, options?: EvidenceOptions) {
+  const {
+    listed: _,
+    quoted: __,
+    ...evidence
+  } = await packEvidence(await rankFiles(checkout, issue), options);
+  return evidence;
 }

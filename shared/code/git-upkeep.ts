@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ifError } from '../core/errors.ts';
 import { IN_USE_MS, lastUsedMs } from './fetch-cache.ts';
@@ -23,10 +23,8 @@ export async function filesIn(gitDirectory: string, folder: string): Promise<str
 /** Clears what an interrupted fetch or repack left, which would fail the next one or fill the disk. */
 export async function removeLeftovers(gitDirectory: string): Promise<void> {
   for (const folder of ['.', 'refs/commits', 'objects/pack']) {
-    for (const name of await readdir(join(gitDirectory, folder)).catch(() => [])) {
-      if (/^\.?tmp[_-]|\.(lock|keep)$/.test(name))
-        await rm(join(gitDirectory, folder, name), { force: true });
-    }
+    for (const file of await filesIn(gitDirectory, folder))
+      if (/^\.?tmp[_-]|\.(lock|keep)$/.test(basename(file))) await rm(file, { force: true });
   }
 }
 

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { InputError } from '../core/errors.ts';
+import { readAtMost } from '../core/streams.ts';
 
 export interface GitOptions {
   input?: string | undefined;
@@ -20,13 +21,11 @@ export interface GitOptions {
 
 export class GitError extends Error {
   readonly stderr: string;
-  readonly exitCode: number | null;
 
   constructor(command: string, exitCode: number | null, stderr: string) {
     super(`git ${command} failed: ${stderr || `exit code ${exitCode}`}`);
     this.name = 'GitError';
     this.stderr = stderr;
-    this.exitCode = exitCode;
   }
 }
 
@@ -154,16 +153,10 @@ export function streamGit(
   return spawnGit(gitDirectory, ['--bare'], args, options);
 }
 
-async function collect(chunks: AsyncIterable<Buffer>, command: string, maxBytes: number): Promise<Buffer> {
-  const parts: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > maxBytes)
-      throw new GitOutputTooLargeError(`git ${command} printed more than ${maxBytes} bytes.`);
-    parts.push(chunk);
-  }
-  return Buffer.concat(parts, size);
+async function collect(chunks: AsyncIterable<Buffer>, command = '', maxBytes = DEFAULT_MAX_BYTES) {
+  const output = await readAtMost(chunks, maxBytes);
+  if (!output) throw new GitOutputTooLargeError(`git ${command} printed more than ${maxBytes} bytes.`);
+  return output.toString();
 }
 
 /** Runs git on one repository, executing nothing that the repository holds or configures. */
@@ -172,13 +165,12 @@ export async function runGit(
   args: readonly string[],
   options: GitOptions & { maxBytes?: number } = {},
 ): Promise<string> {
-  const chunks = streamGit(gitDirectory, args, options);
-  return (await collect(chunks, args[0] ?? '', options.maxBytes ?? DEFAULT_MAX_BYTES)).toString();
+  return collect(streamGit(gitDirectory, args, options), args[0], options.maxBytes);
 }
 
 async function revParse(directory: string, flag: string, signal?: AbortSignal): Promise<string> {
   const chunks = spawnGit(directory, [], ['rev-parse', flag], { signal, useUserConfig: true });
-  return (await collect(chunks, 'rev-parse', DEFAULT_MAX_BYTES)).toString().replace(/\n$/, '');
+  return (await collect(chunks, 'rev-parse')).replace(/\n$/, '');
 }
 
 /** The git directory of a bare repository, or of a work tree or any folder in one. */

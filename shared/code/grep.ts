@@ -12,8 +12,6 @@ export interface GrepQuery {
   under?: string | undefined;
   /** Search only files with these extensions, given without the dot. Quicker than `accept`. */
   extensions?: readonly string[];
-  /** Globs of files to pass over unread, in which `*` also matches a slash. */
-  except?: readonly string[];
   /** Which files' matches to keep. */
   accept?: (path: string) => boolean;
   maxMatches?: number;
@@ -98,7 +96,6 @@ export async function grepCommit(
     commit,
     '--',
     ...pathspecs(query),
-    ...(query.except ?? []).map((glob) => `:(top,exclude)${glob}`),
   ];
   const deadline = AbortSignal.timeout(query.timeLimitMs ?? DEFAULT_TIME_LIMIT_MS);
   const chunks = streamGit(gitDirectory, args, {

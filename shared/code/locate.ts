@@ -3,8 +3,6 @@ import { createExplainer, symbolsOf, type LocatedSymbol } from './ranking/explai
 import type { IssueText } from './ranking/query.ts';
 import { rankFiles, type Ranking } from './ranking/rank.ts';
 
-export type { IssueText, LocatedSymbol };
-
 export interface LocatedFile {
   path: string;
   /** Comparable within one ranking only: a point more is about 2.7 times as likely. */
@@ -13,11 +11,6 @@ export interface LocatedFile {
   reasons: string[];
   /** The functions and classes to read first. */
   symbols: LocatedSymbol[];
-}
-
-export interface Located {
-  commit: string;
-  files: LocatedFile[];
 }
 
 export const DEFAULT_TOP = 10;
@@ -46,7 +39,7 @@ export async function locate(
   checkout: Checkout,
   issue: IssueText,
   { top = DEFAULT_TOP }: { top?: number } = {},
-): Promise<Located> {
+) {
   const ranking = await rankFiles(checkout, issue);
   return { commit: checkout.commit, files: describeFiles(ranking, ranking.order, top) };
 }

@@ -2,8 +2,6 @@ import type { Node } from 'web-tree-sitter';
 import { SYMBOL_RULES, type DefinitionKind, type SymbolRules } from './symbol-rules.ts';
 import { withSyntaxTree } from './syntax.ts';
 
-export type { DefinitionKind };
-
 export interface Definition {
   name: string;
   kind: DefinitionKind;

@@ -1,4 +1,5 @@
 /** Fits what a tool found into one short answer, which always says what it left out. */
+import { groupBy } from '../core/lists.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import { shortenLine } from './excerpts.ts';
 import { fileKindOf, languageOf, type FileKind } from './file-kinds.ts';
@@ -55,9 +56,7 @@ export function describeMatches(
   heading = '',
   maxLines = MAX_SHOWN_MATCHES,
 ): string {
-  const byFile = new Map<string, GrepMatch[]>();
-  for (const match of matches)
-    (byFile.get(match.path) ?? byFile.set(match.path, []).get(match.path)!).push(match);
+  const byFile = groupBy(matches, ({ path }) => path);
   const files = sourceFirst(byFile.keys()).map((path) => ({
     path,
     order: orderOf(path),

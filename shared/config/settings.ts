@@ -37,20 +37,7 @@ export const SettingsSchema = v.object({
   REPOKEEPER_CHAT_URL: v.optional(HttpUrl),
 });
 
-export interface Settings {
-  apiUrl: string;
-  serverUrl: string;
-  token?: string;
-  app?: { appId: string; privateKey: string };
-  botLogin?: string;
-  /** Undefined: the App's owner. */
-  allowedOwners?: string[];
-  channels: { event?: string; chat?: string };
-  signingSecret?: string;
-  isWorkflow: boolean;
-  /** Every repository is in shadow mode, whatever its files say. */
-  isShadow: boolean;
-}
+export type Settings = ReturnType<typeof readSettings>;
 
 /** One address follows from the other, so an Enterprise token is never sent to github.com. */
 function gitHubAddresses(api: string | undefined, server: string | undefined) {
@@ -79,7 +66,7 @@ function checkPrivateKey(text: string): void {
   }
 }
 
-export function readSettings(env: Environment): Settings {
+export function readSettings(env: Environment) {
   const given = parseEnvironment(SettingsSchema, env);
   const { GITHUB_APP_ID: appId, GITHUB_PRIVATE_KEY: privateKey } = given;
   if (Boolean(appId) !== Boolean(privateKey))
@@ -93,9 +80,11 @@ export function readSettings(env: Environment): Settings {
     token: given.GITHUB_TOKEN,
     app: appId && privateKey ? { appId, privateKey } : undefined,
     botLogin: given.REPOKEEPER_BOT_LOGIN,
+    /** Undefined: the App's owner. */
     allowedOwners: given.REPOKEEPER_ALLOWED_OWNERS,
     channels: { event: given.REPOKEEPER_EVENT_URL, chat: given.REPOKEEPER_CHAT_URL },
     isWorkflow: given.GITHUB_ACTIONS === 'true',
+    /** Every repository is in shadow mode, whatever its files say. */
     isShadow: given.REPOKEEPER_SHADOW,
     signingSecret: given.REPOKEEPER_EVENT_SECRET,
   };

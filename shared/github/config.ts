@@ -20,7 +20,7 @@ interface Reader {
   settings: { isShadow: boolean };
 }
 
-/** An owner's repositories share one look at its file for so long. Their own files are read for every job. */
+/** How long an owner's shared file is cached. A repository's own file is read for every job. */
 const SHARED_FILE_CACHE_MS = MINUTE_MS;
 const MAX_CACHED = 1000;
 const MAX_CACHED_OWNERS = 100;

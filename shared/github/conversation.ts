@@ -47,7 +47,7 @@ export async function readConversation(github: RepositoryClient, number: number)
   return readTimeline(github, await readIssue(github, number));
 }
 
-/** One look at an item: each part is read when first asked for, and once. */
+/** Reads the item and its timeline lazily, each at most once. */
 export function itemReader(github: RepositoryClient, number: number) {
   let issue: Promise<RestIssue> | undefined;
   let conversation: Promise<Conversation> | undefined;

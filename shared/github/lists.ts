@@ -24,7 +24,7 @@ export interface ListedComment {
 /** To the second, as GitHub keeps its times. */
 const sinceParameter = (timeMs: number) => `${new Date(timeMs).toISOString().slice(0, 19)}Z`;
 
-async function listItems(
+export async function listItems(
   github: RepositoryClient,
   query: Fields<'GET /issues'>,
   link?: string,

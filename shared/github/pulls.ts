@@ -6,15 +6,7 @@ import { statusOf, ifRefused } from './errors.ts';
 import type { RepositoryClient } from './repository.ts';
 import { request, requestAll, requestPage } from './rest.ts';
 
-export interface PullRequest {
-  number: number;
-  /** The commit itself: a fork's branch name means nothing in this repository. */
-  head: string;
-  baseRef: string;
-  baseCommit: string;
-  fileCount: number;
-  commitCount: number;
-}
+export type PullRequest = Awaited<ReturnType<typeof readPullRequest>>;
 
 export interface Annotation {
   check: string;
@@ -32,10 +24,11 @@ const STATUSES: Record<string, FileDiff['status']> = {
 };
 const MAX_CHECK_RUNS = 10;
 
-export async function readPullRequest(github: RepositoryClient, number: number): Promise<PullRequest> {
+export async function readPullRequest(github: RepositoryClient, number: number) {
   const { data } = await request(github, 'GET /pulls/{pull_number}', { pull_number: number });
   return {
     number,
+    /** The commit itself: a fork's branch name means nothing in this repository. */
     head: data.head.sha,
     baseRef: data.base.ref,
     baseCommit: data.base.sha,

@@ -1,4 +1,5 @@
 import { NO_COMMIT } from '../code/empty-checkout.ts';
+import type { People } from '../config/audit.ts';
 import { NOT_A_FILE, type FileSource } from '../config/load.ts';
 import { DeferredError, InputError, PermanentError } from '../core/errors.ts';
 import { isRefusal, orUndefinedIfMissing, statusOf, ifRefused } from './errors.ts';
@@ -41,6 +42,15 @@ export async function readLabels(github: RepositoryClient): Promise<Label[]> {
 
 export async function readLabelNames(github: RepositoryClient): Promise<string[]> {
   return (await readLabels(github)).map(({ name }) => name);
+}
+
+const isFound = async (answer: Promise<unknown>) => (await orUndefinedIfMissing(answer)) !== undefined;
+
+export function peopleOnGitHub(github: RepositoryClient): People {
+  return {
+    exists: (username) => isFound(github.api.request('GET /users/{username}', { username })),
+    canBeAssigned: (assignee) => isFound(request(github, 'GET /assignees/{assignee}', { assignee })),
+  };
 }
 
 const ROLES = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;

@@ -2,6 +2,7 @@ import type { Change, EffectOf } from '../core/effect.ts';
 import { GoneError, PermanentError, ifError } from '../core/errors.ts';
 import { markersIn } from '../core/marker.ts';
 import { readItem } from './conversation.ts';
+import { request } from './rest.ts';
 import { withMarker } from './write-comment.ts';
 import type { WriteTarget } from './write-target.ts';
 
@@ -18,30 +19,21 @@ async function findByMarker({ github: { api, address, botLogin } }: Target, key:
 }
 
 async function open(target: Target, { key, title, body }: EffectOf<'issue'>): Promise<number> {
-  const { api, address } = target.github;
   await target.beforeWrite();
-  const { data } = await api
-    .request('POST /repos/{owner}/{repo}/issues', { ...address, title, body: withMarker(body, key) })
-    .catch((error: unknown) => {
-      throw error instanceof GoneError
-        ? new PermanentError(`Cannot open "${title}". ${error.message}`)
-        : error;
-    });
-  return data.number;
+  try {
+    return (await request(target.github, 'POST /issues', { title, body: withMarker(body, key) })).data.number;
+  } catch (error) {
+    throw error instanceof GoneError ? new PermanentError(`Cannot open "${title}". ${error.message}`) : error;
+  }
 }
 
 async function update(target: Target, number: number, effect: EffectOf<'issue'>): Promise<void> {
-  const { api, address } = target.github;
   const issue = await readItem(target.github, number).catch(ifError(GoneError, undefined));
   if (!issue) return;
   const body = withMarker(issue.isOpen ? effect.body : effect.closedBody, effect.key);
   if (issue.body === body) return;
   await target.beforeWrite();
-  await api.request('PATCH /repos/{owner}/{repo}/issues/{issue_number}', {
-    ...address,
-    issue_number: number,
-    body,
-  });
+  await request(target.github, 'PATCH /issues/{issue_number}', { issue_number: number, body });
 }
 
 export async function ensureIssue(target: Target, effect: EffectOf<'issue'>): Promise<Change[]> {

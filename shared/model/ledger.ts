@@ -58,12 +58,7 @@ export function payerOf(account: { repositoryId: number; number: number; author?
 function trimmed(spent: Ledger['spent']): Ledger['spent'] {
   const minor = Object.entries(spent).filter(([key]) => /^(?:item|author):/.test(key));
   if (minor.length <= MAX_SUMS) return spent;
-  const forgotten = new Set(
-    minor
-      .sort(([, first], [, second]) => second - first)
-      .slice(MAX_SUMS)
-      .map(([key]) => key),
-  );
+  const forgotten = new Map(minor.sort(([, first], [, second]) => second - first).slice(MAX_SUMS));
   return Object.fromEntries(Object.entries(spent).filter(([key]) => !forgotten.has(key)));
 }
 

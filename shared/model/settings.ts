@@ -13,12 +13,7 @@ export type ProviderName = (typeof PROVIDERS)[number];
 export type ModelIds = Record<Tier, string | undefined>;
 
 /** US dollars in one UTC day. */
-export interface DailyLimits {
-  overall: number;
-  repository: number;
-  author: number;
-  item: number;
-}
+export type DailyLimits = Record<keyof typeof LIMIT_VARIABLES, number>;
 
 export interface ModelSettings {
   /** Undefined leaves the choice to an OpenAI-compatible endpoint. */
@@ -44,7 +39,7 @@ export const GEMINI_MODELS: Record<Tier, string> = {
   strong: 'gemini-3.8-flash',
 };
 
-export const LIMIT_VARIABLES: Record<keyof DailyLimits, string> = {
+export const LIMIT_VARIABLES = {
   overall: 'REPOKEEPER_DAILY_DOLLARS',
   repository: 'REPOKEEPER_DAILY_DOLLARS_PER_REPOSITORY',
   author: 'REPOKEEPER_DAILY_DOLLARS_PER_AUTHOR',

@@ -1,5 +1,6 @@
 /** One replayed issue or pull request: what we would have done, beside what happened. */
 import type { RunRecord } from '../core/run-record.ts';
+import type { Item } from '../core/subject.ts';
 import type { Usage } from '../core/usage.ts';
 import type { TriageRow, TriageTruth } from '../eval/measures.ts';
 import type { KnownFinding } from '../eval/review-score.ts';
@@ -39,16 +40,11 @@ export interface ReplayedReview {
   wasMerged: boolean;
 }
 
-export interface ReplayedCase {
-  number: number;
-  url: string;
-  isPullRequest: boolean;
-  /** As filed. */
-  title: string;
-  body: string;
-  labels: string[];
-  createdAtMs: number;
-  updatedAtMs: number;
+/** The title, body and labels are as it was filed. */
+export interface ReplayedCase extends Pick<
+  Item,
+  'number' | 'url' | 'isPullRequest' | 'title' | 'body' | 'labels' | 'createdAtMs' | 'updatedAtMs'
+> {
   /** What became of it, in a few words. */
   ending: string;
   triage?: ReplayedTriage;

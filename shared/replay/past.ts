@@ -3,8 +3,8 @@ import { NO_COMMIT } from '../code/empty-checkout.ts';
 import { fileKindOf, isTestPath } from '../code/file-kinds.ts';
 import type { Config } from '../config/schema.ts';
 import { ifRefused } from '../github/errors.ts';
-import { toItems } from '../github/rest-shapes.ts';
-import { request, requestPage } from '../github/rest.ts';
+import { listItems } from '../github/lists.ts';
+import { request } from '../github/rest.ts';
 import { closingReferences } from '../text/closing-references.ts';
 import { ownWords } from '../text/markdown.ts';
 import {
@@ -29,13 +29,8 @@ export async function listLastItems(github: Repository, count: number, isWanted:
   const items: Item[] = [];
   let next: string | undefined;
   do {
-    const page = await requestPage(
-      github,
-      'GET /issues',
-      { state: 'all', sort: 'created', direction: 'desc' },
-      next,
-    );
-    items.push(...toItems(page.data).filter((item) => isPerson(item.author) && isWanted(item)));
+    const page = await listItems(github, { state: 'all', sort: 'created', direction: 'desc' }, next);
+    items.push(...page.rows.filter((item) => isPerson(item.author) && isWanted(item)));
     next = page.next;
   } while (next && items.length < count);
   return items.slice(0, count).reverse();

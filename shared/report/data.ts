@@ -2,7 +2,6 @@
 import { describeActions, findingsFixedBy } from '../explain.ts';
 import { isAction } from '../core/feedback.ts';
 import { hasFinished, type RunOutcome, type RunRecord } from '../core/run-record.ts';
-import type { JobKind } from '../core/task.ts';
 import type { Coverage, InboxItem } from '../inbox/inbox.ts';
 import { postedTexts, type PostedText } from '../posted.ts';
 import { definitionsIn, readResult, type JobDefinition, type Section } from '../job.ts';
@@ -24,28 +23,7 @@ export interface Details {
   texts: PostedText[];
 }
 
-export interface ReportRun {
-  repository: string;
-  number: number;
-  title: string;
-  job: JobKind;
-  atMs: number;
-  /** False for a run that failed, was put off, or undid another. */
-  isDecision: boolean;
-  verdict: string;
-  summary: string;
-  actions: string[];
-  isShadow: boolean;
-  /** Whether it counts towards the reversal rate. */
-  isJudged: boolean;
-  reversals: string[];
-  findingsFixed: number;
-  /** From the item's opening to this run's answer. Set on runs that answered an opening. */
-  responseMs?: number;
-  turns: number;
-  dollars: number;
-  details?: Details;
-}
+export type ReportRun = ReturnType<typeof toReportRun> & { details?: Details };
 
 export interface Score {
   label: string;
@@ -84,7 +62,7 @@ export function detailsOf(run: RunRecord): Details {
   return { reasons: reasons.filter(({ lines }) => lines.length > 0), texts: postedTexts(run) };
 }
 
-export function toReportRun(run: RunRecord, isReplay = false): ReportRun {
+export function toReportRun(run: RunRecord, isReplay = false) {
   const { repository, number, job, cause, usage } = run;
   const isDecision = hasFinished(run) && !run.isUndo;
   const actions = describeActions(run);
@@ -95,15 +73,18 @@ export function toReportRun(run: RunRecord, isReplay = false): ReportRun {
     title: oneLine(run.title, MAX_TEXT_CHARACTERS),
     job,
     atMs: run.startedAtMs,
+    /** False for a run that failed, was put off, or undid another. */
     isDecision,
     verdict: verdictOf(run),
     // The verdict has its own column.
     summary: oneLine(run.summary, MAX_TEXT_CHARACTERS).replace(`${run.plan?.verdict}: `, ''),
     actions,
     isShadow: run.shadow && !isReplay,
+    /** Whether it counts towards the reversal rate. */
     isJudged: isReplay ? isDecision : isAction(run),
     reversals: run.reversals ?? [],
     findingsFixed: run.shadow ? 0 : findingsFixedBy(JOBS, run),
+    /** From the item's opening to this run's answer. Set on runs that answered an opening. */
     responseMs: isAnswer ? run.finishedAtMs - (isReplay ? run.startedAtMs : run.firstSeenAtMs) : undefined,
     turns: usage.turns,
     dollars: usage.dollars,

@@ -1,4 +1,5 @@
 /** The numbers behind the charts. Pure. */
+import { groupBy } from '../core/lists.ts';
 import type { JobKind } from '../core/task.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { total } from '../eval/statistics.ts';
@@ -20,24 +21,18 @@ const RESPONSE_BANDS = [
 
 export type ByJob = Partial<Record<JobKind, number>>;
 
-export interface Column {
-  fromMs: number;
-  decisions: ByJob;
-  dollars: ByJob;
-}
-
 function add(totals: ByJob, job: JobKind, amount: number): void {
   totals[job] = (totals[job] ?? 0) + amount;
 }
 
-function overTime({ fromMs, toMs, runs }: ReportData): { days: number; columns: Column[] } {
+function overTime({ fromMs, toMs, runs }: ReportData) {
   const startMs = fromMs - (fromMs % DAY_MS);
   const span = Math.floor((toMs - startMs) / DAY_MS) + 1;
   const days = COLUMN_DAYS.find((size) => span / size <= MAX_COLUMNS) ?? Math.ceil(span / MAX_COLUMNS);
   const columns = Array.from({ length: Math.ceil(span / days) }, (_, index) => ({
     fromMs: startMs + index * days * DAY_MS,
-    decisions: {},
-    dollars: {},
+    decisions: {} as ByJob,
+    dollars: {} as ByJob,
   }));
   for (const { atMs, job, isDecision, dollars } of runs) {
     const column = columns[Math.floor((atMs - startMs) / (days * DAY_MS))];
@@ -65,16 +60,14 @@ function firstResponses(runs: ReportRun[]) {
   return { bands, medianMs: atShare(0.5), slowMs: atShare(0.9) };
 }
 
-function perJob(job: JobKind, runs: ReportRun[]) {
-  const verdicts = new Map<string, number>();
-  for (const { verdict } of runs.filter(({ isDecision }) => isDecision)) {
-    verdicts.set(verdict, (verdicts.get(verdict) ?? 0) + 1);
-  }
+function perJob(job: JobKind, all: ReportRun[]) {
+  const runs = all.filter((run) => run.job === job);
+  const decisions = runs.filter(({ isDecision }) => isDecision);
   const judged = runs.filter(({ isJudged }) => isJudged);
   return {
     job,
-    verdicts: [...verdicts]
-      .map(([verdict, count]) => ({ verdict, count }))
+    verdicts: [...groupBy(decisions, ({ verdict }) => verdict)]
+      .map(([verdict, own]) => ({ verdict, count: own.length }))
       .sort((one, other) => other.count - one.count),
     dollars: total(runs.map(({ dollars }) => dollars)),
     judged: judged.length,
@@ -85,12 +78,7 @@ function perJob(job: JobKind, runs: ReportRun[]) {
 export function figuresOf(data: ReportData) {
   const { runs } = data;
   const decisions = runs.filter(({ isDecision }) => isDecision);
-  const jobs = REPORTED_JOBS.map((job) =>
-    perJob(
-      job,
-      runs.filter((run) => run.job === job),
-    ),
-  );
+  const jobs = REPORTED_JOBS.map((job) => perJob(job, runs));
   return {
     decisions: decisions.length,
     items: new Set(decisions.map(formatItem)).size,

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../core/lists.ts';
 import { INVISIBLE } from '../text/visible.ts';
 
 /** Markup that our own templates made. Any other value is escaped where it is put in. */
@@ -24,7 +25,8 @@ const compacted = new WeakMap<TemplateStringsArray, string[]>();
 
 export function html(template: TemplateStringsArray, ...contents: Content[]): Markup {
   // The indentation of a row's template would otherwise be most of a large page.
-  const parts = compacted.get(template) ?? template.map((part) => part.replace(/\s*\n\s*/g, '\n'));
-  compacted.set(template, parts);
+  const parts = getOrInsert(compacted, template, () =>
+    template.map((part) => part.replace(/\s*\n\s*/g, '\n')),
+  );
   return new Markup(parts.map((part, index) => part + sourceOf(contents[index])).join(''));
 }

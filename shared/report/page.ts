@@ -38,20 +38,10 @@ function headline(figures: Figures, { replay }: ReportData): Score[] {
     value: judged > 0 ? formatShare(reversed, judged) : NONE,
     note: `${formatCount(reversed)} of ${formatCount(judged)} ${replay ? 'decisions' : 'actions'}`,
   };
-  if (replay) {
-    const closed = {
-      label: 'Would have closed',
-      value: formatCount(replay.wouldHaveClosed.length),
-      note: 'real reports',
-    };
-    return [...common, median, rate, closed];
-  }
-  return [
-    ...common,
-    median,
-    rate,
-    { label: 'Findings fixed', value: formatCount(findingsFixed), note: 'by a later push' },
-  ];
+  const last = replay
+    ? { label: 'Would have closed', value: formatCount(replay.wouldHaveClosed.length), note: 'real reports' }
+    : { label: 'Findings fixed', value: formatCount(findingsFixed), note: 'by a later push' };
+  return [...common, median, rate, last];
 }
 
 function renderScore({ label, value, note }: Score): Markup {
@@ -82,12 +72,7 @@ function viewsOf(data: ReportData): [string, ReportData][] {
   for (const run of runs) views.get(run.repository)?.runs.push(run);
   for (const item of inbox.items) views.get(item.repository)?.inbox.items.push(item);
   const size = ([, view]: [string, ReportData]) => view.runs.length + view.inbox.items.length;
-  const busiest = new Set(
-    [...views]
-      .sort((first, second) => size(second) - size(first))
-      .slice(0, MAX_VIEWS)
-      .map(([name]) => name),
-  );
+  const busiest = new Map([...views].sort((first, second) => size(second) - size(first)).slice(0, MAX_VIEWS));
   return [['', data], ...[...views].filter(([name]) => busiest.has(name))];
 }
 

@@ -1,4 +1,4 @@
-import { fileKindOf, type FileKind } from '../code/file-kinds.ts';
+import { fileKindOf, isMachineMade } from '../code/file-kinds.ts';
 import { digest } from '../core/hash.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import type { PatchedFile } from '../github/index-reads.ts';
@@ -10,10 +10,6 @@ const MAX_PATH_CHARACTERS = 300;
 const MAX_SAMPLE_CHARACTERS = 400;
 const MAX_SAMPLE_LINE_CHARACTERS = 100;
 const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? .*/gm;
-/** Large, and alike whatever the change is about. */
-const BY_PRODUCTS: FileKind[] = ['lockfile', 'generated', 'vendored', 'binary'];
-
-const isByProduct = ({ filename }: PatchedFile) => BY_PRODUCTS.includes(fileKindOf(filename));
 const sizeOf = ({ additions, deletions }: PatchedFile) => additions + deletions;
 
 function toChangedFile({ filename, additions, deletions, patch }: PatchedFile): ChangedFile {
@@ -51,7 +47,8 @@ export function summariseChange(
   { files, isWhole }: { files: PatchedFile[]; isWhole: boolean },
   head: string | undefined,
 ): ChangeSummary {
-  const written = files.filter((file) => !isByProduct(file));
+  // Machine-made files are large, and alike whatever the change is about.
+  const written = files.filter(({ filename }) => !isMachineMade({ kind: fileKindOf(filename) }));
   const main = (written.length > 0 ? written : files)
     .toSorted((first, second) => sizeOf(second) - sizeOf(first))
     .slice(0, MAX_FILES);

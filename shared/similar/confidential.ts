@@ -6,13 +6,15 @@ import type { JobTools } from '../job.ts';
 import { mentionsVulnerability } from '../text/vulnerability.ts';
 import type { Entry, ItemKind } from './entry.ts';
 
-export async function withoutConfidential(
-  entries: Entry[],
+export async function withoutConfidential<Value>(
+  values: Value[],
+  entryOf: (value: Value) => Entry,
   kind: ItemKind,
   { store, github, config }: Pick<JobTools, 'store' | 'github' | 'config'>,
-): Promise<Entry[]> {
-  const records = await readRecordsOf(store, github.id, entries);
-  return entries.filter(({ title, text, labels = [] }, at) => {
+): Promise<Value[]> {
+  const records = await readRecordsOf(store, github.id, values.map(entryOf));
+  return values.filter((value, at) => {
+    const { title, text, labels = [] } = entryOf(value);
     if (isConfidential({ labels }, records[at])) return false;
     if (kind === 'pulls' || records[at]?.jobs.triage?.result) return true;
     // This store has no verdict on it, and `needs-human` is all that triage leaves on a vulnerability.

@@ -64,14 +64,7 @@ async function shortlistOf(
   tools: FindTools,
 ): Promise<Ranked<Entry>[]> {
   const best = ranked.slice(0, SHORTLIST + SPARE_CANDIDATES);
-  const open = new Set(
-    await withoutConfidential(
-      best.map(({ candidate }) => candidate),
-      kind,
-      tools,
-    ),
-  );
-  return best.filter(({ candidate }) => open.has(candidate)).slice(0, SHORTLIST);
+  return (await withoutConfidential(best, ({ candidate }) => candidate, kind, tools)).slice(0, SHORTLIST);
 }
 
 /** The model's verdicts on a shortlist. */
@@ -107,6 +100,7 @@ async function findAmongPulls(index: ItemIndex, gathered: Gathered, tools: FindT
   const admit = (found: Item[]) =>
     withoutConfidential(
       found.flatMap((item) => gathered.admit(item) ?? []).filter(isOpenQuestion),
+      (entry) => entry,
       'pulls',
       tools,
     );
@@ -167,15 +161,7 @@ async function resultOf(
     if (finding) current.push(finding);
   }
   // Once more: certain evidence passes no shortlist, and an item that was just read may have a new label.
-  const open = new Set(
-    await withoutConfidential(
-      current.map(({ entry }) => entry),
-      index.kind,
-      tools,
-    ),
-  );
-  const matches = current
-    .filter(({ entry }) => open.has(entry))
+  const matches = (await withoutConfidential(current, ({ entry }) => entry, index.kind, tools))
     .map(withoutOtherItems)
     .map((finding) => toMatch(finding, index.kind, tools.github.url));
   return {
@@ -186,15 +172,8 @@ async function resultOf(
   };
 }
 
-export interface Search {
-  /** For an issue, the most similar earlier ones, best first. None is confidential. */
-  nearest: Entry[];
-  /** Takes a model turn if there is a candidate. */
-  findDuplicates(): Promise<DuplicatesResult>;
-}
-
 /** Brings the index up to date and ranks it. No model is asked yet. */
-export async function startSearch(index: ItemIndex, inquiry: Inquiry, tools: FindTools): Promise<Search> {
+export async function startSearch(index: ItemIndex, inquiry: Inquiry, tools: FindTools) {
   const { kind } = index;
   await topUp(index, tools.github, tools.nowMs);
   const gathered = await gather(index, tools.github, inquiry);
@@ -202,8 +181,10 @@ export async function startSearch(index: ItemIndex, inquiry: Inquiry, tools: Fin
   const ranked = kind === 'issues' ? index.ranker.rank(query, candidates, corpus).filter(sharesAnything) : [];
   const shortlist = await shortlistOf(ranked, kind, tools);
   return {
+    /** For an issue, the most similar earlier ones, best first. None is confidential. */
     nearest: shortlist.map(({ candidate }) => candidate),
-    async findDuplicates() {
+    /** Takes a model turn if there is a candidate. */
+    async findDuplicates(): Promise<DuplicatesResult> {
       const findings =
         kind === 'pulls'
           ? await findAmongPulls(index, gathered, tools)

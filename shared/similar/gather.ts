@@ -38,17 +38,7 @@ export function inquiryOf(conversation: Conversation, asOf: { timeMs?: number } 
   };
 }
 
-export interface Gathered {
-  query: Entry;
-  /** Every older item. */
-  corpus: Entry[];
-  /** Those of them that may be named. */
-  candidates: Entry[];
-  /** The candidate for an item that a search found, if it may be named. */
-  admit(item: Item): Entry | undefined;
-  /** No item or change was left unread. */
-  isComplete: boolean;
-}
+export type Gathered = Awaited<ReturnType<typeof gather>>;
 
 /** Reaches past the pages we have read, with each pair of the title's three rarest words. */
 async function searchByTitle(index: ItemIndex, github: Repository, title: string): Promise<void> {
@@ -99,7 +89,7 @@ async function sharingNoFile(github: Repository, query: Entry, pulls: Entry[]): 
 }
 
 /** Call `topUp` first. */
-export async function gather(index: ItemIndex, github: Repository, inquiry: Inquiry): Promise<Gathered> {
+export async function gather(index: ItemIndex, github: Repository, inquiry: Inquiry) {
   const { item, asOfMs = Infinity, rejected } = inquiry;
   const needsHistory = inquiry.asOfMs !== undefined;
   await walkOn(index, github, MAX_PAGES, needsHistory);
@@ -137,13 +127,17 @@ export async function gather(index: ItemIndex, github: Repository, inquiry: Inqu
 
   return {
     query,
+    /** Every older item. */
     corpus,
+    /** Those of them that may be named. */
     candidates: corpus.filter(mayBeNamed),
-    admit(found) {
+    /** The candidate for an item that a search found, if it may be named. */
+    admit(found: Item) {
       // Search lags, so the index is believed first.
       const entry = asItWas(index.entries.get(found.number) ?? toEntry(found, github.fullName));
       return isOlder(entry) && mayBeNamed(entry) ? entry : undefined;
     },
+    /** No item or change was left unread. */
     isComplete: !lacksCandidates && worthReading.length <= MAX_CHANGES,
   };
 }

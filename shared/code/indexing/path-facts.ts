@@ -1,4 +1,4 @@
-import { baseName, fileKindOf, languageOf, type FileKind } from '../file-kinds.ts';
+import { baseName, fileKindOf, languageOf, isMachineMade, type FileKind } from '../file-kinds.ts';
 import { packTerms, type BlobRole } from './blob-record.ts';
 import { wordOf, wordsOf, type Word } from './words.ts';
 
@@ -36,9 +36,7 @@ function moduleName(path: string, kind: FileKind): string {
 }
 
 function roleOf(path: string, kind: FileKind): BlobRole | undefined {
-  if (kind === 'binary' || kind === 'vendored' || kind === 'lockfile' || kind === 'translation')
-    return undefined;
-  if (kind === 'generated') return undefined;
+  if (isMachineMade({ kind }) || kind === 'translation') return undefined;
   if (kind === 'test') return 'test';
   return languageOf(path) ? 'code' : 'text';
 }

@@ -3,7 +3,7 @@ import { historySignals } from './history-signals.ts';
 import { kindSignals } from './kind-signals.ts';
 import { nameSignals, referenceSignals, soleHolders } from './name-signals.ts';
 import { neighbourSignals } from './neighbour-signals.ts';
-import { readPassages, type ReadFile } from './passages.ts';
+import { readPassages } from './passages.ts';
 import type { IssueText } from './query.ts';
 import { quoteSignals, type Quote } from './quotes.ts';
 import { noScores, startSearch, topFiles, type Search } from './search.ts';
@@ -14,23 +14,7 @@ import { wordSignals } from './word-signals.ts';
 
 export const WEIGHTS: Readonly<Record<SignalName, number>> = fittedWeights;
 
-export interface Ranking {
-  search: Search;
-  signals: SignalValues;
-  /** The files that were read. */
-  shortlist: number[];
-  readFiles: ReadonlyMap<number, ReadFile>;
-  quotes: Quote[];
-  /** The files that alone hold a quoted error, that a stack frame names beyond doubt, or a named workflow. */
-  witnesses: ReadonlySet<number>;
-  /** The files that alone have a name from the issue, with that name. */
-  rareNames: ReadonlyMap<number, string>;
-  /** How like the issue each file's words are, whatever kind of file it is. */
-  wordMatch: Float64Array;
-  scores: Float64Array;
-  /** Every file's number, best first. */
-  order: number[];
-}
+export type Ranking = Awaited<ReturnType<typeof rankFiles>>;
 
 const SHORTLIST_LENGTH = 50;
 // The best of these are always read, so that a fix to the docs or a workflow is not crowded out by code.
@@ -72,7 +56,7 @@ function findWitnesses(
 }
 
 /** Scores every file from the index alone, reads the best few dozen, and scores those again. */
-export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<Ranking> {
+export async function rankFiles(checkout: Checkout, issue: IssueText) {
   const search = await startSearch(checkout, issue);
   const { signals: quoted, quotes } = quoteSignals(search);
   const words = wordSignals(search);
@@ -105,7 +89,7 @@ export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<R
   const { readFiles, bestPassage } = await readPassages(search, shortlist);
   const pointers = Object.entries(fromIndex).filter(([name]) => signal(name as SignalName).reason);
   const matching = shortlist.filter((file) => pointers.some(([, values]) => values[file]! > 0));
-  const signals = {
+  const signals: SignalValues = {
     ...fromIndex,
     bestPassage,
     ...neighbourSignals(search, matching, shortlist, rough, readFiles),
@@ -123,13 +107,18 @@ export async function rankFiles(checkout: Checkout, issue: IssueText): Promise<R
   return {
     search,
     signals,
+    /** The files that were read. */
     shortlist,
     readFiles,
     quotes,
+    /** The files that alone hold a quoted error, that a stack frame names beyond doubt, or a named workflow. */
     witnesses,
+    /** The files that alone have a name from the issue, with that name. */
     rareNames,
+    /** How like the issue each file's words are, whatever kind of file it is. */
     wordMatch,
     scores,
+    /** Every file's number, best first. */
     order: [...best, ...rest],
   };
 }

@@ -7,8 +7,6 @@ export interface PathReference {
   /** A stack trace or a compiler named it, rather than a person. */
   isFrame: boolean;
   line: number | undefined;
-  /** For a frame, how many frames lie between it and the point of failure. */
-  depth: number;
 }
 
 const MAX_TOKEN_CHARACTERS = 500;
@@ -30,12 +28,7 @@ const BLOB_LINK = /^.*?\/(?:blob|tree|blame|raw)\/[^/]+\//;
 function jvmFrame(line: string): PathReference | undefined {
   const [, className, fileName, number] = JVM_FRAME.exec(line.slice(0, MAX_TOKEN_CHARACTERS)) ?? [];
   if (!className || !fileName) return undefined;
-  return {
-    segments: [...className.split('.').slice(0, -1), fileName],
-    isFrame: true,
-    line: Number(number),
-    depth: 0,
-  };
+  return { segments: [...className.split('.').slice(0, -1), fileName], isFrame: true, line: Number(number) };
 }
 
 function pathsIn(line: string): PathReference[] {
@@ -56,7 +49,6 @@ function pathsIn(line: string): PathReference[] {
       segments: path.split(/[/\\]/).filter((segment) => !/^\.{0,2}$/.test(segment)),
       isFrame: position !== null,
       line: number === undefined ? undefined : Number(number),
-      depth: 0,
     });
   }
   return references;
@@ -68,7 +60,7 @@ export function referencesIn(line: string): PathReference[] {
   return spaced === line ? pathsIn(line) : [...pathsIn(line), ...pathsIn(spaced)];
 }
 
-/** The files that the lines name, with each frame's depth. */
+/** The files that the lines name: frames first, from the point of failure outwards. */
 export function findReferences(lines: readonly string[]): PathReference[] {
   const outermostFirst: PathReference[] = [];
   const innermostFirst: PathReference[] = [];
@@ -80,8 +72,5 @@ export function findReferences(lines: readonly string[]): PathReference[] {
       (reference.isFrame ? (isPython ? outermostFirst : innermostFirst) : mentions).push(reference);
     }
   }
-  const frames = [outermostFirst.reverse(), innermostFirst].flatMap((list) =>
-    list.map((frame, depth) => ({ ...frame, depth })),
-  );
-  return [...frames, ...mentions];
+  return [...outermostFirst.reverse(), ...innermostFirst, ...mentions];
 }

@@ -1,35 +1,15 @@
 import type { Checkout } from '../checkout.ts';
-import { indexCheckout, type CodeIndex, type IndexedFile } from '../indexing/code-index.ts';
-import { findPostings, rarity, type Postings } from '../indexing/postings.ts';
-import { parseQuery, type IssueText, type Query } from './query.ts';
-import { resolveReferences, type ResolvedReference } from './resolve-references.ts';
+import { indexCheckout, type IndexedFile } from '../indexing/code-index.ts';
+import { findPostings, rarity } from '../indexing/postings.ts';
+import { parseQuery, type IssueText } from './query.ts';
+import { resolveReferences } from './resolve-references.ts';
 import { namedWorkflows } from './workflows.ts';
 
 /** Term keys and how much each counts. */
 export type WeightedTerms = ReadonlyMap<number, number>;
 
 /** What every signal starts from: one issue, looked up in one commit's index. */
-export interface Search {
-  checkout: Checkout;
-  index: CodeIndex;
-  query: Query;
-  references: ResolvedReference[];
-  /** The workflow files that the issue names. */
-  workflows: ReadonlySet<number>;
-  /** The files whose text has each of the issue's terms. */
-  textPostings: Postings;
-  /** The earlier commits whose message has each of them. */
-  commitPostings: Postings;
-  /** The terms by how often the issue uses them. */
-  issueTerms: WeightedTerms;
-  titleTerms: WeightedTerms;
-  /** How much a term says, from how few files have it. */
-  rarityOf(key: number): number;
-  /** The terms, weighted further by how likely each is to be what the issue is about. */
-  emphasised(terms: WeightedTerms): WeightedTerms;
-  /** By file number: it is source code that ships and that a person wrote. */
-  isProduct: readonly boolean[];
-}
+export type Search = Awaited<ReturnType<typeof startSearch>>;
 
 function isProductCode({ facts, record }: IndexedFile): boolean {
   return facts.kind === 'source' && !facts.isAside && !record.isGenerated;
@@ -38,7 +18,7 @@ function isProductCode({ facts, record }: IndexedFile): boolean {
 /** A word that a log repeats a thousand times is not a thousand times as telling. */
 const saturated = (count: number) => (4 * count) / (count + 3);
 
-export async function startSearch(checkout: Checkout, issue: IssueText): Promise<Search> {
+export async function startSearch(checkout: Checkout, issue: IssueText) {
   const index = await indexCheckout(checkout);
   const { files, history } = index;
   const query = parseQuery(issue, index);
@@ -73,16 +53,23 @@ export async function startSearch(checkout: Checkout, issue: IssueText): Promise
     index,
     query,
     references,
+    /** The workflow files that the issue names. */
     workflows: await namedWorkflows(checkout, index, issue, references),
+    /** The files whose text has each of the issue's terms. */
     textPostings,
+    /** The earlier commits whose message has each of them. */
     commitPostings,
+    /** The terms by how often the issue uses them. */
     issueTerms: new Map(terms.map(([key, { count }]) => [key, saturated(count)])),
     titleTerms: new Map(
       terms.filter(([, term]) => term.inTitle).map(([key, { count }]) => [key, Math.sqrt(saturated(count))]),
     ),
+    /** How much a term says, from how few files have it. */
     rarityOf,
-    emphasised: (chosen) =>
+    /** The terms, weighted further by how likely each is to be what the issue is about. */
+    emphasised: (chosen: WeightedTerms) =>
       new Map([...chosen].map(([key, weight]) => [key, weight * (emphasis.get(key) ?? 0)])),
+    /** By file number: it is source code that ships and that a person wrote. */
     isProduct,
   };
 }

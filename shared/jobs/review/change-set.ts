@@ -2,7 +2,13 @@ import { readBaseAttributes } from '../../code/attributes.ts';
 import type { Checkout } from '../../code/checkout.ts';
 import { changedLines, linesBefore, type DiffLine, type FileDiff, type LineRange } from '../../code/diff.ts';
 import { splitLines } from '../../code/excerpts.ts';
-import { fileKindOf, hasGeneratedHeader, looksMinified, type FileKind } from '../../code/file-kinds.ts';
+import {
+  fileKindOf,
+  hasGeneratedHeader,
+  looksMinified,
+  isMachineMade,
+  type FileKind,
+} from '../../code/file-kinds.ts';
 import { readBlobSizes } from '../../code/git-objects.ts';
 import { withSyntaxTree } from '../../code/syntax.ts';
 import { globMatcher } from '../../text/globs.ts';
@@ -31,14 +37,9 @@ export interface ChangeSet {
 
 export const SCRIPT_EXTENSIONS = ['ts', 'tsx', 'mts', 'cts', 'js', 'jsx', 'mjs', 'cjs'];
 
-const MACHINE_KINDS = new Set<FileKind>(['lockfile', 'generated', 'vendored', 'binary']);
 const READING_ORDER: FileKind[] = ['source', 'workflow', 'config', 'test', 'other', 'docs'];
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_TOTAL_BYTES = 32 * MAX_FILE_BYTES;
-
-export function isMachineMade({ kind }: { kind: FileKind }): boolean {
-  return MACHINE_KINDS.has(kind);
-}
 
 function readingRank({ kind }: ChangedFile): number {
   return READING_ORDER.includes(kind) ? READING_ORDER.indexOf(kind) : READING_ORDER.length;

@@ -1,6 +1,6 @@
-import { fileKindOf, isTestPath, isVendoredPath } from '../../../code/file-kinds.ts';
+import { fileKindOf, isTestPath, isVendoredPath, isMachineMade } from '../../../code/file-kinds.ts';
 import { findSecrets, type Secret } from '../../../text/secrets.ts';
-import { isIllustration, isInTest, isMachineMade, type ChangedFile, type ChangeSet } from '../change-set.ts';
+import { isIllustration, isInTest, type ChangedFile, type ChangeSet } from '../change-set.ts';
 import { byImportance, ruleFinding, type Finding } from '../finding.ts';
 import type { Entry } from '../../../review-ledger.ts';
 

@@ -1,10 +1,9 @@
-import { baseName, extensionOf, fileKindOf, folderOf } from '../../../code/file-kinds.ts';
+import { baseName, extensionOf, fileKindOf, folderOf, isMachineMade } from '../../../code/file-kinds.ts';
 import { groupBy } from '../../../core/lists.ts';
 import {
   anyOfNames,
   isFixture,
   isIllustration,
-  isMachineMade,
   joinLines,
   mentions,
   namesIn,
