@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
 import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
+import { groupBy } from '../../shared/core/lists.ts';
+import { SEVERITIES } from '../../shared/review-ledger.ts';
 import { maskSecrets } from '../../shared/text/secrets.ts';
 import { NO_USAGE, totalTokens, type Usage } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';
-import { SEVERITIES, type Severity } from '../../shared/jobs/review/finding.ts';
+import type { Severity } from '../../shared/jobs/review/finding.ts';
 import { placeOf } from '../../shared/jobs/review/place.ts';
-import { groupByReason, labelOf } from '../../shared/jobs/review/messages.ts';
+import { labelOf } from '../../shared/jobs/review/messages.ts';
 import { toResult, type ReviewComment, type ReviewResult } from '../../shared/jobs/review/result.ts';
 import { reviewChange } from '../../shared/jobs/review/review.ts';
 import { EXIT } from '../failure.ts';
@@ -109,7 +111,8 @@ function describeComment(comment: ReviewComment): string[] {
 }
 
 function describe({ result, usage, closing }: Outcome): string[] {
-  const skipped = groupByReason(result.skipped).map(([reason, files]) => {
+  const skipped = [...groupBy(result.skipped, ({ reason }) => reason)].map(([reason, own]) => {
+    const files = own.map(({ file }) => file);
     const rest =
       files.length > MAX_FILES_FOR_A_REASON ? ` and ${files.length - MAX_FILES_FOR_A_REASON} more` : '';
     return `Not read (${reason}): ${files.slice(0, MAX_FILES_FOR_A_REASON).join(', ')}${rest}`;

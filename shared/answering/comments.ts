@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 /** The comments that may ask something of us, in an item's conversation and in its review threads, and our replies. */
 import type { Effect } from '../core/effect.ts';
 import { digest } from '../core/hash.ts';
@@ -19,6 +20,10 @@ export interface Comment extends Partial<ReviewComment> {
   atMs: number;
   markers: string[];
 }
+
+/** A job's memory: the ids of the comments that it has handled, also by keeping quiet. */
+export const HandledSchema = v.object({ handled: v.array(v.number()) });
+export type Handled = v.InferOutput<typeof HandledSchema>;
 
 /** How far back a run looks before any sweep has noted when the repository joined. */
 const LATE_DELIVERY_MS = 10 * MINUTE_MS;

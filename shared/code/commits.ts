@@ -4,7 +4,7 @@ import type { Checkout } from './checkout.ts';
 import { shortenLine } from './excerpts.ts';
 import { runGit } from './git.ts';
 import type { CodeIndex } from './indexing/code-index.ts';
-import { bm25, findPostings, SHORT_TEXT_BM25 } from './indexing/postings.ts';
+import { shortTextScores } from './indexing/postings.ts';
 import { wordsOf } from './indexing/words.ts';
 import { isStopKey } from './ranking/stop-words.ts';
 
@@ -35,8 +35,7 @@ export function commitsLike(
   const keys = wordsOf(text).flatMap(({ terms }) => terms.map(({ key }) => key));
   const query = new Map(keys.filter((key) => !isStopKey(key)).map((key) => [key, 1]));
   const messages = history.map(({ terms }) => terms);
-  const lengths = messages.map(({ length }) => length);
-  const likeness = bm25(findPostings(messages, query.keys()), query, lengths, SHORT_TEXT_BM25);
+  const likeness = shortTextScores(messages, query);
   return history
     .map((change, age) => ({ change, score: likeness[age]! / (1 + age / HALF_WORTH_AGE) }))
     .filter(({ change, score }) => score > 0 && accept(change))

@@ -120,6 +120,12 @@ export function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf('/') + 1);
 }
 
+/** The file's folder and each one above it. */
+export function foldersAbove(path: string): string[] {
+  const folder = folderOf(path);
+  return folder ? [folder, ...foldersAbove(folder.slice(0, -1))] : [''];
+}
+
 /** In lower case and without the dot; '' when there is none. */
 export function extensionOf(path: string): string {
   const dot = path.lastIndexOf('.');

@@ -1,7 +1,7 @@
 import type { Checkout } from './checkout.ts';
-import { folderOf, isTestPath } from './file-kinds.ts';
+import { folderOf, isTestPath, foldersAbove } from './file-kinds.ts';
 import { stemOf } from './indexing/path-facts.ts';
-import { findTestFramework, foldersAbove } from './test-framework.ts';
+import { findTestFramework } from './test-framework.ts';
 
 /** The test to run, as seen from the folder of its package. Each is '' when the whole suite is to run. */
 interface Target {

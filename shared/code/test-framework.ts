@@ -1,5 +1,5 @@
 import type { Checkout } from './checkout.ts';
-import { baseName, folderOf, isTestPath, languageOf, type Language } from './file-kinds.ts';
+import { baseName, isTestPath, languageOf, foldersAbove, type Language } from './file-kinds.ts';
 
 /** A framework's name, what its tests say, and what a manifest that uses it says. */
 type Sign = [name: string, inTest: RegExp | undefined, inManifest?: RegExp];
@@ -126,12 +126,6 @@ const ECOSYSTEMS: Partial<Record<Language, Ecosystem>> = {
   zig: only('zig test'),
   dart: only('dart test'),
 };
-
-/** The file's folder and each one above it. */
-export function foldersAbove(path: string): string[] {
-  const folder = folderOf(path);
-  return folder ? [folder, ...foldersAbove(folder.slice(0, -1))] : [''];
-}
 
 const ecosystemOf = (path: string) => {
   const language = languageOf(path);

@@ -60,6 +60,16 @@ export type Effect =
   | { type: 'enqueue'; job: JobKind; number: number; cause: string; intent?: Intent; delaySeconds?: number };
 
 export type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
+/** The effect that runs a job afterwards. */
+export function followUp(
+  job: JobKind,
+  number: number,
+  cause: string,
+  delaySeconds?: number,
+): EffectOf<'enqueue'> {
+  return { type: 'enqueue', job, number, cause, delaySeconds };
+}
+
 /** An effect on the task's own item. */
 export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' | 'issue' | 'remember' }>;
 

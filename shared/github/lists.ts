@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 /** A repository's long lists, a page at a time, so that a reader can stop and go on in a later task. */
 import { digest } from '../core/hash.ts';
 import type { Item } from '../core/subject.ts';
@@ -64,12 +65,13 @@ export async function listRecentComments(
 }
 
 /** Stands for the state of a repository's most recently changed items. */
-export interface Pulse {
-  etag: string | undefined;
+export const PulseSchema = v.object({
+  etag: v.optional(v.string()),
   /** Compared when the ETag differs, as it can with nothing changed but our token. */
-  digest: string;
-  latestMs: number | undefined;
-}
+  digest: v.string(),
+  latestMs: v.optional(v.number()),
+});
+type Pulse = v.InferOutput<typeof PulseSchema>;
 
 /** One request, which costs no rate limit when nothing has changed since `last`. */
 export async function readPulse(github: RepositoryClient, last: Pulse | undefined): Promise<Pulse> {

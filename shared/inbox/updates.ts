@@ -1,4 +1,4 @@
-import type { EffectOf } from '../core/effect.ts';
+import { followUp, type EffectOf } from '../core/effect.ts';
 import { attentionOf, type ItemRecord } from '../core/item-record.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 
@@ -14,5 +14,5 @@ function lineOf(record: ItemRecord): string {
 export function inboxUpdates(before: ItemRecord, after: ItemRecord): EffectOf<'enqueue'>[] {
   if (after.number === WHOLE_REPOSITORY || lineOf(before) === lineOf(after)) return [];
   const delaySeconds = attentionOf(after)?.kind === 'vulnerability' ? 0 : DELAY_SECONDS;
-  return [{ type: 'enqueue', job: 'inbox', number: WHOLE_REPOSITORY, cause: 'inbox-changed', delaySeconds }];
+  return [followUp('inbox', WHOLE_REPOSITORY, 'inbox-changed', delaySeconds)];
 }

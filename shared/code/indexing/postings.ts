@@ -1,3 +1,6 @@
+import { RECORD_LISTS } from './blob-record.ts';
+import type { CodeIndex } from './code-index.ts';
+
 /** The documents that hold one key, in order, and how often each does. */
 export interface Posting {
   documents: number[];
@@ -48,7 +51,25 @@ export function rarity(holders: number, total: number): number {
   return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
 }
 
-export const SHORT_TEXT_BM25 = { saturation: 1.2, lengthPenalty: 0.5 };
+/** `findPostings` over one list of every file. */
+export function postingsIn(
+  { files }: CodeIndex,
+  list: (typeof RECORD_LISTS)[number],
+  keys: Iterable<number>,
+) {
+  const lists = files.map(({ record }) => record[list]);
+  return findPostings(lists, keys, list === 'phrases' ? 1 : 2);
+}
+
+/** BM25 for paths, names and commit messages. */
+export function shortTextScores(
+  lists: Int32Array[],
+  query: ReadonlyMap<number, number>,
+  postings = findPostings(lists, query.keys()),
+) {
+  const lengths = lists.map((list) => list.length);
+  return bm25(postings, query, lengths, { saturation: 1.2, lengthPenalty: 0.5 });
+}
 
 /** Each document's BM25 score for a query of weighted keys. */
 export function bm25(

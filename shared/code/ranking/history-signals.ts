@@ -1,4 +1,4 @@
-import { bm25, SHORT_TEXT_BM25 } from '../indexing/postings.ts';
+import { shortTextScores } from '../indexing/postings.ts';
 import { noScores, relative, type Search } from './search.ts';
 
 const TITLE_MEMORY_COMMITS = 1500;
@@ -7,9 +7,9 @@ const RECENT_COMMITS = 150;
 /** Which files earlier commits changed when their messages were like the issue. */
 export function historySignals(search: Search) {
   const { history } = search.index;
-  const lengths = history.map(({ terms }) => terms.length);
-  const issueLikeness = bm25(search.commitPostings, search.issueTerms, lengths, SHORT_TEXT_BM25);
-  const titleLikeness = bm25(search.commitPostings, search.titleTerms, lengths, SHORT_TEXT_BM25);
+  const messages = history.map(({ terms }) => terms);
+  const issueLikeness = shortTextScores(messages, search.issueTerms, search.commitPostings);
+  const titleLikeness = shortTextScores(messages, search.titleTerms, search.commitPostings);
   const likeIssue = noScores(search);
   const likeTitle = noScores(search);
   const changes = noScores(search);

@@ -1,5 +1,5 @@
 import { stemOf } from '../indexing/path-facts.ts';
-import { findPostings } from '../indexing/postings.ts';
+import { postingsIn } from '../indexing/postings.ts';
 import { hashText, wordOf } from '../indexing/words.ts';
 import type { Identifier, Query } from './query.ts';
 import { ERROR_LINE } from './error-line.ts';
@@ -32,10 +32,7 @@ export function nameSignals(search: Search) {
   const { index, query, textPostings } = search;
   const titleWords = new Set(query.title.match(/\w{2,}/g));
   const spellings = [...titleWords, ...query.members.flatMap(({ owner, member }) => [owner, member])];
-  const postings = findPostings(
-    index.files.map(({ record }) => record.declarations),
-    spellings.map(hashText),
-  );
+  const postings = postingsIn(index, 'declarations', spellings.map(hashText));
   const declarersOf = (spelling: string) => postings.get(hashText(spelling))?.documents ?? [];
 
   const declaresTitleName = noScores(search);

@@ -1,5 +1,5 @@
 import { folderOf } from '../file-kinds.ts';
-import { findPostings } from '../indexing/postings.ts';
+import { postingsIn } from '../indexing/postings.ts';
 import { hashText } from '../indexing/words.ts';
 import { changedWith } from './history-signals.ts';
 import type { ReadFile } from './passages.ts';
@@ -43,11 +43,8 @@ function calledByLeaders(
       };
     });
   });
-  const declarations = search.index.files.map(({ record }) => record.declarations);
-  const postings = findPostings(
-    declarations,
-    uses.flatMap(({ names }) => names),
-  );
+  const usedNames = uses.flatMap(({ names }) => names);
+  const postings = postingsIn(search.index, 'declarations', usedNames);
   const scores = noScores(search);
   for (const { leader, names, weight } of uses) {
     for (const name of names) {
@@ -63,10 +60,7 @@ function calledByLeaders(
 function namedByLeaders(search: Search, leaders: Likelihoods, shortlist: readonly number[]): Float64Array {
   const { files } = search.index;
   const nameOf = (file: number) => files[file]!.facts.name.whole.key;
-  const postings = findPostings(
-    files.map(({ record }) => record.terms),
-    shortlist.map(nameOf),
-  );
+  const postings = postingsIn(search.index, 'terms', shortlist.map(nameOf));
   const scores = noScores(search);
   for (const file of shortlist) {
     const users = postings.get(nameOf(file))!.documents;

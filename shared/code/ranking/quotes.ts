@@ -1,6 +1,6 @@
 import { extensionOf } from '../file-kinds.ts';
 import { GAP, placeOfMessage } from '../indexing/messages.ts';
-import { findPostings } from '../indexing/postings.ts';
+import { postingsIn } from '../indexing/postings.ts';
 import { phraseKeys, wordsOf } from '../indexing/words.ts';
 import { ERROR_LINE } from './error-line.ts';
 import type { QueryLine } from './query.ts';
@@ -40,12 +40,8 @@ const MIN_PARTIAL_QUOTE_WORDS = 6;
 /** For each line, each file's longest unbroken run of three or more of its words. */
 function findRuns({ index }: Search, lines: readonly QueryLine[]): Match[][] {
   const keysByLine = lines.map(({ words }) => phraseKeys(words));
-  const phrases = index.files.map(({ record }) => record.phrases);
-  const postings = findPostings(
-    phrases,
-    keysByLine.flatMap((keys) => [...keys]),
-    1,
-  );
+  const allKeys = keysByLine.flatMap((keys) => [...keys]);
+  const postings = postingsIn(index, 'phrases', allKeys);
   return keysByLine.map((keys) => {
     const latest = new Map<number, Match>();
     const longest = new Map<number, Match>();

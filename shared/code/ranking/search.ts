@@ -1,6 +1,6 @@
 import type { Checkout } from '../checkout.ts';
 import { indexCheckout, type IndexedFile } from '../indexing/code-index.ts';
-import { findPostings, rarity } from '../indexing/postings.ts';
+import { findPostings, rarity, postingsIn } from '../indexing/postings.ts';
 import { parseQuery, type IssueText } from './query.ts';
 import { resolveReferences } from './resolve-references.ts';
 import { namedWorkflows } from './workflows.ts';
@@ -23,10 +23,7 @@ export async function startSearch(checkout: Checkout, issue: IssueText) {
   const { files, history } = index;
   const query = parseQuery(issue, index);
   const isProduct = files.map(isProductCode);
-  const textPostings = findPostings(
-    files.map(({ record }) => record.terms),
-    query.terms.keys(),
-  );
+  const textPostings = postingsIn(index, 'terms', query.terms.keys());
   const commitPostings = findPostings(
     history.map(({ terms }) => terms),
     query.terms.keys(),

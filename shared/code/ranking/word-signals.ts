@@ -1,4 +1,4 @@
-import { bm25, findPostings, rarity, SHORT_TEXT_BM25, type Postings } from '../indexing/postings.ts';
+import { bm25, findPostings, rarity, shortTextScores, type Postings } from '../indexing/postings.ts';
 import { noScores, relative, type Search } from './search.ts';
 
 const TEXT_BM25 = { saturation: 3, lengthPenalty: 0.75 };
@@ -56,21 +56,11 @@ export function wordSignals(search: Search) {
   const paths = index.files.map(({ facts }) => facts.pathTerms);
   const names = index.files.map(({ record }) => record.nameTerms);
   const pathPostings = findPostings(paths, issueTerms.keys());
-  const titleIn = (postings: Postings, lists: Int32Array[]) =>
-    relative(
-      search,
-      bm25(
-        postings,
-        titleTerms,
-        lists.map((list) => list.length),
-        SHORT_TEXT_BM25,
-      ),
-    );
   return {
     issueWords: relative(search, bm25(textPostings, search.emphasised(issueTerms), wordCounts, TEXT_BM25)),
     titleWords: relative(search, bm25(textPostings, search.emphasised(titleTerms), wordCounts, TEXT_BM25)),
-    titleInPath: titleIn(pathPostings, paths),
-    titleInDeclarations: titleIn(findPostings(names, titleTerms.keys()), names),
+    titleInPath: relative(search, shortTextScores(paths, titleTerms, pathPostings)),
+    titleInDeclarations: relative(search, shortTextScores(names, titleTerms)),
     nameInIssue: nameInIssue(search, pathPostings),
     nameInTitle: nameInTitle(search),
   };

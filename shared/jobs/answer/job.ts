@@ -1,13 +1,15 @@
 /** Answers those who speak to us, one answer in each run. */
-import * as v from 'valibot';
 import {
   readComments,
   readCutOffs,
   refusalTo,
   replyTo,
   roleReader,
+  HandledSchema,
   type Comment,
+  type Handled,
 } from '../../answering/comments.ts';
+import { followUp } from '../../core/effect.ts';
 import { DeferredError, GoneError, messageOf, PermanentError } from '../../core/errors.ts';
 import { MAX_ATTEMPTS } from '../../core/limits.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
@@ -28,12 +30,6 @@ interface Subject {
   waiting: Comment | undefined;
   isRetry: boolean;
 }
-
-const MemorySchema = v.object({
-  /** Ids of the recent comments that have been handled, also by keeping quiet. */
-  handled: v.array(v.number()),
-});
-type Memory = v.InferOutput<typeof MemorySchema>;
 
 /** Each can cost a permission check. The rest go to a later run. */
 const MAX_QUESTIONS_A_RUN = 20;
@@ -96,8 +92,8 @@ async function respond(question: Question, role: Role, subject: Subject, tools: 
   return askModel(question, role, subject, tools);
 }
 
-export const answerJob: Job<Subject, undefined, Memory> = {
-  memorySchema: MemorySchema,
+export const answerJob: Job<Subject, undefined, Handled> = {
+  memorySchema: HandledSchema,
 
   async read(context) {
     const { github, previous, record } = context;
@@ -142,12 +138,7 @@ export const answerJob: Job<Subject, undefined, Memory> = {
       if (response !== QUIET) break;
     }
     if (questions.some(({ comment }) => !handled.includes(comment.id)))
-      effects.push({
-        type: 'enqueue',
-        job: 'answer',
-        number: conversation.item.number,
-        cause: 'next-question',
-      } as const);
+      effects.push(followUp('answer', conversation.item.number, 'next-question'));
     return {
       summary: `Comment ${handled.at(-1)}: ${response.verdict}`,
       verdict: response.verdict,

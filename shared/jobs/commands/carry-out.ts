@@ -2,7 +2,7 @@
 import { admitListed, IGNORE_KEYS } from '../../admit.ts';
 import { refusalTo, replyTo, type Comment } from '../../answering/comments.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Effect } from '../../core/effect.ts';
+import { followUp, type Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import type { ItemRecord } from '../../core/item-record.ts';
 import type { ItemFlags } from '../../core/plan.ts';
@@ -70,7 +70,7 @@ function requestJob(job: JobKind, request: Request, situation: Situation): Comma
   return {
     outcome: 'done',
     flags: { requests: { [job]: request.comment.id } },
-    effects: [{ type: 'enqueue', job, number: item.number, cause: 'command' }],
+    effects: [followUp(job, item.number, 'command')],
   };
 }
 
@@ -103,8 +103,7 @@ function reopen(request: Request, { item, config }: Situation): CommandOutcome {
       : cannot(request, 'Repokeeper reopens only what it closed itself.');
   const effects: Effect[] = [{ type: 'reopen' }, removeMarks(config, config.labels.duplicate)];
   // GitHub's event for our own reopening is dropped like any bot's, and the reply may be an answer.
-  if (!item.isPullRequest)
-    effects.push({ type: 'enqueue', job: 'triage', number: item.number, cause: 'reopened' });
+  if (!item.isPullRequest) effects.push(followUp('triage', item.number, 'reopened'));
   return { outcome: 'done', effects };
 }
 

@@ -1,8 +1,14 @@
-import * as v from 'valibot';
 import { wasToldToIgnore } from '../../admit.ts';
-import { readComments, readCutOffs, roleReader, type Comment } from '../../answering/comments.ts';
+import {
+  readComments,
+  readCutOffs,
+  roleReader,
+  HandledSchema,
+  type Comment,
+  type Handled,
+} from '../../answering/comments.ts';
 import { isConfidential } from '../../core/confidential.ts';
-import type { Effect } from '../../core/effect.ts';
+import { followUp, type Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { changedMemory } from '../../core/memory.ts';
 import type { ItemFlags } from '../../core/plan.ts';
@@ -21,12 +27,6 @@ interface CommandsSubject {
 }
 
 export type CommandsResult = { command: Command; sender: string; outcome: CommandOutcome['outcome'] }[];
-
-const MemorySchema = v.object({
-  /** Ids of the comments that have been answered. */
-  handled: v.array(v.number()),
-});
-type CommandsMemory = v.InferOutput<typeof MemorySchema>;
 
 /** Each costs a permission check and a reaction. The rest go to a later run. */
 const MAX_REQUESTS_A_RUN = 20;
@@ -57,8 +57,8 @@ async function readSituation(
   };
 }
 
-export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> = {
-  memorySchema: MemorySchema,
+export const commandsJob: Job<CommandsSubject, CommandsResult, Handled> = {
+  memorySchema: HandledSchema,
 
   async read(context) {
     const [comments, cutOffs] = await Promise.all([readComments(context), readCutOffs(context)]);
@@ -116,9 +116,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, CommandsMemory> =
       });
     }
 
-    if (requests.length === MAX_REQUESTS_A_RUN) {
-      add({ type: 'enqueue', job: 'commands', number: item.number, cause: 'command', delaySeconds: 60 });
-    }
+    if (requests.length === MAX_REQUESTS_A_RUN) add(followUp('commands', item.number, 'command', 60));
     const handled = [...(tools.previous.memory?.handled ?? []), ...requests.map(({ comment }) => comment.id)];
     return {
       summary: result

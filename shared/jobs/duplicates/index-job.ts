@@ -1,5 +1,6 @@
 /** Builds a repository's indexes a batch at a time, and keeps them current, so that an event has little to read. */
 import * as v from 'valibot';
+import { followUp } from '../../core/effect.ts';
 import type { Plan } from '../../core/plan.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
@@ -87,7 +88,7 @@ export const indexJob: Job<{ batch: number }, IndexResult, Memory> = {
     return {
       ...plan,
       summary: `${counts}, and more remain.`,
-      effects: [{ type: 'enqueue', job: 'index', number: WHOLE_REPOSITORY, cause: 'backlog', delaySeconds }],
+      effects: [followUp('index', WHOLE_REPOSITORY, 'backlog', delaySeconds)],
       memory: { batch, resumeAtMs },
       // In case that task is lost.
       wakeAtMs: resumeAtMs + PAUSE_MS,

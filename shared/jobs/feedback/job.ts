@@ -5,7 +5,8 @@
 import * as v from 'valibot';
 import { mapConcurrently } from '../../core/concurrency.ts';
 import { decode } from '../../core/documents.ts';
-import { GoneError } from '../../core/errors.ts';
+import { followUp } from '../../core/effect.ts';
+import { GoneError, ifError } from '../../core/errors.ts';
 import {
   isAction,
   recordReversals,
@@ -15,6 +16,7 @@ import {
   type Reversal,
 } from '../../core/feedback.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
+import { groupBy } from '../../core/lists.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
@@ -77,16 +79,11 @@ async function readReversals(
   const hasFindings = runs.some(({ changes }) =>
     changes.some((change) => change.type === 'review-posted' && change.inline),
   );
-  try {
-    return [
-      ...reversalsIn(await readConversation(github, number), config.labels),
-      ...(hasFindings ? await thumbsDownOnFindings(github, number) : []),
-      ...runs.flatMap(reversalsByUndo),
-    ];
-  } catch (error) {
-    if (error instanceof GoneError) return [];
-    throw error;
-  }
+  return [
+    ...reversalsIn(await readConversation(github, number), config.labels),
+    ...(hasFindings ? await thumbsDownOnFindings(github, number) : []),
+    ...runs.flatMap(reversalsByUndo),
+  ];
 }
 
 export const feedbackJob: Job<Position, undefined, Position> = {
@@ -99,24 +96,17 @@ export const feedbackJob: Job<Position, undefined, Position> = {
   fingerprint: (position) => position,
 
   async decide(position, tools) {
-    const { github, store } = tools;
     const { runs, next } = await nextRuns(tools, position);
-    const numbers = [...new Set(runs.map(({ number }) => number))];
-    await mapConcurrently(numbers, ITEMS_AT_ONCE, async (number) => {
-      const own = runs.filter((run) => run.number === number);
-      await recordReversals(
-        store,
-        { repositoryId: github.id, number },
-        await readReversals(tools, number, own),
-      );
+    const byItem = groupBy(runs, ({ number }) => number);
+    await mapConcurrently([...byItem], ITEMS_AT_ONCE, async ([number, own]) => {
+      const reversals = await readReversals(tools, number, own).catch(ifError(GoneError, []));
+      await recordReversals(tools.store, { repositoryId: tools.github.id, number }, reversals);
     });
-    const delaySeconds = numbers.length * SECONDS_AN_ITEM;
+    const hasMore = next.index < AGES_IN_DAYS.length;
+    const delaySeconds = byItem.size * SECONDS_AN_ITEM;
     return {
-      summary: `Looked for feedback on ${numbers.length} items.`,
-      effects:
-        next.index < AGES_IN_DAYS.length
-          ? [{ type: 'enqueue', job: 'feedback', number: WHOLE_REPOSITORY, cause: 'next-page', delaySeconds }]
-          : [],
+      summary: `Looked for feedback on ${byItem.size} items.`,
+      effects: hasMore ? [followUp('feedback', WHOLE_REPOSITORY, 'next-page', delaySeconds)] : [],
       memory: next,
     };
   },

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { isPerson, isPersonsCommit, type Conversation } from '../../core/subject.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { JobDefinition } from '../../job.ts';
-import { blockingReviewIds } from './blocks.ts';
 import { placeOf } from './place.ts';
 
 const Place = { file: v.string(), line: v.nullish(v.number()) };
@@ -18,6 +17,12 @@ const ResultSchema = v.object({
 /** Pushes this close together are reviewed once: the first task reads the newest head, and the rest find it done. */
 const PUSH_DELAY_MS = 10 * SECOND_MS;
 const CALLS_FOR_REVIEW = ['head_ref_force_pushed', 'ready_for_review', 'reopened'];
+
+/** Our reviews that still request changes. */
+export function blockingReviewIds({ events }: Conversation): number[] {
+  const ours = events.filter(({ markers }) => markers.some((key) => key.startsWith('review/')));
+  return ours.flatMap(({ id, reviewState }) => (id && reviewState === 'changes_requested' ? [id] : []));
+}
 
 export const review: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
   load: async () => (await import('./job.ts')).reviewJob,

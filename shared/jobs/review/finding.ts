@@ -2,7 +2,6 @@ import type { Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
 import { SEVERITIES, type TIERS } from '../../review-ledger.ts';
 
-export { SEVERITIES };
 export type Severity = (typeof SEVERITIES)[number];
 
 export const MODEL_RULE = 'model';

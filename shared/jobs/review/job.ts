@@ -17,8 +17,8 @@ import {
   mayBeTheDiff,
 } from '../../github/pulls.ts';
 import type { Job, JobTools } from '../../job.ts';
-import { blockingReviewIds } from './blocks.ts';
 import { loadChangeSet } from './change-set.ts';
+import { blockingReviewIds } from './definition.ts';
 import { CHECK_NAME, effectsOf, type Destination } from './effects.ts';
 import {
   closeFindings,

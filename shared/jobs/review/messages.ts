@@ -123,17 +123,10 @@ function overview({ overview: sentences, lookFirst = [], steps = [] }: Ledger): 
   );
 }
 
-export function groupByReason(skipped: Skipped[]): [reason: string, files: string[]][] {
-  return [...groupBy(skipped, ({ reason }) => reason)].map(([reason, own]) => [
-    reason,
-    own.map(({ file }) => file),
-  ]);
-}
-
 function skippedList(skipped: Skipped[]): string {
-  const groups = groupByReason(skipped);
+  const groups = [...groupBy(skipped, ({ reason }) => reason)];
   const rows = groups.map(([reason, files]) => {
-    const names = files.slice(0, MAX_FILES_FOR_A_REASON).map(codeSpan);
+    const names = files.slice(0, MAX_FILES_FOR_A_REASON).map(({ file }) => codeSpan(file));
     const shown = firstWithin(names, MAX_SKIPPED_CHARACTERS / groups.length, (name) => name);
     const rest = files.length > shown.length ? ` and ${plural(files.length - shown.length, 'other')}` : '';
     return `- ${reason} (${plural(files.length, 'file')}): ${shown.join(', ')}${rest}`;

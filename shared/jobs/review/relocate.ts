@@ -1,6 +1,7 @@
 /** Knows a finding by the code that it is about, wherever that code has gone. */
 import { baseName } from '../../code/file-kinds.ts';
 import { digest } from '../../core/hash.ts';
+import { getOrInsert } from '../../core/lists.ts';
 import type { RejectedFinding } from '../../core/memory.ts';
 import type { ChangedFile } from './change-set.ts';
 import { MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
@@ -76,10 +77,9 @@ export function relocate(entries: Entry[], files: Files): Entry[] {
   const digests = new Map<ChangedFile, string[][]>();
   function linesWith(file: ChangedFile, code: string): number[] {
     const { lines = [] } = file;
-    const known =
-      digests.get(file) ??
-      lines.map((text, index) => [codeDigest(text), codeDigest(withLineAbove(lines, index))]);
-    digests.set(file, known);
+    const known = getOrInsert(digests, file, () =>
+      lines.map((text, index) => [codeDigest(text), codeDigest(withLineAbove(lines, index))]),
+    );
     const numbers = (kind: number) =>
       known.flatMap((codes, index) => (codes[kind] === code ? [index + 1] : []));
     const alone = numbers(0);

@@ -1,6 +1,5 @@
 /** Reviews a change, wherever it came from. Nothing here knows of GitHub. */
 import { isDeepStrictEqual } from 'node:util';
-import type { DeferredError } from '../../core/errors.ts';
 import type { RejectedFinding } from '../../core/memory.ts';
 import type { Annotation } from '../../github/pulls.ts';
 import type { Tools } from '../../job.ts';
@@ -10,7 +9,7 @@ import { DECLARATIONS_ONLY, planParts, reasonToSkip } from './advice/parts.ts';
 import type { Background } from './advice/prompts.ts';
 import { joinLines, type ChangeSet } from './change-set.ts';
 import { runCheckers } from './checkers/run-checkers.ts';
-import { dropped, ruleFinding, type Dropped, type Finding, type Skipped } from './finding.ts';
+import { dropped, ruleFinding, type Finding } from './finding.ts';
 import type { Ledger } from '../../review-ledger.ts';
 import { overviewOf } from './overview.ts';
 import { createRedactor } from './redactor.ts';
@@ -18,7 +17,7 @@ import { relocate, type Files } from './relocate.ts';
 import { findCredentials } from './rules/credentials.ts';
 import { runRules } from './rules/run-rules.ts';
 import { digestsOf, wasRead } from './seen.ts';
-import { track, type Tracked } from './track.ts';
+import { track } from './track.ts';
 
 export interface ReviewRequest {
   change: ChangeSet;
@@ -32,24 +31,7 @@ export interface ReviewRequest {
   rejected?: RejectedFinding[];
 }
 
-export interface Review extends Pick<Tracked, 'fresh' | 'unlisted'> {
-  ledger: Ledger;
-  files: Files;
-  fileCount: number;
-  /** Files that the model has read in their present state, now or earlier. */
-  readCount: number;
-  skipped: Skipped[];
-  /** Why files that the model should have read went unread. Empty when the review is complete. */
-  failures: string[];
-  deferral: DeferredError | undefined;
-  dropped: Dropped[];
-  /** GitHub shows these on the diff already, so they are listed and never posted. */
-  annotations: Finding[];
-  checkers: { ran: string[]; failed: string[] };
-  /** False if the commits could not be searched one by one for a credential that a later one removed. */
-  hasReadHistory: boolean;
-  engine: 'model' | 'evidence';
-}
+export type Review = Awaited<ReturnType<typeof reviewChange>>;
 
 const MAX_ANNOTATIONS = 50;
 const MAX_STEPS = 12;
@@ -134,7 +116,7 @@ function nextLedger(earlier: Ledger, next: Omit<Ledger, 'round' | 'fixed'>): Led
   return isDeepStrictEqual(ledger, earlier) ? earlier : { ...ledger, round: earlier.round + 1 };
 }
 
-export async function reviewChange(request: ReviewRequest, tools: Tools): Promise<Review> {
+export async function reviewChange(request: ReviewRequest, tools: Tools) {
   const { change, earlier } = request;
   const { model, config, log } = tools;
   const prepared = await prepareReview(request, tools, model !== undefined);
@@ -181,10 +163,10 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
     log.info({ file, line, reason }, 'Dropped a finding');
   return {
     ledger,
-    files,
     fresh: tracked.fresh,
     unlisted: tracked.unlisted,
     fileCount: change.files.length + change.ignored.length,
+    /** Files that the model has read in their present state, now or earlier. */
     readCount: read.length - outlined.length,
     skipped: [
       ...advice.unfinished,
@@ -196,12 +178,15 @@ export async function reviewChange(request: ReviewRequest, tools: Tools): Promis
       }),
       ...change.ignored.map((file) => ({ file, reason: 'ignored by the configuration' })),
     ],
+    /** Why files that the model should have read went unread. Empty when the review is complete. */
     failures: [...new Set(advice.unfinished.map(({ reason }) => reason))],
     deferral: advice.deferral,
     dropped: gone,
+    /** GitHub shows these on the diff already, so they are listed and never posted. */
     annotations: prepared.annotations,
     checkers: { ran: checkers.ran, failed: checkers.failed },
+    /** False if the commits could not be searched one by one for a credential that a later one removed. */
     hasReadHistory: change.commitPatches !== undefined,
-    engine: model ? 'model' : 'evidence',
+    engine: model ? ('model' as const) : ('evidence' as const),
   };
 }

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { changedLines, type DiffLine } from '../../code/diff.ts';
 import { baseName } from '../../code/file-kinds.ts';
+import { groupBy } from '../../core/lists.ts';
 import type { ChangedFile } from './change-set.ts';
 
 /** Past this, a changed file is read as if for the first time. */
@@ -20,15 +21,13 @@ function fileDigest(file: ChangedFile): string {
 function lineDigests(file: ChangedFile): Map<DiffLine, string> {
   const name = baseName(file.previousPath ?? file.path);
   const contentOf = ({ kind, text }: DiffLine) => kind + text.trim();
-  const counts = new Map<string, number>();
-  for (const content of changedLines(file).map(contentOf))
-    counts.set(content, (counts.get(content) ?? 0) + 1);
+  const alike = groupBy(changedLines(file), contentOf);
   const digests = new Map<DiffLine, string>();
   const lines = file.hunks.flatMap((hunk) => hunk.lines);
   for (const [index, line] of lines.entries()) {
     if (line.kind === 'context' || !/[\p{L}\d]/u.test(line.text)) continue;
     // Like lines are told apart by the line above.
-    const above = counts.get(contentOf(line)) === 1 ? '' : lines[index - 1]?.text.trim();
+    const above = alike.get(contentOf(line))?.length === 1 ? '' : lines[index - 1]?.text.trim();
     digests.set(line, shortDigest(`${name}\n${above}\n${contentOf(line)}`, 5));
   }
   return digests;

@@ -20,8 +20,6 @@ import {
 } from './steps.ts';
 import { whoseTurn, type Turn } from './turn.ts';
 
-export type { Assessment };
-
 export type Known = Pick<Case, 'record' | 'hasModel' | 'reading'>;
 
 export function assess(

@@ -5,10 +5,11 @@ import { NEEDS_HUMAN } from '../../core/plan.ts';
 import type { Model } from '../../core/ports.ts';
 import type { Conversation } from '../../core/subject.ts';
 import { readResult } from '../../job.ts';
-import type { Assessment, Known } from './assess.ts';
+import type { Known } from './assess.ts';
 import { stale } from './definition.ts';
 import { follow } from './follow.ts';
 import { readExchange } from './reading.ts';
+import type { Assessment } from './steps.ts';
 
 export interface Finding extends Pick<Assessment, 'action' | 'reason' | 'closesOn' | 'waiting'> {
   number: number;
@@ -31,28 +32,20 @@ export function findingOf(conversation: Conversation, rules: Rules, known: Known
   const { config, nowMs, hasModel } = rules;
   const { item } = conversation;
   const { record } = known;
-  const { action, reason, closesOn, waiting, attention, key, toRead } = follow(conversation, config, nowMs, {
-    ...known,
-    hasModel,
-  });
+  const {
+    effects: _,
+    key,
+    toRead,
+    ...assessed
+  } = follow(conversation, config, nowMs, { ...known, hasModel });
   const job = record?.jobs.stale;
   const wasTried = key !== undefined && readResult(stale, job?.result)?.key === key;
   const read =
     toRead &&
     (async (model: Model) =>
       findingOf(conversation, rules, { record, reading: await readExchange(model, toRead) }));
-  return {
-    number: item.number,
-    title: item.title,
-    url: item.url,
-    action,
-    reason,
-    closesOn,
-    waiting,
-    attention,
-    isStuck: wasTried || job?.state === NEEDS_HUMAN,
-    read,
-  };
+  const { number, title, url } = item;
+  return { number, title, url, ...assessed, isStuck: wasTried || job?.state === NEEDS_HUMAN, read };
 }
 
 /** `read` may turn into a warning, so it counts against the cap. */

@@ -12,10 +12,10 @@ import {
 } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';
 import { pendingClosing } from '../../similar/closing.ts';
-import { assess, type Assessment, type Known } from './assess.ts';
+import { assess, type Known } from './assess.ts';
 import { isRegressionLabel } from './definition.ts';
 import { isFromPerson, isSpeech } from './history.ts';
-import { none } from './steps.ts';
+import { none, type Assessment } from './steps.ts';
 import { PRIVILEGED, rolesIn } from './turn.ts';
 
 export interface Followed extends Assessment {

@@ -2,6 +2,7 @@
  * What words make certain without a model: that they ask the author for something, or promise more work.
  * Whatever is not recognised here asks for nothing, so a gap leaves an item open.
  */
+import { getOrInsert } from '../../core/lists.ts';
 import { sameName, type Item, type ItemEvent } from '../../core/subject.ts';
 import { ownWords } from '../../text/markdown.ts';
 
@@ -42,9 +43,8 @@ const parsed = new WeakMap<ItemEvent, string>();
 /** Several rules read one comment, and parsing it is most of their cost. */
 function wordsIn(event: ItemEvent): string {
   const { body = '' } = event;
-  if (!parsed.has(event))
-    parsed.set(event, MAY_QUOTE.test(body) ? ownWords(body) : body.replaceAll('\r', '').trim());
-  return parsed.get(event)!;
+  const parse = () => (MAY_QUOTE.test(body) ? ownWords(body) : body.replaceAll('\r', '').trim());
+  return getOrInsert(parsed, event, parse);
 }
 
 const sentencesOf = (event: ItemEvent) => wordsIn(event).split(/(?<=[.!?？])\s+|\n{2,}/);

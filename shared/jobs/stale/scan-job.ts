@@ -1,7 +1,7 @@
 /** The daily run. It walks every open item over several tasks, then hands out at most `maxActions` steps. */
 import * as v from 'valibot';
 import type { Config } from '../../config/schema.ts';
-import type { Effect } from '../../core/effect.ts';
+import { followUp, type Effect } from '../../core/effect.ts';
 import type { JobRecord } from '../../core/item-record.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import { INBOX_KEY } from '../../core/subject.ts';
@@ -35,7 +35,7 @@ type Step = Pick<Finding, 'number' | 'isStuck'> & { action: ReturnType<typeof st
 /** Every list in it is capped, so its size does not grow with the repository. */
 interface Walk extends Pick<ScanResult, 'day' | 'open' | 'waitingCount' | 'waiting'>, Scanned {
   unconfirmed?: Unconfirmed;
-  next: string | undefined;
+  next?: string;
   due: number;
   steps: Step[];
   unmarks: Step[];
@@ -58,6 +58,11 @@ const REQUESTS_A_TASK = 25;
 const SECONDS_A_REQUEST = 2;
 /** GitHub allows 80 new comments a minute. */
 const SECONDS_A_STEP = 5;
+
+function newWalk(day: string, nowMs: number, unconfirmed: Unconfirmed): Walk {
+  const inbox = { atMs: nowMs, count: 0, items: [] };
+  return { day, open: 0, due: 0, steps: [], unmarks: [], waitingCount: 0, waiting: [], inbox, unconfirmed };
+}
 
 function extend(walk: Walk, findings: Finding[], cap: number): Walk {
   const steps = findings.map((one) => ({ number: one.number, action: stepOf(one), isStuck: one.isStuck }));
@@ -90,17 +95,9 @@ function handOut(walk: Walk, config: Config, hasIssue: boolean): Plan<ScanResult
   // A recheck is no step, so under it the item's job cannot warn or close.
   const effects = [...new Set([...stepped, ...rechecks])].map((number, index): Effect => {
     const intent = stepped.has(number) ? 'step' : 'recheck';
-    return {
-      type: 'enqueue',
-      job: 'stale',
-      number,
-      cause: 'stale-scan',
-      intent,
-      delaySeconds: index * SECONDS_A_STEP,
-    };
+    return { ...followUp('stale', number, 'stale-scan', index * SECONDS_A_STEP), intent };
   });
-  if (hasIssue)
-    effects.push({ type: 'enqueue', job: 'inbox', number: WHOLE_REPOSITORY, cause: 'stale-scan' });
+  if (hasIssue) effects.push(followUp('inbox', WHOLE_REPOSITORY, 'stale-scan'));
   const left = remaining > 0 ? ` ${remaining} more are due and wait for later runs.` : '';
   return {
     summary: `${open} open: ${warned} to warn, ${closed} to close,${toRead} ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
@@ -133,21 +130,7 @@ export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanRe
   async decide({ day }, tools) {
     const { config, github, store, record, previous, log, nowMs } = tools;
     const hasIssue = config.inbox.issue || record?.posted[INBOX_KEY] !== undefined;
-    const blank = {
-      day,
-      next: undefined,
-      open: 0,
-      due: 0,
-      steps: [],
-      unmarks: [],
-      waitingCount: 0,
-      waiting: [],
-    };
-    let walk: Walk = walkOf(previous) ?? {
-      ...blank,
-      inbox: { atMs: nowMs, count: 0, items: [] },
-      unconfirmed: await readUnconfirmed(store, github.id),
-    };
+    let walk = walkOf(previous) ?? newWalk(day, nowMs, await readUnconfirmed(store, github.id));
     let requests = 0;
     do {
       const page = await surveyPage(tools, walk.next);
@@ -159,9 +142,7 @@ export const staleScanJob: Job<{ day: string; next: string | undefined }, ScanRe
       const delaySeconds = requests * SECONDS_A_REQUEST;
       return {
         summary: `Read ${walk.open} open items so far.`,
-        effects: [
-          { type: 'enqueue', job: 'stale-scan', number: WHOLE_REPOSITORY, cause: 'next-page', delaySeconds },
-        ],
+        effects: [followUp('stale-scan', WHOLE_REPOSITORY, 'next-page', delaySeconds)],
         memory: { walk },
       };
     }

@@ -28,12 +28,10 @@ export async function surveyPage(
 
   // The record is read only where it can matter: a step, a reading or a line in the inbox.
   const rows = conversations.map((conversation) => findingOf(conversation, context));
-  const due = conversations.flatMap((conversation, index) =>
-    isDue(rows[index]!) || rows[index]!.attention ? { conversation, index } : [],
-  );
-  const dueItems = due.map(({ conversation }) => conversation.item);
+  const due = [...conversations.entries()].filter(([index]) => isDue(rows[index]!) || rows[index]!.attention);
+  const dueItems = due.map(([, { item }]) => item);
   const records = await readRecordsOf(store, github.id, dueItems);
-  for (const [place, { conversation, index }] of due.entries()) {
+  for (const [place, [index, conversation]] of due.entries()) {
     const record = records[place];
     const row = findingOf(conversation, context, { record, reading: storedReading(record) });
     // This store may never have seen a maintainer's `ignore`.

@@ -1,5 +1,6 @@
 /** Whose turn it is. It is the author's only on evidence that something was asked of them and not given. */
 import type { Config } from '../../config/schema.ts';
+import { getOrInsert } from '../../core/lists.ts';
 import {
   hasName,
   isMaintainer,
@@ -77,10 +78,7 @@ export function rolesIn({ item, events }: Conversation): (event: ItemEvent) => R
     if (own.some(({ kind, actor }) => isMaintainer(actor) || PRIVILEGED.has(kind))) return 'maintainer';
     return item.isPullRequest && own.some(isReview) ? 'reviewer' : 'bystander';
   }
-  return ({ actor }) => {
-    if (!byLogin.has(actor?.login)) byLogin.set(actor?.login, roleOf(actor?.login));
-    return byLogin.get(actor?.login)!;
-  };
+  return ({ actor }) => getOrInsert(byLogin, actor?.login, () => roleOf(actor?.login));
 }
 
 /** One review is often several comments, and a label with the comment that explains it. */

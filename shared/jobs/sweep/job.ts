@@ -1,12 +1,12 @@
 /** GitHub never retries a failed delivery. The sweep finds what was lost, and what was put off. */
 import * as v from 'valibot';
 import { mayWrite } from '../../admit.ts';
-import type { Effect } from '../../core/effect.ts';
+import { followUp, type Effect } from '../../core/effect.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { readServedSince } from '../../core/served-since.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
-import { readPulse, type Pulse } from '../../github/lists.ts';
+import { readPulse, PulseSchema } from '../../github/lists.ts';
 import type { TaskContext, Job } from '../../job.ts';
 import { findDue, findPage, withoutRepeats, CursorSchema } from './find.ts';
 import type { Owed } from './missed.ts';
@@ -19,10 +19,7 @@ export interface SweepResult {
 
 const MemorySchema = v.object({
   /** The repository as it was when the last walk began. */
-  pulse: v.pipe(
-    v.object({ etag: v.optional(v.string()), digest: v.string(), latestMs: v.optional(v.number()) }),
-    v.transform(({ etag, digest, latestMs }): Pulse => ({ etag, digest, latestMs })),
-  ),
+  pulse: PulseSchema,
   walk: v.optional(CursorSchema),
   wasLive: v.boolean(),
   hadModel: v.boolean(),
@@ -106,29 +103,15 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
     const owed = withoutRepeats(found);
     const secondsUntil = (timeMs: number) => Math.max(0, Math.ceil((timeMs - nowMs) / SECOND_MS));
     const effects: Effect[] = [];
-    if (hasChanged && config.duplicates.enabled) {
-      effects.push({ type: 'enqueue', job: 'index', number: WHOLE_REPOSITORY, cause: 'sweep' });
-    }
+    if (hasChanged && config.duplicates.enabled) effects.push(followUp('index', WHOLE_REPOSITORY, 'sweep'));
     let bookedUntilMs = Math.max(bookedUntil(memory, nowMs), nowMs - BURST_MS);
     for (const { number, job, isNew } of owed) {
-      effects.push({
-        type: 'enqueue',
-        job,
-        number,
-        cause: 'sweep',
-        delaySeconds: secondsUntil(bookedUntilMs),
-      });
+      effects.push(followUp(job, number, 'sweep', secondsUntil(bookedUntilMs)));
       bookedUntilMs += isNew ? NEW_WORK_MS : CHECK_MS;
     }
     if (walk) {
       const delaySeconds = secondsUntil(Math.max(bookedUntilMs, nowMs) + PAGE_GAP_MS);
-      effects.push({
-        type: 'enqueue',
-        job: 'sweep',
-        number: WHOLE_REPOSITORY,
-        cause: 'next-page',
-        delaySeconds,
-      });
+      effects.push(followUp('sweep', WHOLE_REPOSITORY, 'next-page', delaySeconds));
     }
     return {
       summary: `Enqueued ${owed.length}${walk ? ', and more remains' : ''}.`,

@@ -1,5 +1,6 @@
 /** Whether an issue needs judging at all, and the whole plan once it has been judged. */
 import { hasSecurityLabel } from '../../core/confidential.ts';
+import { followUp } from '../../core/effect.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import {
   commentsIn,
@@ -16,7 +17,7 @@ import { ANALYSIS_KEY } from '../../spec.ts';
 import { parseCommands } from '../../text/commands.ts';
 import { labelsOnly, outcomeOf } from './accept.ts';
 import { runChain, type ChainOptions } from './chain.ts';
-import { effectsOf, effectsOfVerdict, hasPassed, LOOK_FOR_DUPLICATES } from './effects.ts';
+import { effectsOf, effectsOfVerdict, hasPassed } from './effects.ts';
 import {
   exchangeOf,
   hasMaintainerActed,
@@ -112,7 +113,7 @@ function planWithoutJudging(
     return {
       summary: 'A maintainer opened it with its labels set.',
       state: 'TRIAGED',
-      effects: [{ ...LOOK_FOR_DUPLICATES, number: conversation.item.number }],
+      effects: [followUp('duplicates', conversation.item.number, 'triage')],
     };
   }
 

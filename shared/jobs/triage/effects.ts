@@ -1,5 +1,5 @@
 /** From an outcome to all that is written: its own effects, what it outdates, and what follows from it. Pure. */
-import type { Effect } from '../../core/effect.ts';
+import { followUp, type Effect } from '../../core/effect.ts';
 import { parseNoticeKey } from '../../core/marker.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
@@ -31,14 +31,10 @@ function withdrawals(outcome: Outcome, { comments }: Situation): Effect[] {
  */
 function confidentialWithdrawals(outcome: Outcome, situation: Situation): Effect[] {
   const notices = situation.comments.filter(({ key }) => parseNoticeKey(key));
-  const others = situation.comments.filter(({ id }) => !notices.some((notice) => notice.id === id));
-  return [
-    ...[...new Set(others.map(({ id }) => id))].map((commentId): Effect => ({
-      type: 'delete-comment',
-      commentId,
-    })),
-    ...withdrawals(outcome, { ...situation, comments: notices }),
-  ];
+  const others = new Set(situation.comments.map(({ id }) => id));
+  for (const { id } of notices) others.delete(id);
+  const deletions = [...others].map((commentId): Effect => ({ type: 'delete-comment', commentId }));
+  return [...deletions, ...withdrawals(outcome, { ...situation, comments: notices })];
 }
 
 export function effectsOf(
@@ -60,8 +56,6 @@ export function effectsOf(
     ...outcome.effects,
   ];
 }
-
-export const LOOK_FOR_DUPLICATES = { type: 'enqueue', job: 'duplicates', cause: 'triage' } as const;
 
 /** It has no title, and no address that a chat would unfold into a preview. */
 function vulnerabilityAlert({ repository, conversation: { item } }: Situation): Effect {
@@ -120,5 +114,5 @@ export function effectsOfVerdict(
     effects.push(planNotice(conversation, same, { config, nowMs, mayClose: true }).comment);
   }
   // That job reuses our search, and keeps the date if the notice names one.
-  return [...effects, { ...LOOK_FOR_DUPLICATES, number: conversation.item.number }];
+  return [...effects, followUp('duplicates', conversation.item.number, 'triage')];
 }

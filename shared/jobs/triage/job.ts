@@ -21,7 +21,7 @@ import { withAttention } from './attention.ts';
 import { decideTriage, type TriageSubject } from './decide.ts';
 import { readEarlierIssues } from './earlier.ts';
 import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
-import { effortLabels } from './labels.ts';
+import { groupedLabels } from './labels.ts';
 import { MemorySchema, type TriageMemory } from './memory.ts';
 import { projectOnGitHub } from './project.ts';
 import type { TriageResult } from './result.ts';
@@ -63,7 +63,7 @@ function isMereTalk(conversation: Conversation, { task, record, config, nowMs }:
 
 /** What others did with the labels that change what we may write. */
 function labelChoicesIn({ events }: Conversation, config: Config): string[] {
-  const groups = [...Object.values(effortLabels(config)), ...config.triage.teams.map(({ label }) => label)];
+  const groups = groupedLabels(config);
   const isAllowed = labelMatcher(config.triage.allowedLabels);
   return events.flatMap(({ kind, actor, label }) =>
     label && !actor?.isUs && (hasName(groups, label) || isAllowed(label) || hasSecurityLabel([label]))

@@ -8,6 +8,11 @@ export function effortLabels({ labels }: Config): Record<Effort, string> {
   return { SMALL: labels.effortSmall, MEDIUM: labels.effortMedium, LARGE: labels.effortLarge };
 }
 
+/** The effort and team labels. An issue has one of each group. */
+export function groupedLabels(config: Config): string[] {
+  return [...Object.values(effortLabels(config)), ...config.triage.teams.map(({ label }) => label)];
+}
+
 /** Someone else has chosen from a group of which an issue has one, or has turned down our choice. */
 export function isChosenByOthers(conversation: Conversation, group: string[]): boolean {
   return group.some(
@@ -20,17 +25,7 @@ export function isChosenByOthers(conversation: Conversation, group: string[]): b
 /** Every label that a triage sets, and so every one that a later triage may find outdated. */
 export function triageLabels(config: Config): string[] {
   const { autoClose, needsInfo, needsHuman, bug, feature, question, readyForCode } = config.labels;
-  return [
-    autoClose,
-    needsInfo,
-    needsHuman,
-    bug,
-    feature,
-    question,
-    readyForCode,
-    ...Object.values(effortLabels(config)),
-    ...config.triage.teams.map(({ label }) => label),
-  ];
+  return [autoClose, needsInfo, needsHuman, bug, feature, question, readyForCode, ...groupedLabels(config)];
 }
 
 /** Adds what is wanted and missing, and takes off those of `managed` that are ours and not wanted. */

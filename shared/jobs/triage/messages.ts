@@ -1,7 +1,6 @@
 /** The comments. Text from a model or a repository is sanitised here; the maintainers' own texts are not. */
 import type { Answer } from '../../answering/answer.ts';
 import { answerText } from '../../answering/messages.ts';
-import type { Config } from '../../config/schema.ts';
 import { folded, paragraphs } from '../../github/layout.ts';
 import { linkTo, type Place } from '../../github/permalinks.ts';
 import { codeSpan, safeMarkdown } from '../../github/safe-markdown.ts';
@@ -10,7 +9,6 @@ import {
   NOT_APPLICABLE,
   specOf,
   type Exploration,
-  type Handoff,
   type TriageResult,
   type WorkableSpec,
 } from './result.ts';
@@ -36,10 +34,6 @@ export function questionText(question: string, repositoryUrl: string | undefined
   return safeMarkdown(question, { maxCharacters: QUESTION_CHARACTERS, repositoryUrl });
 }
 
-export function questionComment(safeQuestion: string, config: Config): string {
-  return paragraphs(safeQuestion, config.triage.messages.questionFooter);
-}
-
 /** Why a fix spec is not handed to a coding agent. */
 export type Hold =
   | { reason: 'open fix'; number: number }
@@ -49,6 +43,7 @@ type Explored = TriageResult & { exploration: Exploration };
 
 function writerFor(repositoryUrl: string | undefined, commit: string | null) {
   return {
+    repositoryUrl,
     prose: (text: string) => safeMarkdown(text, { maxCharacters: PARAGRAPH_CHARACTERS, repositoryUrl }),
     steps: (texts: string[]) =>
       safeMarkdown(texts.map((text, index) => `${index + 1}. ${text.trim()}`).join('\n'), {
@@ -70,7 +65,13 @@ function writerFor(repositoryUrl: string | undefined, commit: string | null) {
 }
 type Writer = ReturnType<typeof writerFor>;
 
-function describeSpec(spec: WorkableSpec, handoff: Partial<Handoff> | undefined, write: Writer): string {
+/** The spec as Markdown, for a developer or a coding agent. A result stored by 0.1.0 has no hand-off. */
+export function specBrief(
+  spec: WorkableSpec,
+  result: TriageResult,
+  repositoryUrl: string | undefined,
+): string {
+  const write = writerFor(repositoryUrl, result.evidence.commit);
   const { summary, implementation_plan: plan, testing_strategy: testing } = spec;
   const {
     reproduction = [],
@@ -78,7 +79,7 @@ function describeSpec(spec: WorkableSpec, handoff: Partial<Handoff> | undefined,
     related_files: related = [],
     conventions = [],
     test_command: command,
-  } = handoff ?? {};
+  } = result.handoff ?? {};
   const framework = testing.framework === NOT_APPLICABLE ? '' : ` (${testing.framework})`;
   const section = (title: string, content: string) => content && `**${title}**\n\n${content}`;
   return paragraphs(
@@ -97,15 +98,6 @@ function describeSpec(spec: WorkableSpec, handoff: Partial<Handoff> | undefined,
     section('Related files', write.places([], related)),
     section('Conventions to follow', write.places([], conventions)),
   );
-}
-
-/** The spec as Markdown, for a developer or a coding agent. A result stored by 0.1.0 has no hand-off. */
-export function specBrief(
-  spec: WorkableSpec,
-  result: TriageResult,
-  repositoryUrl: string | undefined,
-): string {
-  return describeSpec(spec, result.handoff, writerFor(repositoryUrl, result.evidence.commit));
 }
 
 const NEXT_STEPS = {
@@ -133,7 +125,7 @@ function describeCause(result: Explored, hold: Hold | undefined, write: Writer):
       spec ? 'Fix spec and effort' : 'Effort',
       paragraphs(
         `**Effort: ${effort.toLowerCase()}.** ${write.prose(reasons)}`,
-        spec && describeSpec(spec, result.handoff, write),
+        spec && specBrief(spec, result, write.repositoryUrl),
       ),
     ),
   );

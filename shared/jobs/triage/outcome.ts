@@ -10,6 +10,7 @@ import {
   type Conversation,
 } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
+import { paragraphs } from '../../github/layout.ts';
 import type { Label } from '../../github/reads.ts';
 import type { TaskContext } from '../../job.ts';
 import type { Findings } from './chain.ts';
@@ -24,7 +25,7 @@ import {
   type Version,
 } from './history.ts';
 import type { TriageMemory } from './memory.ts';
-import { closingNotice, questionComment, questionText } from './messages.ts';
+import { closingNotice, questionText } from './messages.ts';
 import type { TriageResult } from './result.ts';
 
 /** An issue from a file has no past. */
@@ -85,14 +86,8 @@ export function markForClosing(findings: Findings, situation: Situation, reason:
   if (findings.isSensitive)
     return needsHuman(situation, 'it speaks of a vulnerability, so it is not marked for closing');
   // The stale job closes nothing without the label, so a notice would be untrue.
-  if (!config.labels.autoClose) {
-    return {
-      state: 'REFERRED',
-      note: 'marking is turned off',
-      labels: [config.labels.needsHuman],
-      effects: [],
-    };
-  }
+  if (!config.labels.autoClose)
+    return { ...needsHuman(situation, 'marking is turned off'), state: 'REFERRED' };
   const marked = { state: 'AUTO_CLOSE' as const, labels: [config.labels.autoClose] };
   if (notice) return { ...marked, note: 'the closing notice stands', effects: [] };
 
@@ -146,6 +141,11 @@ export function ask(findings: Findings, situation: Situation, question: string):
   const key = startsClock
     ? noticeKey({ kind: 'needs-info', id: version.reportId })
     : `${OPEN_QUESTION}/${version.reportId}`;
-  const body = signed(questionComment(text, config), 'NEEDS_INFO', findings, situation);
+  const body = signed(
+    paragraphs(text, config.triage.messages.questionFooter),
+    'NEEDS_INFO',
+    findings,
+    situation,
+  );
   return { ...waiting, note: 'asked the reporter', effects: [{ type: 'comment', key, body, mode: 'once' }] };
 }

@@ -5,6 +5,7 @@ import { folderOf } from '../../code/file-kinds.ts';
 import { orUndefinedIfMissing } from '../../github/errors.ts';
 import { readFile, readLabels, type Label } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
+import { request } from '../../github/rest.ts';
 import { markdownLines } from '../../text/markdown.ts';
 import { isTemplatePath, parseTemplate, TEMPLATE_FOLDER, type Template } from './templates.ts';
 
@@ -47,20 +48,17 @@ function readTemplates(paths: string[], read: (path: string) => Promise<string |
 
 /** Through the API, so that an issue which ends at the first stage costs no checkout. */
 export async function projectOnGitHub(github: Repository): Promise<Project> {
-  const { api, address, description } = github;
   const [labels, readme, listing] = await Promise.all([
     readLabels(github),
-    orUndefinedIfMissing(api.request('GET /repos/{owner}/{repo}/readme', address)),
-    orUndefinedIfMissing(
-      api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...address, path: TEMPLATE_FOLDER }),
-    ),
+    orUndefinedIfMissing(request(github, 'GET /readme', {})),
+    orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path: TEMPLATE_FOLDER })),
   ]);
   const paths = (Array.isArray(listing?.data) ? listing.data : [])
     .filter(({ type, size }) => type === 'file' && size <= MAX_TEMPLATE_BYTES)
     .map(({ path }) => path);
   const opening = openingOf(Buffer.from(readme?.data.content ?? '', 'base64').toString());
   return {
-    about: `${description}\n${opening}`.trim(),
+    about: `${github.description}\n${opening}`.trim(),
     templates: await readTemplates(paths, (path) => readFile(github, path)),
     labels,
   };

@@ -64,15 +64,10 @@ export function judgeWithoutModel(report: Report, config: Config): Verdict {
 
 function guidanceFor({ project }: Report, config: Config): string {
   const { guidance, teams } = config.triage;
+  const lineOf = ({ name, description }: Label) =>
+    `- ${JSON.stringify(name)}${description && `: ${description}`}`;
   const list = (heading: string, labels: Label[]) =>
-    labels.length > 0
-      ? [
-          heading,
-          ...labels.map(
-            ({ name, description }) => `- ${JSON.stringify(name)}${description && `: ${description}`}`,
-          ),
-        ]
-      : [];
+    labels.length > 0 ? [heading, ...labels.map(lineOf)] : [];
   return [
     guidance.quality,
     ...list(

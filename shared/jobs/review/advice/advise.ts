@@ -5,8 +5,8 @@ import { digest } from '../../../core/hash.ts';
 import type { Model, Stage, StageInput } from '../../../core/ports.ts';
 import type { Tools } from '../../../job.ts';
 import type { ChangedFile } from '../change-set.ts';
-import { byImportance, isSureFault, type Dropped, type Finding, type Skipped } from '../finding.ts';
-import { filterFindings, mergeRepeats, toCandidate, type Candidate, type Filtered } from './filter.ts';
+import { byImportance, isSureFault, dropped, type Dropped, type Finding, type Skipped } from '../finding.ts';
+import { filterFindings, mergeRepeats, toCandidate, type Candidate, type Drop } from './filter.ts';
 import type { Part } from './parts.ts';
 import { reviewRequest, type Background } from './prompts.ts';
 import { VERIFY_STAGE, type Answer } from './stages.ts';
@@ -78,10 +78,10 @@ export async function advise(
     }
   }
 
-  function keep({ kept, dropped: gone }: Filtered): Candidate[] {
-    advice.dropped.push(...gone);
-    return kept;
-  }
+  const drop: Drop = (finding, reason) => {
+    advice.dropped.push(dropped(finding, reason));
+    return [];
+  };
 
   const answers = await Promise.all(parts.map((part) => ask('read', ...reviewRequest(part, background))));
   const views: Part = [];
@@ -96,10 +96,10 @@ export async function advise(
     advice.answers.push(answer);
     const own = background.earlier.filter((entry) => part.some(({ file }) => file.path === entry.file));
     advice.fixed.push(...own.map(({ id }) => id).filter((id) => answer.fixed?.includes(id)));
-    candidates.push(...keep(filterFindings(answer.review_comments.map(toCandidate), part, background)));
+    candidates.push(...filterFindings(answer.review_comments.map(toCandidate), part, background, drop));
   }
 
-  let findings = keep(mergeRepeats(candidates.sort(byImportance).slice(0, MAX_COMMENTS_IN_ALL)));
+  let findings = mergeRepeats(candidates.sort(byImportance).slice(0, MAX_COMMENTS_IN_ALL), drop);
   const { config } = background;
   const doubtful = findings
     .filter((finding) => !finding.isProven && isSureFault(finding, config))
@@ -110,7 +110,7 @@ export async function advise(
     if (typeof verdict !== 'string')
       findings = [
         ...findings.filter((one) => !doubtful.includes(one)),
-        ...keep(applyVerdict(doubtful, verdict)),
+        ...applyVerdict(doubtful, verdict, drop),
       ];
   }
 

@@ -1,7 +1,7 @@
 /** Checks a model's findings against the code and against what was said before. Each step is pure. */
 import { anchorRange } from '../../../code/diff.ts';
 import { ruleId, rulesFor } from '../../../memory/rules.ts';
-import { dropped, MODEL_RULE, wordOverlap, type Dropped, type Finding } from '../finding.ts';
+import { MODEL_RULE, wordOverlap, type Finding } from '../finding.ts';
 import { freshLines } from '../seen.ts';
 import { absentName, whyNotAbsent, whyUnknowable } from './claims.ts';
 import type { FileView } from './file-view.ts';
@@ -120,29 +120,29 @@ const STEPS = [
   isOnFreshCode,
 ];
 
-export interface Filtered {
-  kept: Candidate[];
-  dropped: Dropped[];
-}
+/** Notes why a finding was dropped. It gives no finding, for use in `flatMap`. */
+export type Drop = (finding: Finding, reason: string) => [];
 
-export function filterFindings(candidates: Candidate[], views: FileView[], background: Background): Filtered {
-  const result: Filtered = { kept: [], dropped: [] };
-  for (const candidate of candidates) {
+export function filterFindings(
+  candidates: Candidate[],
+  views: FileView[],
+  background: Background,
+  drop: Drop,
+) {
+  return candidates.flatMap((candidate) => {
     const view = views.find(({ file }) => file.path === candidate.file);
-    let outcome: Candidate | string = view ? candidate : 'it names a file that the model was not reviewing';
-    for (const step of STEPS)
-      if (view && typeof outcome !== 'string') outcome = step(outcome, view, background);
-    if (typeof outcome === 'string') result.dropped.push(dropped(candidate, outcome));
-    else result.kept.push(outcome);
-  }
-  return result;
+    if (!view) return drop(candidate, 'it names a file that the model was not reviewing');
+    let outcome: Candidate | string = candidate;
+    for (const step of STEPS) if (typeof outcome !== 'string') outcome = step(outcome, view, background);
+    return typeof outcome === 'string' ? drop(candidate, outcome) : outcome;
+  });
 }
 
 const NEARBY_LINES = 10;
 const MAX_OTHER_PLACES = 5;
 
 /** The first of each group stays, and names the other places. Two faults on one line are not repeats. */
-export function mergeRepeats(candidates: Candidate[]): Filtered {
+export function mergeRepeats(candidates: Candidate[], drop: Drop): Candidate[] {
   const isWithin = (lines: number, first: Candidate, second: Candidate) =>
     first.file === second.file && Math.abs(first.line - second.line) <= lines;
   const isSame = (first: Candidate, second: Candidate) =>
@@ -154,15 +154,12 @@ export function mergeRepeats(candidates: Candidate[]): Filtered {
     if (leader) groups.get(leader)?.push(candidate);
     else groups.set(candidate, []);
   }
-  const kept = [...groups].map(([leader, others]) => {
+  return [...groups].map(([leader, others]) => {
+    for (const other of others) drop(other, 'it repeats another finding');
     const places = new Set(
       others.filter((other) => !isWithin(0, other, leader)).map(({ file, line }) => `\`${file}:${line}\``),
     );
     const also = [...places].slice(0, MAX_OTHER_PLACES).join(', ');
     return also ? { ...leader, message: `${leader.message}\n\nThe same applies at ${also}.` } : leader;
   });
-  return {
-    kept,
-    dropped: [...groups.values()].flat().map((other) => dropped(other, 'it repeats another finding')),
-  };
 }

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Stage } from '../../../core/ports.ts';
-import { SEVERITIES } from '../finding.ts';
+import { SEVERITIES } from '../../../review-ledger.ts';
 
 const described = <Schema extends v.GenericSchema>(schema: Schema, text: string) =>
   v.pipe(schema, v.description(text));

@@ -4,9 +4,8 @@ import { splitLines } from '../../../code/excerpts.ts';
 import { codeTools } from '../../../code/tools.ts';
 import type { StageInput } from '../../../core/ports.ts';
 import { globMatcher } from '../../../text/globs.ts';
-import { dropped } from '../finding.ts';
 import { renderLines, type FileView } from './file-view.ts';
-import type { Candidate, Filtered } from './filter.ts';
+import type { Candidate, Drop } from './filter.ts';
 import { describe, guidanceFor, sections, type Background } from './prompts.ts';
 import type { Verdict } from './stages.ts';
 
@@ -66,16 +65,14 @@ export function verifyInput(
   };
 }
 
-export function applyVerdict(findings: Candidate[], { refuted, revised }: Verdict): Filtered {
-  const result: Filtered = { kept: [], dropped: [] };
-  for (const [index, finding] of findings.entries()) {
+export function applyVerdict(findings: Candidate[], { refuted, revised }: Verdict, drop: Drop) {
+  return findings.flatMap<Candidate>((finding, index) => {
     const refutation = refuted.find(({ id }) => id === index + 1);
     const revision = revised?.find(({ id }) => id === index + 1);
     const { confidence = finding.confidence, severity = finding.severity, message } = revision ?? {};
     // The proposed code was written for the message that is being replaced.
     const corrected = message ? { message, suggestion: undefined, isCommittable: false } : {};
-    if (refutation) result.dropped.push(dropped(finding, `refuted: ${refutation.reason}`));
-    else result.kept.push({ ...finding, confidence, severity, isProven: true, ...corrected });
-  }
-  return result;
+    if (refutation) return drop(finding, `refuted: ${refutation.reason}`);
+    return { ...finding, confidence, severity, isProven: true, ...corrected };
+  });
 }

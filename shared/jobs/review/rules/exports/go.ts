@@ -1,7 +1,7 @@
 /** Go: `pkg.Name` in another package of the same module. */
 import type { Node } from 'web-tree-sitter';
 import type { Checkout } from '../../../../code/checkout.ts';
-import { folderOf } from '../../../../code/file-kinds.ts';
+import { folderOf, foldersAbove } from '../../../../code/file-kinds.ts';
 import { findDefinitions } from '../../../../code/symbols.ts';
 import { withSyntaxTree } from '../../../../code/syntax.ts';
 import { namesIn, textBefore } from '../../change-set.ts';
@@ -12,10 +12,7 @@ const namesInCode = (text: string) => namesIn(text.replace(/^[ \t]{0,80}\/\/.*/g
 /** The folder of the nearest go.mod. */
 async function moduleFolder(path: string, head: Checkout): Promise<string | undefined> {
   const paths = await head.blobIds();
-  for (let folder = folderOf(path); ; folder = folderOf(folder.slice(0, -1))) {
-    if (paths.has(`${folder}go.mod`)) return folder;
-    if (folder === '') return undefined;
-  }
+  return foldersAbove(path).find((folder) => paths.has(`${folder}go.mod`));
 }
 
 function readUses(root: Node) {

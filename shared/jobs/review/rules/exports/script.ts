@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { Node } from 'web-tree-sitter';
 import type { Checkout } from '../../../../code/checkout.ts';
 import { withSyntaxTree } from '../../../../code/syntax.ts';
-import { groupBy } from '../../../../core/lists.ts';
+import { groupBy, getOrInsert } from '../../../../core/lists.ts';
 import { SCRIPT_EXTENSIONS } from '../../change-set.ts';
 import type { LostExport, ModuleSystem } from './language.ts';
 
@@ -135,17 +135,15 @@ function readImports(root: Node): Import[] {
   return imports;
 }
 
-const exportsByCheckout = new WeakMap<Checkout, Map<string, Exports | undefined>>();
+const exportsByCheckout = new WeakMap<Checkout, Map<string, Promise<Exports | undefined>>>();
 
 /** Read once, since every importer of a module asks. */
-async function exportsAt(head: Checkout, path: string): Promise<Exports | undefined> {
-  const known = exportsByCheckout.get(head) ?? new Map<string, Exports | undefined>();
-  exportsByCheckout.set(head, known);
-  if (!known.has(path)) {
+function exportsAt(head: Checkout, path: string): Promise<Exports | undefined> {
+  const known = getOrInsert(exportsByCheckout, head, () => new Map());
+  return getOrInsert(known, path, async () => {
     const text = await head.readText(path);
-    known.set(path, text === undefined ? undefined : await readExports(path, text));
-  }
-  return known.get(path);
+    return text === undefined ? undefined : readExports(path, text);
+  });
 }
 
 /** The lost export that an import reaches; `absent` if the module never had the name; else `provided`. */
