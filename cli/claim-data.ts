@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { listDocuments } from '../shared/core/documents.ts';
-import { GoneError, InputError } from '../shared/core/errors.ts';
+import { GoneError, InputError, recoverIf } from '../shared/core/errors.ts';
 import { ITEMS } from '../shared/core/item-record.ts';
 import type { Services } from '../shared/runner/services.ts';
 import { connect } from '../shared/runner/connect.ts';
@@ -15,11 +15,9 @@ async function holdsOwnData(services: Services): Promise<boolean> {
   for await (const { repository, repositoryId } of listDocuments(services.store, ITEMS, {})) {
     if (asked.has(repositoryId)) continue;
     if (asked.add(repositoryId).size > MAX_REPOSITORIES_ASKED) break;
-    try {
-      if ((await connect(services, repository)).github.id === repositoryId) return true;
-    } catch (error) {
-      if (!(error instanceof GoneError || error instanceof InputError)) throw error;
-    }
+    const isUnknown = (error: unknown) => error instanceof GoneError || error instanceof InputError;
+    const connected = await connect(services, repository).catch(recoverIf(isUnknown, undefined));
+    if (connected?.github.id === repositoryId) return true;
   }
   return asked.size === 0;
 }

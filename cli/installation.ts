@@ -2,6 +2,7 @@
 import type { Store } from '../shared/core/ports.ts';
 import type { JobTask } from '../shared/core/task.ts';
 import type { QueueDepth, SqliteQueue } from '../shared/queue/sqlite.ts';
+import type { Connected } from '../shared/runner/connect.ts';
 import type { Services } from '../shared/runner/services.ts';
 import type { SqliteStore } from '../shared/store/sqlite.ts';
 import type { Terminal, Flags } from './terminal.ts';
@@ -66,4 +67,18 @@ export async function withInstallationServices<Value>(
       ? work(local)
       : withInstallation(terminal, options, ({ store }) => work({ ...local, store })),
   );
+}
+
+/** Opens the repository that a person named, with this machine's credentials. The GitHub client is loaded only now. */
+export async function withRepository<Value>(
+  terminal: Terminal,
+  fullName: string,
+  options: Flags,
+  work: (connected: Connected) => Promise<Value>,
+): Promise<Value> {
+  const { connect, requireCredentials } = await import('../shared/runner/connect.ts');
+  return withInstallationServices(terminal, options, async (services) => {
+    if (options.apply) requireCredentials(services);
+    return work(await connect(services, fullName));
+  });
 }

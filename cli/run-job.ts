@@ -6,9 +6,9 @@ import { type RunReport, finished } from '../shared/runner/finish.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import { type JobOutput, outputOf, withhold } from './effects.ts';
 import { EXIT } from './failure.ts';
+import { withRepository } from './installation.ts';
 import type { ItemReference } from './item-reference.ts';
 import { localCheckouts } from './local-checkout.ts';
-import { withRepository } from './repository.ts';
 import type { Terminal, Flags } from './terminal.ts';
 
 /**

@@ -4,10 +4,9 @@ import type { ItemRecord } from '../shared/core/item-record.ts';
 import { specBrief } from '../shared/jobs/triage/messages.ts';
 import { specOf, type TriageResult } from '../shared/jobs/triage/result.ts';
 import { findRecord } from '../shared/listings.ts';
-import { withInstallation } from './installation.ts';
+import { withInstallation, withRepository } from './installation.ts';
 import { requireItemReference, type ItemReference } from './item-reference.ts';
 import { print, printJson } from './output.ts';
-import { withRepository } from './repository.ts';
 import type { Terminal, Flags } from './terminal.ts';
 
 type SpecOptions = Flags & { postedBy?: string };

@@ -15,13 +15,7 @@ import { print, printJson, table } from './output.ts';
 import type { Terminal, Flags } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from '../shared/format.ts';
 import { withInstallation, type Installation } from './installation.ts';
-import {
-  isParked,
-  needingPerson,
-  readRecords,
-  waitingOnMaintainers,
-  type ListedItem,
-} from '../shared/listings.ts';
+import { isParked, needingPerson, readRecords, waitingOnMaintainers } from '../shared/listings.ts';
 
 const STATE_DAYS = 30;
 const MAX_LISTED = 10;
@@ -51,7 +45,7 @@ function countStates(records: ItemRecord[], nowMs: number): Record<string, Recor
   return states;
 }
 
-function putOff(records: ItemRecord[]): ListedItem[] {
+function putOff(records: ItemRecord[]) {
   return records.flatMap((record) =>
     jobsOf(record).flatMap(([job, { deferred }]) => {
       const { repository, number, title } = record;
@@ -100,12 +94,12 @@ async function readStatus(terminal: Terminal, installation: Installation, reposi
   };
 }
 
-function describePutOff(items: ListedItem[]): string[] {
+function describePutOff(items: ReturnType<typeof putOff>): string[] {
   const lines = items
     .slice(0, MAX_LISTED)
     .flatMap(({ job, reason, ...item }) => [
       `${formatItem(item)}  ${oneLine(item.title, 70)}`,
-      `  ${job}: ${DEFERRALS[reason as DeferralReason]}`,
+      `  ${job}: ${DEFERRALS[reason]}`,
     ]);
   return ['', `Put off: ${items.length > 0 ? formatCount(items.length) : 'none'}`, ...indented(lines)];
 }

@@ -11,8 +11,8 @@ import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import type { Connected } from '../shared/runner/connect.ts';
 import { SHADOW_MODE } from './effects.ts';
 import { describeCost } from './estimate.ts';
+import { withRepository } from './installation.ts';
 import { print, printJson, progressBar, table } from './output.ts';
-import { withRepository } from './repository.ts';
 import type { Terminal, Flags } from './terminal.ts';
 import { noteOutcome } from './outcome.ts';
 

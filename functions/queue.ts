@@ -2,8 +2,7 @@
 import { CloudTasksClient } from '@google-cloud/tasks';
 import { Compute } from 'google-auth-library';
 import type { Queue } from '../shared/core/ports.ts';
-import { cloudTasksQueue } from '../shared/queue/cloud-tasks.ts';
-import { emulatorEndpoint } from '../shared/queue/emulator.ts';
+import { cloudTasksQueue, emulatorEndpoint } from '../shared/queue/cloud-tasks.ts';
 import type { QueueSettings } from './settings.ts';
 
 export function openQueue(settings: QueueSettings): Queue {

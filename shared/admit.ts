@@ -1,9 +1,8 @@
 /** The only answer to "may this job run on this item, and may it write?". */
 import type { Config } from './config/schema.ts';
-import { isConfidential } from './core/confidential.ts';
 import { GoneError, LockedError } from './core/errors.ts';
 import { NEEDS_HUMAN } from './core/plan.ts';
-import { commentsIn, isIgnored, isPerson, type Conversation } from './core/subject.ts';
+import { commentsIn, isIgnored, isPerson, isConfidential, type Conversation } from './core/subject.ts';
 import type { JobKind } from './core/task.ts';
 import { canTriage, readRole } from './github/reads.ts';
 import type { RepositoryClient } from './github/repository.ts';

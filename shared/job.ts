@@ -10,6 +10,7 @@ import type { Conversation, Item, ItemEvent } from './core/subject.ts';
 import type { JobKind, JobTask, Intent, ScheduleTask } from './core/task.ts';
 import type { ListedComment } from './github/lists.ts';
 import type { RepositoryClient, Repository } from './github/repository.ts';
+import type { Tier } from './model/provider.ts';
 
 /** What `decide` may use wherever it runs, also on a file with no GitHub behind it. */
 export interface Tools {
@@ -156,12 +157,6 @@ export interface WaitingItem {
   sinceMs?: number;
 }
 
-export interface TokenEstimate {
-  tier: 'cheap' | 'strong';
-  inputTokens: number;
-  outputTokens: number;
-}
-
 /**
  * What a job says about itself without being loaded. The webhook, the sweep, `explain` and `status` read only
  * this, so a definition imports nothing heavy.
@@ -180,7 +175,7 @@ export interface JobDefinition<Result = unknown> {
   /** For `explain`. Left out, the job is not listed there. */
   explain?(result: Result): Section[];
   /** One typical run, for the estimate that a batch prints before it starts. */
-  likelyTokens: TokenEstimate[];
+  likelyTokens: { tier: Tier; inputTokens: number; outputTokens: number }[];
   /** What `status` calls an item while the job runs, and before it has a state. */
   states?: { running: string; initial: string };
   /** Items that wait on maintainers. `count` includes those not listed. */

@@ -17,18 +17,14 @@ import { RUNS } from './core/run-record.ts';
 import { sameName } from './core/subject.ts';
 import type { JobKind } from './core/task.ts';
 import { listRecords } from './inbox/inbox.ts';
-import { readResult, type JobDefinition } from './job.ts';
+import { readResult, type JobDefinition, type WaitingItem } from './job.ts';
 import { JOBS } from './jobs/table.ts';
 import { isRequested } from './runner/rules.ts';
 
-export interface ListedItem {
+/** `number` is 0 for a job on the whole repository. */
+export interface ListedItem extends WaitingItem {
   repository: string;
-  /** 0 for a job on the whole repository. */
-  number: number;
-  title: string;
-  reason: string;
   job?: JobKind;
-  sinceMs?: number;
 }
 
 /** Every record that has pending work or waits for a person, and the rest as far back as `sinceMs`. */

@@ -1,9 +1,8 @@
 /** The fix spec of an issue, which triage writes and other jobs read. */
 import * as v from 'valibot';
-import { isConfidential } from './core/confidential.ts';
 import { GoneError, ifError } from './core/errors.ts';
 import { readRecord } from './core/item-record.ts';
-import { commentsIn } from './core/subject.ts';
+import { commentsIn, isConfidential } from './core/subject.ts';
 import { readConversation } from './github/conversation.ts';
 import type { ReadContext } from './job.ts';
 

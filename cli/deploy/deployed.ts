@@ -10,7 +10,7 @@ import { readSettings } from '../../shared/config/settings.ts';
 import { DeferredError, messageOf } from '../../shared/core/errors.ts';
 import type { Environment, Store } from '../../shared/core/ports.ts';
 import { SECOND_MS } from '../../shared/core/time.ts';
-import { emulatorEndpoint } from '../../shared/queue/emulator.ts';
+import { emulatorEndpoint } from '../../shared/queue/cloud-tasks.ts';
 import { firestoreStore } from '../../shared/store/firestore.ts';
 import { authClientFor } from './host.ts';
 import type { Installation } from '../installation.ts';

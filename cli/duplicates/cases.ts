@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { InputError } from '../../shared/core/errors.ts';
+import { getOrInsert } from '../../shared/core/lists.ts';
 import { toComparable, type Entry, type ItemKind } from '../../shared/similar/entry.ts';
 import { Ranker } from '../../shared/similar/ranking/ranker.ts';
 import { readJsonLines } from '../eval/harness.ts';
@@ -41,8 +42,10 @@ export async function readCaseSet(terminal: Terminal, folder: string) {
 
   const repositories = new Map<string, { ranker: Ranker; items: Map<number, Entry> }>();
   for (const { repo, created_at: createdAtMs, files, ...item } of items) {
-    const repository = repositories.get(repo) ?? { ranker: new Ranker(kind), items: new Map() };
-    repositories.set(repo, repository);
+    const repository = getOrInsert(repositories, repo, () => ({
+      ranker: new Ranker(kind),
+      items: new Map(),
+    }));
     const comparable = toComparable({ ...item, createdAtMs, isPullRequest }, repo);
     // The cases say neither who wrote an item nor whether it was still open. `ghost` is never the same author.
     const unknown = { author: 'ghost', state: 'open', updatedAtMs: createdAtMs } as const;

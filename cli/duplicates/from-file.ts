@@ -6,10 +6,10 @@ import { type RunReport, finished } from '../../shared/runner/finish.ts';
 import { runJob } from '../../shared/runner/run.ts';
 import type { DuplicatesResult } from '../../shared/similar/find.ts';
 import { outputOf } from '../effects.ts';
+import { withRepository } from '../installation.ts';
 import type { LoadedItem } from '../item-file.ts';
 import { repositoryOfRemote } from '../local-checkout.ts';
 import { print } from '../output.ts';
-import { withRepository } from '../repository.ts';
 import type { Terminal } from '../terminal.ts';
 
 interface FileItem extends Pick<LoadedItem, 'title' | 'body' | 'number' | 'repository'> {

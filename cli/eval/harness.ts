@@ -7,7 +7,7 @@ import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { InputError, messageOf, cannot } from '../../shared/core/errors.ts';
 import type { ModelSource } from '../../shared/core/ports.ts';
 import { RepositoryNameSchema } from '../../shared/core/task.ts';
-import { parseInput, parseJsonInput } from '../../shared/core/validate.ts';
+import { parseInput, parseJsonLines } from '../../shared/core/validate.ts';
 import { modelFromEnvironment } from '../../shared/model/source.ts';
 import { progressBar, notifierFor, print } from '../output.ts';
 import { MEGABYTE, readTextFile } from '../read-file.ts';
@@ -28,10 +28,7 @@ export async function readJsonLines<Line>(
   path: string,
   schema: v.GenericSchema<unknown, Line>,
 ): Promise<Line[]> {
-  const lines = (await readTextFile(terminal, path, MAX_CASE_FILE_BYTES)).split('\n');
-  return lines.flatMap((line, index) =>
-    line.trim() ? [parseJsonInput(schema, line, `${path}, line ${index + 1}`)] : [],
-  );
+  return parseJsonLines(schema, await readTextFile(terminal, path, MAX_CASE_FILE_BYTES), path);
 }
 
 /** The git repository of a case, at `<--repos>/<owner>/<name>`. */

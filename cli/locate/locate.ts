@@ -3,11 +3,11 @@ import { locate, type LocatedFile } from '../../shared/code/locate.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { JOB_ABORT_SECONDS } from '../../shared/core/limits.ts';
 import { SECOND_MS } from '../../shared/core/time.ts';
+import { withRepository } from '../installation.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
 import { openLocalCheckout } from '../local-checkout.ts';
 import { print, printJson } from '../output.ts';
-import { withRepository } from '../repository.ts';
 import type { Terminal, Flags } from '../terminal.ts';
 
 type LocateOptions = Flags & { top: number };

@@ -126,10 +126,7 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
   if (folder) await exportCases(folder, github.fullName, cases).catch(cannot(`write the cases to ${folder}`));
   if (options.report) {
     const { writeReplayReport } = await import('../report.ts');
-    await writeReplayReport(terminal, options.report, {
-      ...reportOf(summary, cases),
-      serverUrl: services.settings.serverUrl,
-    });
+    await writeReplayReport(terminal, options.report, reportOf(summary, cases, services.settings.serverUrl));
   }
   if (options.json) printJson(terminal, summary);
   else print(terminal.stdout, ...describeSummary(summary));

@@ -100,9 +100,11 @@ export function describeSummary(summary: Summary): string[] {
 }
 
 /** What the HTML report shows. */
-export function reportOf({ repository, scores, would_have_closed: closed }: Summary, cases: ReplayedCase[]) {
+export function reportOf(summary: Summary, cases: ReplayedCase[], serverUrl: string) {
+  const { repository, scores, would_have_closed: closed } = summary;
   return {
     repository,
+    serverUrl,
     runs: cases.flatMap(({ runs }) => runs),
     scores: scoreRows(scores).map(([label, value, interval, count]) => ({
       label,

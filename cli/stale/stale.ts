@@ -51,14 +51,8 @@ function show({ stdout }: Terminal, findings: Finding[], applied: boolean): void
   const hidden = waiting.length - MAX_WAITING_SHOWN;
   const more = hidden > 0 ? [`${hidden} more wait on maintainers; --json lists them all.`] : [];
   const counts = actions.map((action, index) => `${groups[index]?.length} ${action}`).join(', ');
-  print(
-    stdout,
-    [
-      ...table(rows),
-      ...more,
-      `${findings.length} items: ${counts}.${applied ? '' : ' Nothing was written.'}`,
-    ].join('\n'),
-  );
+  const total = `${findings.length} items: ${counts}.${applied ? '' : ' Nothing was written.'}`;
+  print(stdout, ...table(rows), ...more, total);
 }
 
 export async function stale(

@@ -99,39 +99,32 @@ export async function checkAnswer(
   return { text: answer.trim(), commit: checkout.commit, sources, issues };
 }
 
-async function inputFor(question: Question, checkout: Checkout) {
+async function ask<Reply extends v.InferOutput<typeof ReplySchema>>(
+  schema: v.GenericSchema<unknown, Reply>,
+  question: Question,
+  { model, checkout }: AnswerTools,
+) {
   const passages = await findPassages(
     checkout,
     [question.text, ...(question.item?.split('\n', 1) ?? [])].join('\n'),
   );
-  return {
-    untrusted: {
-      passages: passages.map((passage) => `# ${passage.path}\n${passage.text}`).join('\n\n') || 'None match.',
-      ...contextSections(question),
-      question: shorten(question.text, QUESTION_CHARACTERS),
-    },
-    guidance: question.guidance,
-    tools: codeTools(checkout),
+  const untrusted = {
+    passages: passages.map((passage) => `# ${passage.path}\n${passage.text}`).join('\n\n') || 'None match.',
+    ...contextSections(question),
+    question: shorten(question.text, QUESTION_CHARACTERS),
   };
+  const input = { untrusted, guidance: question.guidance, tools: codeTools(checkout) };
+  const reply = await model.run({ skill: SKILL, schema }, input);
+  return { reply, answer: reply.known ? await checkAnswer(reply, question, checkout) : null };
 }
 
 /** Null when the model does not know. */
-export async function answerQuestion(
-  question: Question,
-  { model, checkout }: AnswerTools,
-): Promise<Answer | null> {
-  const reply = await model.run({ skill: SKILL, schema: ReplySchema }, await inputFor(question, checkout));
-  return reply.known ? checkAnswer(reply, question, checkout) : null;
+export async function answerQuestion(question: Question, tools: AnswerTools): Promise<Answer | null> {
+  return (await ask(ReplySchema, question, tools)).answer;
 }
 
 /** For a comment addressed to us, which may be no question at all. */
-export async function answerComment(question: Question, { model, checkout }: AnswerTools) {
-  const reply = await model.run(
-    { skill: SKILL, schema: CommentReplySchema },
-    await inputFor(question, checkout),
-  );
-  return {
-    kind: reply.comment_is,
-    answer: reply.known ? await checkAnswer(reply, question, checkout) : null,
-  };
+export async function answerComment(question: Question, tools: AnswerTools) {
+  const { reply, answer } = await ask(CommentReplySchema, question, tools);
+  return { kind: reply.comment_is, answer };
 }

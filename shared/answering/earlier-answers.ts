@@ -1,8 +1,7 @@
 /** What maintainers answered on the issues nearest to a question. */
 import { shortenReport } from '../code/shorten-report.ts';
-import { hasSecurityLabel } from '../core/confidential.ts';
 import { GoneError, ifError } from '../core/errors.ts';
-import { commentsIn, isMaintainer, isPerson } from '../core/subject.ts';
+import { commentsIn, isMaintainer, isPerson, hasSecurityLabel } from '../core/subject.ts';
 import { readConversation } from '../github/conversation.ts';
 import type { Repository } from '../github/repository.ts';
 

@@ -1,6 +1,5 @@
-import { paragraphs } from '../github/layout.ts';
 import { linkTo } from '../github/permalinks.ts';
-import { safeMarkdown } from '../github/safe-markdown.ts';
+import { safeMarkdown, paragraphs } from '../github/safe-markdown.ts';
 import type { Answer } from './answer.ts';
 
 export const DO_NOT_KNOW = "I don't know. I found nothing in this repository that settles it.";

@@ -42,12 +42,8 @@ export function checkoutAt(source: CheckoutSource): Checkout {
     for await (const { blobId, content } of streamBlobs(gitDirectory, [...wanted], MAX_TEXT_BYTES, signal)) {
       if (!isBinary(content)) textsById.set(blobId, new TextDecoder().decode(content));
     }
-    const texts = new Map<string, string>();
-    for (const path of paths) {
-      const text = textsById.get(ids.get(path));
-      if (text !== undefined) texts.set(path, text);
-    }
-    return texts;
+    const texts = paths.map((path) => [path, textsById.get(ids.get(path))] as const);
+    return new Map(texts.flatMap(([path, text]) => (text === undefined ? [] : [[path, text]])));
   }
 
   return {
@@ -75,12 +71,10 @@ export function isCommitId(text: string): boolean {
   return /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(text);
 }
 
-export interface OpenCheckoutOptions {
+interface OpenCheckoutOptions extends Pick<CheckoutSource, 'cacheDirectory' | 'signal'> {
   /** A work tree or a bare repository. Uncommitted changes are not read. */
   directory: string;
-  revision?: string | undefined;
-  cacheDirectory?: string | undefined;
-  signal?: AbortSignal | undefined;
+  revision?: string;
 }
 
 export async function openCheckout(options: OpenCheckoutOptions): Promise<Checkout> {

@@ -8,15 +8,6 @@ import { shortTextScores } from './indexing/postings.ts';
 import { wordsOf } from './indexing/words.ts';
 import { isStopKey } from './ranking/stop-words.ts';
 
-export interface Commit {
-  id: string;
-  /** The day it was committed, as YYYY-MM-DD. */
-  date: string;
-  subject: string;
-  /** The files it changed that still exist. */
-  paths: string[];
-}
-
 type Change = CodeIndex['history'][number];
 
 const SHORT_ID = 10;
@@ -43,28 +34,21 @@ export function commitsLike(
     .map(({ change }) => change);
 }
 
-export async function describeCommits(
-  checkout: Checkout,
-  index: CodeIndex,
-  changes: Change[],
-): Promise<Commit[]> {
+/** A line for each commit: its id, day and subject, and the files it changed that still exist. */
+export async function describeCommits(checkout: Checkout, index: CodeIndex, changes: Change[]) {
   const directory = await checkout.historyDirectory();
   if (!directory || changes.length === 0) return [];
   const args = ['log', '--no-walk=unsorted', '-z', '--format=%cs%s', ...changes.map(({ id }) => id), '--'];
   const entries = (await runGit(directory, args, { signal: checkout.signal })).split('\0');
-  return changes.map(({ id, files }, at) => ({
-    id,
-    date: entries[at]!.slice(0, 10),
-    subject: maskSecrets(entries[at]!.slice(10)),
-    paths: files
+  return changes.map(({ id, files }, at) => {
+    const date = entries[at]!.slice(0, 10);
+    const subject = shortenLine(maskSecrets(entries[at]!.slice(10)), MAX_SUBJECT_CHARACTERS);
+    const paths = files
       .map((file) => index.files[file]!)
       .sort((a, b) => Number(b.facts.kind === 'source') - Number(a.facts.kind === 'source'))
-      .map(({ path }) => path),
-  }));
-}
-
-export function commitLine({ id, date, subject, paths }: Commit): string {
-  const more = paths.length > SHOWN_PATHS ? [`${paths.length - SHOWN_PATHS} more`] : [];
-  const files = [...paths.slice(0, SHOWN_PATHS), ...more].join(', ');
-  return `${id.slice(0, SHORT_ID)} ${date} ${shortenLine(subject, MAX_SUBJECT_CHARACTERS)}${files && ` (${files})`}`;
+      .map(({ path }) => path);
+    const more = paths.length > SHOWN_PATHS ? [`${paths.length - SHOWN_PATHS} more`] : [];
+    const shown = [...paths.slice(0, SHOWN_PATHS), ...more].join(', ');
+    return `${id.slice(0, SHORT_ID)} ${date} ${subject}${shown && ` (${shown})`}`;
+  });
 }

@@ -1,6 +1,6 @@
 import { BYTES_PER_TOKEN, estimateTokens } from '../core/usage.ts';
 import type { Checkout } from './checkout.ts';
-import { commitLine, commitsLike, describeCommits } from './commits.ts';
+import { commitsLike, describeCommits } from './commits.ts';
 import { fileExcerpt } from './evidence/file-excerpt.ts';
 import { findTests, holdsOwnTests } from './evidence/find-tests.ts';
 import { DEFAULT_TOP, describeFiles, type LocatedFile } from './locate.ts';
@@ -84,7 +84,7 @@ async function relatedCommits(ranking: Ranking, paths: readonly string[]): Promi
   const { checkout, index, query } = ranking.search;
   const likely = new Set(paths.map((path) => numberOf(ranking, path)));
   const changes = commitsLike(index, query.title, ({ files }) => files.some((file) => likely.has(file)));
-  return (await describeCommits(checkout, index, changes.slice(0, COMMITS))).map(commitLine);
+  return describeCommits(checkout, index, changes.slice(0, COMMITS));
 }
 
 /** A heading and as many of its lines as fit; nothing if none does. */

@@ -58,9 +58,8 @@ export async function isIntact(gitDirectory: string, signal: AbortSignal | undef
 }
 
 export async function hasTooManyPacks(gitDirectory: string): Promise<boolean> {
-  return (
-    (await filesIn(gitDirectory, 'objects/pack')).filter((file) => file.endsWith('.pack')).length >= MAX_PACKS
-  );
+  const files = await filesIn(gitDirectory, 'objects/pack');
+  return files.filter((file) => file.endsWith('.pack')).length >= MAX_PACKS;
 }
 
 /** Drops the commits that no job can still be reading and merges the packs. Git's readers cope with that. */

@@ -22,10 +22,7 @@ export function orderOf(path: string): number {
 }
 
 export function sourceFirst(paths: Iterable<string>): string[] {
-  return [...paths]
-    .map((path) => ({ path, order: orderOf(path) }))
-    .sort((a, b) => a.order - b.order)
-    .map(({ path }) => path);
+  return [...groupBy(paths, orderOf)].sort(([a], [b]) => a - b).flatMap(([, alike]) => alike);
 }
 
 /** Joins as many lines as fit, and adds `note` when some did not. */

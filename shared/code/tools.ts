@@ -3,7 +3,7 @@ import { InputError, ifError } from '../core/errors.ts';
 import type { ModelTool } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
-import { commitLine, commitsLike, describeCommits } from './commits.ts';
+import { commitsLike, describeCommits } from './commits.ts';
 import { numberedLines, splitLines } from './excerpts.ts';
 import { baseName, fileKindOf } from './file-kinds.ts';
 import { GitError } from './git.ts';
@@ -196,7 +196,7 @@ async function searchHistory(checkout: Checkout, words: string, under: string): 
   if (index.history.length === 0) return 'This checkout has no history.';
   const inside = new Set((await pathsUnder(checkout, under)).map((path) => index.fileNumbers.get(path)));
   const changes = commitsLike(index, words, ({ files }) => !under || files.some((file) => inside.has(file)));
-  const lines = (await describeCommits(checkout, index, changes.slice(0, MAX_COMMITS))).map(commitLine);
+  const lines = await describeCommits(checkout, index, changes.slice(0, MAX_COMMITS));
   const note = `[${lines.length} of ${changes.length} matches in the last ${index.history.length} commits. Merges and sweeping changes are not searched.]`;
   return [...lines, note].join('\n');
 }

@@ -43,12 +43,17 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** For `catch`: an error of this class gives `fallback`, and any other is thrown on. */
-export function ifError<Fallback>(kind: new (...args: never[]) => Error, fallback: Fallback) {
+/** For `catch`: an error that passes the test gives `fallback`, and any other is thrown on. */
+export function recoverIf<Fallback>(test: (error: unknown) => boolean, fallback: Fallback) {
   return (error: unknown): Fallback => {
-    if (error instanceof kind) return fallback;
+    if (test(error)) return fallback;
     throw error;
   };
+}
+
+/** `recoverIf` for one class of error. */
+export function ifError<Fallback>(kind: new (...args: never[]) => Error, fallback: Fallback) {
+  return recoverIf((error) => error instanceof kind, fallback);
 }
 
 /** For `catch`: reports a failure to use something that the person named, as in `cannot('write out.html')`. */

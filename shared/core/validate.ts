@@ -38,6 +38,12 @@ export function parseJsonInput<Value>(
   return parseInput(schema, input, source);
 }
 
+/** One value a line. Blank lines are skipped. */
+export function parseJsonLines<Value>(schema: v.GenericSchema<unknown, Value>, text: string, source: string) {
+  const parse = (line: string, index: number) => parseJsonInput(schema, line, `${source}, line ${index + 1}`);
+  return text.split('\n').flatMap((line, index) => (line.trim() ? [parse(line.trim(), index)] : []));
+}
+
 /** Undefined for text that is not JSON. */
 export function parseJson(text: string): unknown {
   try {

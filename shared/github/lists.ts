@@ -13,14 +13,7 @@ export interface ListPage<Row> {
   next: string | undefined;
 }
 
-export interface ListedComment {
-  number: number;
-  body: string;
-  isFromBot: boolean;
-  /** It answers another comment in a review thread. */
-  isReply: boolean;
-  createdAtMs: number;
-}
+export type ListedComment = Awaited<ReturnType<typeof listRecentComments>>['rows'][number];
 
 /** To the second, as GitHub keeps its times. */
 const sinceParameter = (timeMs: number) => `${new Date(timeMs).toISOString().slice(0, 19)}Z`;
@@ -54,10 +47,11 @@ export async function listRecentComments(
   const query = { sort: 'created', direction: 'desc', since: sinceParameter(sinceMs) } as const;
   const route = list === 'threads' ? 'GET /pulls/comments' : 'GET /issues/comments';
   const { data, next } = await requestPage(github, route, query, link);
-  const rows = data.map((comment): ListedComment => ({
+  const rows = data.map((comment) => ({
     number: Number(('issue_url' in comment ? comment.issue_url : comment.pull_request_url).split('/').at(-1)),
     body: comment.body ?? '',
     isFromBot: comment.user?.type === 'Bot',
+    /** It answers another comment in a review thread. */
     isReply: 'in_reply_to_id' in comment && Boolean(comment.in_reply_to_id),
     createdAtMs: Date.parse(comment.created_at),
   }));

@@ -1,6 +1,6 @@
 import { type FileDiff, parseHunks } from '../code/diff.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
-import { DeferredError, messageOf } from '../core/errors.ts';
+import { DeferredError, messageOf, recoverIf } from '../core/errors.ts';
 import { markersIn } from '../core/marker.ts';
 import { statusOf, ifRefused } from './errors.ts';
 import type { RepositoryClient } from './repository.ts';
@@ -8,13 +8,7 @@ import { request, requestAll, requestPage } from './rest.ts';
 
 export type PullRequest = Awaited<ReturnType<typeof readPullRequest>>;
 
-export interface Annotation {
-  check: string;
-  path: string;
-  line: number;
-  isFailure: boolean;
-  message: string;
-}
+export type Annotation = Awaited<ReturnType<typeof listAnnotations>>[number];
 
 const STATUSES: Record<string, FileDiff['status']> = {
   added: 'added',
@@ -61,12 +55,8 @@ export function mayBeTheDiff(error: unknown): boolean {
  * 3,000 at most, and none when it cannot compute the diff.
  */
 export async function listPullFiles(github: RepositoryClient, pull_number: number): Promise<FileDiff[]> {
-  const files = await requestAll(github, 'GET /pulls/{pull_number}/files', { pull_number }).catch(
-    (error: unknown) => {
-      if (isDiffUnavailable(error)) return [];
-      throw error;
-    },
-  );
+  const listing = requestAll(github, 'GET /pulls/{pull_number}/files', { pull_number });
+  const files = await listing.catch(recoverIf(isDiffUnavailable, []));
   return files.map(({ filename, previous_filename: previousPath, status, patch, changes }) => {
     const hunks = hunksOf(patch);
     return {
@@ -105,17 +95,16 @@ export async function readMergeBase(github: RepositoryClient, pull: PullRequest)
 /** Each commit's patch, in one request. Empty for a single commit, and undefined when GitHub finds them too large. */
 export async function readCommitPatches(github: RepositoryClient, pull: PullRequest) {
   if (pull.commitCount < 2) return '';
-  try {
-    const fields = { pull_number: pull.number, mediaType: { format: 'patch' } };
-    return (await request(github, 'GET /pulls/{pull_number}', fields)).data as unknown as string;
-  } catch (error) {
-    if (statusOf(error) === 406 || isDiffUnavailable(error)) return undefined;
-    throw error;
-  }
+  const fields = { pull_number: pull.number, mediaType: { format: 'patch' } };
+  const isTooLarge = (error: unknown) => statusOf(error) === 406 || isDiffUnavailable(error);
+  const answer = await request(github, 'GET /pulls/{pull_number}', fields).catch(
+    recoverIf(isTooLarge, undefined),
+  );
+  return answer?.data as string | undefined;
 }
 
 /** What the repository's own CI has reported on a commit so far. An installation may not have granted this read. */
-export async function listAnnotations(github: RepositoryClient, ref: string): Promise<Annotation[]> {
+export async function listAnnotations(github: RepositoryClient, ref: string) {
   const listed = await requestPage(github, 'GET /commits/{ref}/check-runs', { ref }).catch(
     ifRefused(undefined),
   );

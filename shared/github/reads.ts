@@ -1,8 +1,8 @@
 import { NO_COMMIT } from '../code/empty-checkout.ts';
 import type { People } from '../config/audit.ts';
 import { NOT_A_FILE, type FileSource } from '../config/load.ts';
-import { DeferredError, InputError, PermanentError } from '../core/errors.ts';
-import { isRefusal, orUndefinedIfMissing, statusOf, ifRefused } from './errors.ts';
+import { DeferredError, InputError, PermanentError, ifError } from '../core/errors.ts';
+import { orUndefinedIfMissing, ifRefused } from './errors.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
 import { request, requestAll } from './rest.ts';
 
@@ -62,15 +62,11 @@ export type Role = (typeof ROLES)[number];
  */
 export async function readRole(github: RepositoryClient, username: string): Promise<Role> {
   if (!github.botLogin) return 'none';
-  try {
-    const { data } = await request(github, 'GET /collaborators/{username}/permission', { username });
-    // A custom role has a name of its own, and then its base permission decides.
-    const named = (name: string) => ROLES.find((role) => role === name);
-    return named(data.role_name) ?? named(data.permission) ?? 'none';
-  } catch (error) {
-    if (error instanceof PermanentError || (isRefusal(error) && statusOf(error) === 404)) return 'none';
-    throw error;
-  }
+  const asking = request(github, 'GET /collaborators/{username}/permission', { username });
+  const answer = await orUndefinedIfMissing(asking).catch(ifError(PermanentError, undefined));
+  // A custom role has a name of its own, and then its base permission decides.
+  const named = (name?: string) => ROLES.find((role) => role === name);
+  return named(answer?.data.role_name) ?? named(answer?.data.permission) ?? 'none';
 }
 
 export function canWrite(role: Role): boolean {

@@ -93,3 +93,13 @@ export function codeSpan(text: string): string {
 export function codeBlock(text: string, language = ''): string {
   return wrapInFence(clean(text), language);
 }
+
+/** Joins the parts of a comment, which must already be safe. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** A section that opens on a click. Its title and content must already be safe. */
+export function folded(title: string, content: string): string {
+  return paragraphs(`<details><summary>${title}</summary>`, content, '</details>');
+}

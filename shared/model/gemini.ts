@@ -11,7 +11,7 @@ import { fetchReply } from './http.ts';
 import { adaptingToRefusals } from './optional-fields.ts';
 import { replyOrDeferral } from './provider-errors.ts';
 import type { Message, ModelReply, ModelRequest, Provider } from './provider.ts';
-import { GEMINI_MODELS, type ModelIds } from './settings.ts';
+import { GEMINI_MODELS, type ModelSettings } from './settings.ts';
 
 const THINKING = { low: ThinkingLevel.LOW, medium: ThinkingLevel.MEDIUM, high: ThinkingLevel.HIGH };
 const CUT_OFF = /MAX_TOKENS|CONTINUATION/;
@@ -67,7 +67,7 @@ function toReply(response: GenerateContentResponse): ModelReply {
 }
 
 /** The Gemini API or Vertex, as `options` says. */
-export function geminiProvider(options: GoogleGenAIOptions, ids: ModelIds): Provider {
+export function geminiProvider(options: GoogleGenAIOptions, ids: ModelSettings['ids']): Provider {
   const client = new GoogleGenAI({
     // The default version differs between releases of the SDK.
     apiVersion: options.vertexai ? 'v1beta1' : 'v1beta',

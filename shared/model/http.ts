@@ -15,7 +15,7 @@ export class HttpFailure extends Error {
   readonly retryAfterMs: number | undefined;
 
   constructor(status: number, body: string, retryAfter?: string | null) {
-    super(messageIn(body));
+    super(errorIn(parseJson(body))?.message ?? body);
     this.status = status;
     this.body = body;
     const seconds = Number(retryAfter ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]);
@@ -32,10 +32,6 @@ const ErrorInChoice = v.object({ choices: v.tuple([ErrorBody]) });
 function errorIn(json: unknown) {
   if (v.is(ErrorInChoice, json)) return json.choices[0].error;
   return v.is(ErrorBody, json) ? json.error : undefined;
-}
-
-function messageIn(body: string): string {
-  return errorIn(parseJson(body))?.message ?? body;
 }
 
 async function readBody({ body }: Response): Promise<string> {

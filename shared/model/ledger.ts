@@ -1,6 +1,6 @@
 /** The day's spending as stored, and the rule that says whether a run may spend more. */
 import { readDocuments, type Collection } from '../core/documents.ts';
-import type { Store } from '../core/ports.ts';
+import type { Store, Account } from '../core/ports.ts';
 import { DAY_MS, dayOf } from '../core/time.ts';
 import type { DailyLimits } from './settings.ts';
 
@@ -45,8 +45,7 @@ export async function readLedgers(store: Store): Promise<Ledger[]> {
   return (await readDocuments(store, LEDGERS, LEDGER_IDS)).filter((ledger) => ledger !== undefined);
 }
 
-export function payerOf(account: { repositoryId: number; number: number; author?: string }): Payer {
-  const { repositoryId, number, author } = account;
+export function payerOf({ repositoryId, number, author }: Omit<Account, 'store' | 'clock'>): Payer {
   return {
     overall: 'overall',
     repository: `repository:${repositoryId}`,

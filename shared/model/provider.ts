@@ -13,12 +13,6 @@ export type JsonSchema = Record<string, unknown>;
 /** The tool that takes a stage's answer. */
 export const SUBMIT_TOOL = 'submit';
 
-export interface ToolDeclaration {
-  name: string;
-  description: string;
-  parameters: JsonSchema;
-}
-
 export interface ToolCall {
   id?: string;
   name: string;
@@ -58,7 +52,7 @@ export interface ModelRequest {
   system: string;
   messages: Message[];
   /** Empty on a turn that must give the answer. */
-  tools: ToolDeclaration[];
+  tools: { name: string; description: string; parameters: JsonSchema }[];
   /** Set when there are no tools: not every model takes both. */
   answerSchema?: JsonSchema;
   maxOutputTokens: number;

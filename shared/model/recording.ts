@@ -3,8 +3,8 @@ import { appendFile, readFile } from 'node:fs/promises';
 import * as v from 'valibot';
 import { InputError, cannot } from '../core/errors.ts';
 import { UsageSchema } from '../core/usage.ts';
-import { parseJsonInput } from '../core/validate.ts';
-import { requestKey, type ModelReply, type Provider } from './provider.ts';
+import { parseJsonLines } from '../core/validate.ts';
+import { requestKey, type Provider } from './provider.ts';
 
 const FORMAT_VERSION = 1;
 
@@ -47,12 +47,7 @@ export async function recordingProvider(provider: Provider, path: string): Promi
 /** Where a request was recorded twice, as after a failed attempt, the later reply is given. */
 export async function replayingProvider(path: string): Promise<Provider> {
   const text = await readFile(path, 'utf8').catch(cannot(`read the model recording ${path}`));
-  const replies = new Map<string, ModelReply>();
-  for (const [index, line] of text.split('\n').entries()) {
-    if (line.trim() === '') continue;
-    const { request, reply } = parseJsonInput(TurnSchema, line.trim(), `${path}, line ${index + 1}`);
-    replies.set(request, reply);
-  }
+  const replies = new Map(parseJsonLines(TurnSchema, text, path).map((turn) => [turn.request, turn.reply]));
   return {
     async generate(request) {
       const reply = replies.get(requestKey(request));

@@ -10,29 +10,10 @@ import type { Tier } from './provider.ts';
 const PROVIDERS = ['gemini', 'vertex', 'openai'] as const;
 export type ProviderName = (typeof PROVIDERS)[number];
 
-export type ModelIds = Record<Tier, string | undefined>;
-
 /** US dollars in one UTC day. */
 export type DailyLimits = Record<keyof typeof LIMIT_VARIABLES, number>;
 
-export interface ModelSettings {
-  /** Undefined leaves the choice to an OpenAI-compatible endpoint. */
-  ids: ModelIds;
-  prices: Record<Tier, Price>;
-  /** Of one turn, thinking included. */
-  maxOutputTokens: number;
-  /** Prompt and output together. */
-  contextTokens: number;
-  /** Stages under way at once, in one process. */
-  parallelRequests: number;
-  /** For one stage. Undefined leaves it to the skill. */
-  timeoutSeconds: number | undefined;
-  /** An OpenAI-compatible server on plain http, as no hosted one is. */
-  isLocal: boolean;
-  /** Gemini refuses a prompt that is too long. Other servers may cut it without a word. */
-  mayCutPrompts: boolean;
-  limits: DailyLimits;
-}
+export type ModelSettings = ReturnType<typeof modelSettingsFrom>;
 
 export const GEMINI_MODELS: Record<Tier, string> = {
   cheap: 'gemini-3.5-flash-lite',
@@ -164,14 +145,18 @@ function capacityFrom(env: Environment, usual: (typeof CAPACITY)[keyof typeof CA
     );
   }
   return {
+    /** Prompt and output together. */
     contextTokens,
+    /** Of one turn, thinking included. */
     maxOutputTokens,
+    /** Stages under way at once, in one process. */
     parallelRequests: read(env, CAPACITY_VARIABLES.parallelRequests, Count) ?? usual.parallelRequests,
+    /** For one stage. Undefined leaves it to the skill. */
     timeoutSeconds: read(env, CAPACITY_VARIABLES.timeoutSeconds, Seconds) ?? usual.timeoutSeconds,
   };
 }
 
-export function modelSettingsFrom(env: Environment, provider: ProviderName = 'gemini'): ModelSettings {
+export function modelSettingsFrom(env: Environment, provider: ProviderName = 'gemini') {
   const isGemini = provider !== 'openai';
   const idOf = (tier: Tier) =>
     setting(env, `REPOKEEPER_MODEL_${tier.toUpperCase()}`) ??
@@ -183,10 +168,13 @@ export function modelSettingsFrom(env: Environment, provider: ProviderName = 'ge
     priceOf(idOf(tier));
   const isLocal = !isGemini && /^http:/i.test(setting(env, 'OPENAI_BASE_URL') ?? '');
   return {
+    /** Undefined leaves the choice to an OpenAI-compatible endpoint. */
     ids: { cheap: idOf('cheap'), strong: idOf('strong') },
     prices: { cheap: priceFor('cheap'), strong: priceFor('strong') },
     ...capacityFrom(env, isGemini ? CAPACITY.gemini : CAPACITY[isLocal ? 'local' : 'hosted']),
+    /** An OpenAI-compatible server on plain http, as no hosted one is. */
     isLocal,
+    /** Gemini refuses a prompt that is too long. Other servers may cut it without a word. */
     mayCutPrompts: !isGemini,
     limits: dailyLimitsFrom(env),
   };

@@ -1,4 +1,5 @@
 /** Chooses the provider. Cheap to import: each SDK is loaded by the first stage that needs it. */
+import { lazy } from '../core/concurrency.ts';
 import { InputError } from '../core/errors.ts';
 import type { Environment, ModelSource } from '../core/ports.ts';
 import { createModelSource } from './model.ts';
@@ -54,13 +55,9 @@ export function vertexOptions(env: Environment) {
   throw new InputError('Vertex needs GOOGLE_CLOUD_PROJECT, or GOOGLE_API_KEY in express mode.');
 }
 
-function onFirstUse(load: () => Promise<Provider>): Provider {
-  let loading: Promise<Provider> | undefined;
-  const loadOnce = () => (loading ??= load());
-  return {
-    load: loadOnce,
-    generate: async (request, signal) => (await loadOnce()).generate(request, signal),
-  };
+function onFirstUse(make: () => Promise<Provider>): Provider {
+  const load = lazy(make);
+  return { load, generate: async (request, signal) => (await load()).generate(request, signal) };
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { CloudTasksClient } from '@google-cloud/tasks';
-import { status } from '@grpc/grpc-js';
+import { credentials, status } from '@grpc/grpc-js';
 import { DISPATCH_DEADLINE_SECONDS } from '../core/limits.ts';
 import type { Queue } from '../core/ports.ts';
 import { queueOf, type QueueName, type Task } from '../core/task.ts';
@@ -46,4 +46,11 @@ export function cloudTasksQueue(client: CloudTasksClient, settings: CloudTasksSe
       );
     },
   };
+}
+
+/** The options that point a Tasks client at `host:port` without TLS. */
+export function emulatorEndpoint(host: string | undefined) {
+  if (!host) return undefined;
+  const { hostname, port } = new URL(`http://${host}`);
+  return { apiEndpoint: hostname, port: Number(port), sslCreds: credentials.createInsecure() };
 }

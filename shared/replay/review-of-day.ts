@@ -4,9 +4,8 @@ import { readMergeBase, readPullRequest } from '../github/pulls.ts';
 import type { Repository } from '../github/repository.ts';
 import { requestAll } from '../github/rest.ts';
 import type { Job } from '../job.ts';
-import { effectsOf } from '../jobs/review/effects.ts';
-import { reviewJob, type ReviewSubject } from '../jobs/review/job.ts';
-import { forStorage, headline, toResult, type ReviewResult } from '../jobs/review/result.ts';
+import { reviewJob, planOf, type ReviewSubject } from '../jobs/review/job.ts';
+import type { ReviewResult } from '../jobs/review/result.ts';
 import type { Ledger } from '../review-ledger.ts';
 import { reviewChange } from '../jobs/review/review.ts';
 import { requestForRange } from '../jobs/review/range.ts';
@@ -49,15 +48,12 @@ export function reviewJobAt({ base, head }: Range): Job<ReviewSubject, ReviewRes
   return {
     ...reviewJob,
     async decide(subject, tools) {
-      const { config } = tools;
-      const { title, description: body, ledger: earlier } = subject;
+      const { title, description: body } = subject;
       const request = await requestForRange(tools, { base, head, isMergeBase: true, title, body });
       const review = await reviewChange(request, tools);
       if (review.deferral) throw review.deferral;
       if (review.failures.length > 0) throw new Error(`The review did not complete: ${review.failures[0]}`);
-      const result = forStorage(toResult(review, config.review));
-      const effects = effectsOf(review, earlier, subject, config.review);
-      return { summary: headline(review), result, effects, verdict: result.event, engine: review.engine };
+      return planOf(review, subject, tools.config.review);
     },
   };
 }

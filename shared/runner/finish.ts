@@ -2,7 +2,7 @@
 import { mayWrite } from '../admit.ts';
 import type { Change } from '../core/effect.ts';
 import { DeferredError, GoneError, SupersededError, PermanentError } from '../core/errors.ts';
-import type { ItemRecord } from '../core/item-record.ts';
+import { textDigest, type ItemRecord } from '../core/item-record.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { NEEDS_HUMAN, type Plan } from '../core/plan.ts';
 import { type RunOutcome, type RunRecord, newRunId, saveRun } from '../core/run-record.ts';
@@ -59,7 +59,7 @@ function outcomeOf({ work, reading, lease }: Attempt, result: AttemptResult, now
       atMs: nowMs,
       shadow: !mayWrite(config),
       hadModel: hasModel,
-      text: reading.text,
+      text: reading.item && textDigest(reading.item),
     };
     const outcome = plan.state === NEEDS_HUMAN ? 'needs-human' : 'done';
     return { outcome, summary: plan.summary, plan, release: (held) => afterPlan(held, task, plan, last) };

@@ -8,15 +8,13 @@ import type { ItemFlags } from '../core/plan.ts';
 import type { Store } from '../core/ports.ts';
 import { THIS_PROCESS } from '../core/process-name.ts';
 import { type JobKind, type JobTask, type ItemAddress, addressOf } from '../core/task.ts';
-import { SECOND_MS, type Clock } from '../core/time.ts';
+import { SECOND_MS } from '../core/time.ts';
 import { claimOutcome, isLeased, hasPendingWork, withoutPendingWork, type ClaimRequest } from './rules.ts';
+import type { Services } from './services.ts';
 
 const MAX_RACES = 8;
 
-interface StoreAndClock {
-  store: Store;
-  clock: Clock;
-}
+type StoreAndClock = Pick<Services, 'store' | 'clock'>;
 
 /** A record and the revision that the next write must still find. */
 export interface Snapshot {

@@ -1,19 +1,16 @@
 import { admit, type Admission } from '../admit.ts';
 import { DeferredError, GoneError, messageOf } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
-import { textDigest } from '../core/item-record.ts';
+import type { Item } from '../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
 import { isSkip, type Job, type ReadContext, type Skip } from '../job.ts';
-import { cleanText } from '../text/visible.ts';
 
 /** One reading of an item by one job. */
 export type ItemReading = Admission & {
   context: ReadContext;
   fingerprint: string;
-  title: string;
-  /** The digest of the title and body. */
-  text?: string;
-  author: string | undefined;
+  /** Unset for a job on the whole repository, and after a failed read. */
+  item?: Item;
 } & ({ subject: object } | { subject?: undefined; failure: unknown });
 
 async function readSubject(job: Job, context: ReadContext): Promise<ItemReading | Skip> {
@@ -35,9 +32,7 @@ async function readSubject(job: Job, context: ReadContext): Promise<ItemReading 
     context,
     subject,
     fingerprint: admission.scope === 'full' ? fingerprint : digest(admission.scope, fingerprint),
-    title: cleanText(item?.title ?? ''),
-    text: item && textDigest(item),
-    author: item?.author.login,
+    item,
   };
 }
 
@@ -52,6 +47,6 @@ export async function readItem(job: Job, context: ReadContext): Promise<ItemRead
       messageOf(failure),
       context.record?.requests?.[context.task.job],
     );
-    return { scope: 'full', context, failure, fingerprint, title: '', author: undefined };
+    return { scope: 'full', context, failure, fingerprint };
   }
 }

@@ -10,6 +10,7 @@ import { openRepository, type Repository } from '../github/repository.ts';
 import { readConfig, withRepositoryLabels } from '../github/config.ts';
 import { isRefusal } from '../github/errors.ts';
 import { isSkip } from '../job.ts';
+import { cleanText } from '../text/visible.ts';
 import { makeAttempt, reasonOf, type Attempt } from './attempt.ts';
 import { reportBrokenConfig } from './broken-config.ts';
 import { dryServices } from './dry-run.ts';
@@ -57,7 +58,8 @@ async function runUnderLease(parent: RunContext, lease: Lease, reading: ItemRead
   const work = { ...parent, log: parent.log.child({ attempt: lease.attempt.count }) };
   const { services, task, signal, log } = work;
   const { store, clock } = services;
-  const account = services.isDry ? undefined : { store, clock, ...addressOf(task), author: reading.author };
+  const author = reading.item?.author.login;
+  const account = services.isDry ? undefined : { store, clock, ...addressOf(task), author };
   const model = services.model?.open({ signal, log, clock, nowMs: work.asOf?.timeMs, account });
   const attempt: Attempt = { work, lease, reading, model, stageMs: {} };
   const result = await makeAttempt(attempt, exhausted).then(
@@ -100,7 +102,13 @@ async function readAndRun(work: RunContext, snapshot: Snapshot): Promise<RunRepo
     forced: known.forced || work.asOf !== undefined,
     finishedAtRead: known.previous.finished?.fingerprint,
   };
-  const claimed = await claim(services, current.task, snapshot, request, reading.title);
+  const claimed = await claim(
+    services,
+    current.task,
+    snapshot,
+    request,
+    cleanText(reading.item?.title ?? ''),
+  );
   if (claimed.outcome === 'unchanged') return report('unchanged', 'Nothing has changed since the last run.');
   return runUnderLease(current, claimed.lease, reading, claimed.outcome === 'exhausted');
 }

@@ -1,7 +1,6 @@
 /** Earlier items that may report a vulnerability are shown to no model and named in no comment. */
-import { isConfidential } from '../core/confidential.ts';
 import { readRecordsOf } from '../core/item-record.ts';
-import { hasName } from '../core/subject.ts';
+import { hasName, isConfidential } from '../core/subject.ts';
 import type { JobTools } from '../job.ts';
 import { mentionsVulnerability } from '../text/vulnerability.ts';
 import type { Entry, ItemKind } from './entry.ts';

@@ -19,21 +19,16 @@ const FEW_CHANGES = 10;
 const ALWAYS_READ = 5;
 const RESULTS_PER_SEARCH = 30;
 
-export interface Inquiry {
-  item: Item;
-  /** False when the item's text came from a file, or from the past. It is then kept out of the index. */
-  isLive: boolean;
-  /** Takes items that were closed after this time for open. */
-  asOfMs?: number;
-  /** Items that the author has said are something else. */
-  rejected: number[];
-}
+export type Inquiry = ReturnType<typeof inquiryOf>;
 
-export function inquiryOf(conversation: Conversation, asOf: { timeMs?: number } | undefined): Inquiry {
+export function inquiryOf(conversation: Conversation, asOf: { timeMs?: number } | undefined) {
   return {
     item: conversation.item,
+    /** False when the item's text came from a file, or from the past. It is then kept out of the index. */
     isLive: !asOf,
+    /** Takes items that were closed after this time for open. */
     asOfMs: asOf?.timeMs,
+    /** Items that the author has said are something else. */
     rejected: rejectedNumbers(conversation),
   };
 }

@@ -11,23 +11,19 @@ const BUSY_TIMEOUT_MS = 10_000;
 
 type Parameter = string | number | null;
 
-export interface Database {
-  execute(sql: string): void;
-  /** Runs one statement, which is atomic, and gives its rows. */
-  rows<Row>(sql: string, ...parameters: Parameter[]): Row[];
-  close(): void;
-}
+export type Database = Awaited<ReturnType<typeof openDatabase>>;
 
 export const IN_MEMORY = ':memory:';
 
-export async function openDatabase(file: string): Promise<Database> {
+export async function openDatabase(file: string) {
   try {
     if (file !== IN_MEMORY) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     const connection = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
     await useWriteAheadLog(connection);
     const statements = new Map<string, ReturnType<typeof connection.prepare>>();
     return {
-      execute: (sql) => connection.exec(sql),
+      execute: (sql: string) => connection.exec(sql),
+      /** Runs one statement, which is atomic, and gives its rows. */
       rows<Row>(sql: string, ...parameters: Parameter[]) {
         return getOrInsert(statements, sql, () => connection.prepare(sql)).all(...parameters) as Row[];
       },

@@ -9,7 +9,6 @@ import {
   CLAIMED_ANSWER,
   contextSections,
   shorten,
-  type Answer,
   type AnswerTools,
   type Question,
 } from '../answer.ts';
@@ -23,15 +22,7 @@ export interface FindingReply extends Question {
   proposedRule?: string;
 }
 
-export interface FindingAnswer {
-  kind: 'nothing' | 'question' | 'objection';
-  answer: Answer | null;
-  /** Anything but `unclear` rests on a checked source. */
-  findingIs: 'right' | 'wrong' | 'unclear';
-  /** A maintainer's general reason, in the model's words. */
-  rule: string | undefined;
-  agreesToRule: boolean;
-}
+export type FindingAnswer = Awaited<ReturnType<typeof answerFinding>>;
 
 const LINES_AROUND = 50;
 
@@ -73,10 +64,7 @@ async function codeAround({ path, line = 1 }: FindingReply['finding'], checkout:
   return `# ${path}\n${lines.join('\n')}`;
 }
 
-export async function answerFinding(
-  reply: FindingReply,
-  { model, checkout }: AnswerTools,
-): Promise<FindingAnswer> {
+export async function answerFinding(reply: FindingReply, { model, checkout }: AnswerTools) {
   const { finding, isFromMaintainer, proposedRule } = reply;
   const said = await model.run<v.InferOutput<typeof AFTER_PROPOSAL.schema>>(
     proposedRule ? AFTER_PROPOSAL : STAGE,
@@ -97,7 +85,9 @@ export async function answerFinding(
   return {
     kind: said.reply_is,
     answer,
+    /** Anything but `unclear` rests on a checked source. */
     findingIs: answer ? said.finding_is : 'unclear',
+    /** A maintainer's general reason, in the model's words. */
     rule: (isFromMaintainer && said.rule?.trim()) || undefined,
     agreesToRule: said.agrees_to_rule === true,
   };

@@ -124,18 +124,12 @@ function dropOldRecords(
 }
 
 async function build(checkout: Checkout, repository: Repository): Promise<CodeIndex> {
-  const { commit, gitDirectory, cacheDirectory, signal } = checkout;
+  const { commit, gitDirectory, cacheDirectory } = checkout;
   if (repository.latest?.commit === commit) return repository.latest;
   const knownCommits = repository.records.commits.size;
   const [files, commits] = await Promise.all([
     readFiles(checkout, repository),
-    checkout
-      .historyDirectory()
-      .then((directory) =>
-        directory
-          ? readHistory(directory, commit, repository.records.commits, signal)
-          : new Map<string, CommitRecord>(),
-      ),
+    readHistory(checkout, repository.records.commits),
   ]);
   repository.unsavedBytes += COMMIT_RECORD_BYTES * (repository.records.commits.size - knownCommits);
   dropOldRecords(repository, files, commits);

@@ -1,3 +1,4 @@
+import type { Checkout } from '../checkout.ts';
 import { GitError, GitOutputTooLargeError, runGit } from '../git.ts';
 import { packTerms } from './blob-record.ts';
 import { wordsOf } from './words.ts';
@@ -37,12 +38,10 @@ async function readCommits(
 }
 
 /** The commits behind `commit`, newest first, by id. Only those absent from `known` are read, and added to it. */
-export async function readHistory(
-  gitDirectory: string,
-  commit: string,
-  known: Map<string, CommitRecord>,
-  signal?: AbortSignal,
-): Promise<Map<string, CommitRecord>> {
+export async function readHistory(checkout: Checkout, known: Map<string, CommitRecord>) {
+  const { commit, signal } = checkout;
+  const gitDirectory = await checkout.historyDirectory();
+  if (!gitDirectory) return new Map<string, CommitRecord>();
   try {
     const args = ['rev-list', '--parents', `--max-count=${HISTORY_COMMITS}`, commit, '--'];
     const lines = (await runGit(gitDirectory, args, { signal })).split('\n').map((line) => line.split(' '));
@@ -53,7 +52,8 @@ export async function readHistory(
     return new Map(ids.map((id) => [id, known.get(id) ?? NO_CHANGE]));
   } catch (error) {
     // A clone without old trees still has everything else that the ranker reads.
-    if (error instanceof GitError || error instanceof GitOutputTooLargeError) return new Map();
+    if (error instanceof GitError || error instanceof GitOutputTooLargeError)
+      return new Map<string, CommitRecord>();
     throw error;
   }
 }

@@ -1,21 +1,9 @@
 import { baseName, fileKindOf, languageOf, isMachineMade, type FileKind } from '../file-kinds.ts';
 import { packTerms, type BlobRole } from './blob-record.ts';
-import { wordOf, wordsOf, type Word } from './words.ts';
+import { wordOf, wordsOf } from './words.ts';
 
 /** What a path says about its file. */
-export interface PathFacts {
-  kind: FileKind;
-  /** Undefined when the content is not worth reading. */
-  role: BlobRole | undefined;
-  /** The terms of the whole path, packed as in `BlobRecord`. */
-  pathTerms: Int32Array;
-  /** The file's own name: see `moduleName`. */
-  name: Word;
-  /** That name in lower case, letters and digits only. */
-  plainName: string;
-  /** It sits among examples, benchmarks, docs or build scripts rather than in the product. */
-  isAside: boolean;
-}
+export type PathFacts = ReturnType<typeof pathFacts>;
 
 const ENTRY_POINT_NAME = /^(index|__init__|mod|lib|main|init)$/;
 const PLAIN_FOLDER = /^(src|lib|source)$/;
@@ -41,16 +29,21 @@ function roleOf(path: string, kind: FileKind): BlobRole | undefined {
   return languageOf(path) ? 'code' : 'text';
 }
 
-export function pathFacts(path: string): PathFacts {
+export function pathFacts(path: string) {
   const kind = fileKindOf(path);
   const role = roleOf(path, kind);
   const name = role ? moduleName(path, kind).replace(/[-. ]/g, '_') : '';
   return {
     kind,
+    /** Undefined when the content is not worth reading. */
     role,
+    /** The terms of the whole path, packed as in `BlobRecord`. */
     pathTerms: packTerms(role ? wordsOf(path) : []),
+    /** The file's own name: see `moduleName`. */
     name: wordOf(name),
+    /** That name in lower case, letters and digits only. */
     plainName: name.replaceAll('_', '').toLowerCase(),
+    /** It sits among examples, benchmarks, docs or build scripts rather than in the product. */
     isAside: ASIDE_FOLDER.test(path.replace(/\/src\/main\/.*/, '/')),
   };
 }

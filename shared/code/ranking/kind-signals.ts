@@ -1,5 +1,5 @@
 import type { FileKind } from '../file-kinds.ts';
-import { findPostings } from '../indexing/postings.ts';
+import { postingsIn } from '../indexing/postings.ts';
 import { wordOf } from '../indexing/words.ts';
 import { noScores, type Search } from './search.ts';
 
@@ -40,15 +40,10 @@ export function kindSignals(search: Search) {
   // Faults live in conditions, not in tables, declarations or comments.
   const branching = noScores(search);
   const { key } = wordOf('if').whole;
-  const conditions = findPostings(
-    files.map(({ record }, file) => (search.isProduct[file] ? record.terms : record.terms.subarray(0, 0))),
-    [key],
-  ).get(key)!;
-  conditions.documents.forEach((file, at) => {
-    branching[file] = Math.min(
-      1,
-      4 * Math.sqrt(conditions.counts[at]! / (files[file]!.record.wordCount + 50)),
-    );
+  const { documents, counts } = postingsIn(search.index, 'terms', [key]).get(key)!;
+  documents.forEach((file, at) => {
+    const density = counts[at]! / (files[file]!.record.wordCount + 50);
+    if (search.isProduct[file]) branching[file] = Math.min(1, 4 * Math.sqrt(density));
   });
   return { size, branching, aside, generated, test, notCode };
 }

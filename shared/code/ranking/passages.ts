@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/lists.ts';
 import { MAX_TEXT_BYTES } from '../checkout.ts';
 import { streamBlobs } from '../git-objects.ts';
 import type { BlobRecord } from '../indexing/blob-record.ts';
@@ -95,17 +96,11 @@ export async function readPassages(search: Search, shortlist: readonly number[])
   }
 
   const readable = shortlist.filter((file) => index.files[file]!.record.wordCount > 0);
-  const blobIds = [...new Set(readable.map((file) => index.files[file]!.blobId))];
+  const byBlob = groupBy(readable, (file) => index.files[file]!.blobId);
+  const blobs = streamBlobs(checkout.gitDirectory, [...byBlob.keys()], MAX_TEXT_BYTES, checkout.signal);
   const readFiles = new Map<number, ReadFile>();
-  for await (const { blobId, content } of streamBlobs(
-    checkout.gitDirectory,
-    blobIds,
-    MAX_TEXT_BYTES,
-    checkout.signal,
-  )) {
-    for (const file of readable)
-      if (index.files[file]!.blobId === blobId) readFiles.set(file, read(file, content));
-  }
+  for await (const { blobId, content } of blobs)
+    for (const file of byBlob.get(blobId) ?? []) readFiles.set(file, read(file, content));
   const bestPassage = noScores(search);
   for (const [file, { passages }] of readFiles) bestPassage[file] = passages[0]?.score ?? 0;
   return { readFiles, bestPassage: relative(search, bestPassage) };

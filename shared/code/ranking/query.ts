@@ -5,7 +5,7 @@ import { splitLongLine } from '../excerpts.ts';
 import type { CodeIndex } from '../indexing/code-index.ts';
 import { wordOf, wordsOf, type Word } from '../indexing/words.ts';
 import { environmentLines, templateTest } from './boilerplate.ts';
-import { findReferences, type PathReference } from './references.ts';
+import { findReferences } from './references.ts';
 import { isStopKey } from './stop-words.ts';
 
 export interface IssueText {
@@ -37,17 +37,7 @@ export interface QueryTerm {
 }
 
 /** An issue without its boilerplate, in the forms that the signals need. */
-export interface Query {
-  title: string;
-  /** The title, then the body. */
-  lines: QueryLine[];
-  terms: Map<number, QueryTerm>;
-  /** Each spelling once, at the most prominent place that has it. */
-  identifiers: Identifier[];
-  /** Such as `QuerySet.union` and `tokio::spawn`. */
-  members: { owner: string; member: string }[];
-  references: PathReference[];
-}
+export type Query = ReturnType<typeof parseQuery>;
 
 export const MAX_ISSUE_CHARACTERS = 4 * 1024 * 1024;
 const MAX_LINE_CHARACTERS = 2000;
@@ -91,6 +81,7 @@ function isWrittenAsCode(spelling: string, before: string, after: string): boole
   return /^[A-Z][a-z]/.test(spelling) && (before.endsWith('<') || /^\.\w/.test(after));
 }
 
+/** Each spelling once, at the most prominent place that has it. */
 function findIdentifiers(lines: readonly QueryLine[]): Identifier[] {
   const identifiers = new Map<string, Identifier>();
   for (const [number, { text, isCode }] of lines.entries()) {
@@ -109,7 +100,8 @@ function findIdentifiers(lines: readonly QueryLine[]): Identifier[] {
   return [...identifiers.values()];
 }
 
-function findMembers(lines: readonly QueryLine[]): Query['members'] {
+/** Such as `QuerySet.union` and `tokio::spawn`. */
+function findMembers(lines: readonly QueryLine[]) {
   const members = new Map<string, { owner: string; member: string }>();
   for (const { text } of lines) {
     for (const [, owner = '', member = ''] of text.matchAll(MEMBER))
@@ -118,7 +110,7 @@ function findMembers(lines: readonly QueryLine[]): Query['members'] {
   return [...members.values()];
 }
 
-export function parseQuery(issue: IssueText, index: CodeIndex): Query {
+export function parseQuery(issue: IssueText, index: CodeIndex) {
   const size = issue.title.length + issue.body.length;
   if (size > MAX_ISSUE_CHARACTERS) {
     throw new InputError(
@@ -148,6 +140,7 @@ export function parseQuery(issue: IssueText, index: CodeIndex): Query {
   });
   return {
     title: written[0]?.text ?? '',
+    /** The title, then the body. */
     lines,
     terms: countTerms(lines),
     identifiers: findIdentifiers(lines),

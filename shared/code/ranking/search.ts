@@ -98,7 +98,8 @@ export function relative({ isProduct }: Search, scores: Float64Array, floor = 0)
 
 /** The numbers of the best-scoring files that pass `accept`, best first. */
 export function topFiles(scores: Float64Array, count: number, accept: (file: number) => boolean): number[] {
-  const files: number[] = [];
-  for (let file = 0; file < scores.length; file++) if (accept(file)) files.push(file);
-  return files.sort((a, b) => scores[b]! - scores[a]!).slice(0, count);
+  return [...scores.keys()]
+    .filter(accept)
+    .sort((a, b) => scores[b]! - scores[a]!)
+    .slice(0, count);
 }

@@ -6,9 +6,9 @@ import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { marker, withoutMarkers } from '../../core/marker.ts';
 import { sameName } from '../../core/subject.ts';
-import { paragraphs } from '../../github/layout.ts';
 import { readPullRequest } from '../../github/pulls.ts';
 import { canWrite } from '../../github/reads.ts';
+import { paragraphs } from '../../github/safe-markdown.ts';
 import {
   originOf,
   proposal,

@@ -4,12 +4,11 @@ import { refusalTo, replyTo, type Comment } from '../../answering/comments.ts';
 import type { Config } from '../../config/schema.ts';
 import { followUp, type Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
-import type { ItemRecord } from '../../core/item-record.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import type { JobKind } from '../../core/task.ts';
-import { paragraphs } from '../../github/layout.ts';
 import { canTriage, canWrite, type Role } from '../../github/reads.ts';
-import { isSkip, type JobTable } from '../../job.ts';
+import { paragraphs } from '../../github/safe-markdown.ts';
+import { isSkip, type ReadContext } from '../../job.ts';
 import {
   forget,
   listRules,
@@ -22,10 +21,7 @@ import { COMMANDS, commandTable, type WrittenCommand } from '../../text/commands
 import { EXPLAIN_KEY } from './explanation.ts';
 import type { Request } from './requests.ts';
 
-export interface Situation extends Keeping {
-  jobs: JobTable;
-  record: ItemRecord | undefined;
-  config: Config;
+export interface Situation extends Keeping, Pick<ReadContext, 'jobs' | 'record' | 'config'> {
   comments: Comment[];
   role: Role;
   /** A maintainer or the configuration has told us to leave the item alone. */

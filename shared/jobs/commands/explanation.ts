@@ -1,7 +1,6 @@
 /** The reply to `/repokeeper explain`. It is public, so it holds no costs, times, ids or error messages. */
-import { isConfidential } from '../../core/confidential.ts';
 import { readRunsOf } from '../../core/run-record.ts';
-import { isOurLabel, type Conversation } from '../../core/subject.ts';
+import { isOurLabel, isConfidential, type Conversation } from '../../core/subject.ts';
 import { explainItem, type ExplainedJob } from '../../explain.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { codeSpan, safeLine } from '../../github/safe-markdown.ts';

@@ -7,12 +7,11 @@ import {
   type Comment,
   type Handled,
 } from '../../answering/comments.ts';
-import { isConfidential } from '../../core/confidential.ts';
 import { followUp, type Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { changedMemory } from '../../core/memory.ts';
 import type { ItemFlags } from '../../core/plan.ts';
-import { isIgnored, type Item } from '../../core/subject.ts';
+import { isIgnored, isConfidential, type Item } from '../../core/subject.ts';
 import type { Job, ReadContext } from '../../job.ts';
 import { readKeeping } from '../../memory/keeping.ts';
 import type { Command } from '../../text/commands.ts';

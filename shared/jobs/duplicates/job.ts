@@ -1,11 +1,10 @@
 /** Tells the author of a new pull request or issue about earlier ones that are the same. */
 import * as v from 'valibot';
-import { isConfidential } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
 import { GoneError, ifError } from '../../core/errors.ts';
 import { textDigest, readRecord } from '../../core/item-record.ts';
 import type { Plan } from '../../core/plan.ts';
-import { hasName, type Conversation, type Item } from '../../core/subject.ts';
+import { hasName, isConfidential, type Conversation, type Item } from '../../core/subject.ts';
 import { readItem } from '../../github/conversation.ts';
 import type { Job, JobTools, ReadContext } from '../../job.ts';
 import { attentionToMatches, planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';

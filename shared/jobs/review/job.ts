@@ -2,6 +2,7 @@ import type { Checkout } from '../../code/checkout.ts';
 import { readGitDiff } from '../../code/diff-git.ts';
 import type { FileDiff } from '../../code/diff.ts';
 import { fileKindOf } from '../../code/file-kinds.ts';
+import type { ReviewConfig } from '../../config/review.ts';
 import { withMemory } from '../../memory/rules.ts';
 import { readSpec } from '../../spec.ts';
 import { closingReferences } from '../../text/closing-references.ts';
@@ -33,7 +34,7 @@ import {
 import { failedSummaryBody, failureNote } from './messages.ts';
 import { rangeOf } from './range.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
-import { reviewChange } from './review.ts';
+import { reviewChange, type Review } from './review.ts';
 
 export interface ReviewSubject extends Destination {
   pull: PullRequest;
@@ -71,6 +72,12 @@ function readHistory(pull: PullRequest, { github, task, nowMs }: ReviewTools) {
     if (mayBeTheDiff(error) && nowMs - Date.parse(task.firstSeenAt) > HOUR_MS) return undefined;
     throw error;
   });
+}
+
+export function planOf(review: Review, subject: ReviewSubject, config: ReviewConfig) {
+  const result = forStorage(toResult(review, config));
+  const effects = effectsOf(review, subject.ledger, subject, config);
+  return { summary: headline(review), result, effects, verdict: result.event, engine: review.engine };
 }
 
 export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
@@ -126,14 +133,9 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       { change, title, description, specs, annotations, earlier, rejected },
       tools,
     );
-    const result = forStorage(toResult(review, config.review));
     return {
-      summary: headline(review),
-      result,
-      effects: effectsOf(review, ledger, subject, config.review),
-      state: result.complete ? 'REVIEWED' : 'INCOMPLETE',
-      verdict: result.event,
-      engine: review.engine,
+      ...planOf(review, subject, config.review),
+      state: review.failures.length === 0 ? 'REVIEWED' : 'INCOMPLETE',
       // In shadow mode nothing is posted, so nothing may count as said.
       memory: config.mode === 'live' ? review.ledger : undefined,
       wakeAtMs: review.deferral && nowMs + (review.deferral.retryAfterMs ?? HOUR_MS),

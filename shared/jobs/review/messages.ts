@@ -1,8 +1,14 @@
 /** Everything a review writes on GitHub. Untrusted text is made safe here, once. */
 import { groupBy } from '../../core/lists.ts';
 import { marker } from '../../core/marker.ts';
-import { folded, paragraphs } from '../../github/layout.ts';
-import { codeBlock, codeSpan, safeLine, safeMarkdown } from '../../github/safe-markdown.ts';
+import {
+  codeBlock,
+  codeSpan,
+  safeLine,
+  safeMarkdown,
+  folded,
+  paragraphs,
+} from '../../github/safe-markdown.ts';
 import { OVER_BUDGET } from './advice/parts.ts';
 import { plural, type Finding, type Skipped } from './finding.ts';
 import { placeOf } from './place.ts';

@@ -1,17 +1,12 @@
 /** Keeps credentials out of all that a review sends or says, whether or not the change added them. */
 import { findSecrets, maskFound, SECRET_MASK } from '../../text/secrets.ts';
 
-export interface Redactor {
-  /** Masks the credentials in a whole text, and remembers them. Every line keeps its number. */
-  mask: (text: string) => string;
-  /** Masks the remembered values, also where their shape alone would not give them away. */
-  redact: (text: string) => string;
-}
+export type Redactor = ReturnType<typeof createRedactor>;
 
 const MAX_REMEMBERED = 200;
 const MIN_CHARACTERS = 8;
 
-export function createRedactor(known: string[]): Redactor {
+export function createRedactor(known: string[]) {
   const remembered = new Set<string>();
   function remember(values: string[]): void {
     for (const part of values.flatMap((value) => value.split('\n')))
@@ -19,10 +14,12 @@ export function createRedactor(known: string[]): Redactor {
   }
   remember(known);
 
+  /** Masks the remembered values, also where their shape alone would not give them away. */
   function redact(text: string): string {
     return [...remembered].reduce((masked, part) => masked.replaceAll(part, SECRET_MASK), text);
   }
 
+  /** Masks the credentials in a whole text, and remembers them. Every line keeps its number. */
   function mask(text: string): string {
     const secrets = findSecrets(text);
     const likely = secrets.filter(({ confidence }) => confidence !== 'unlikely');

@@ -48,12 +48,11 @@ export function eventOf(review: Review, { blocking }: ReviewConfig): ReviewResul
 /** What was found. After a failure it never reads as a clean result. */
 export function headline(review: Review): string {
   const open = openEntries(review);
-  const counts = SEVERITIES.map((severity) => ({
-    severity,
-    count: open.filter((entry) => entry.severity === severity).length,
-  }))
-    .filter(({ count }) => count > 0)
-    .map(({ severity, count }) => (severity === 'critical' ? `${count} critical` : plural(count, severity)));
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = open.filter((entry) => entry.severity === severity).length;
+    if (count === 0) return [];
+    return severity === 'critical' ? `${count} critical` : plural(count, severity);
+  });
   const more =
     review.unlisted.length > 0
       ? ` ${plural(review.unlisted.length, 'more finding')} will be listed as these are fixed.`

@@ -1,7 +1,6 @@
 /** The stale rules: a pure function from one item's state to what is due. */
 import type { Config } from '../../config/schema.ts';
-import { isConfidential } from '../../core/confidential.ts';
-import { hasName, lastLabelEvent, type Conversation } from '../../core/subject.ts';
+import { hasName, lastLabelEvent, isConfidential, type Conversation } from '../../core/subject.ts';
 import { DAY_MS } from '../../core/time.ts';
 import { exemptionOf, isSelected, type Policy } from './exemptions.ts';
 import { inOrder, isActivity, isRemoval, lastNotice, type PostedNotice } from './history.ts';

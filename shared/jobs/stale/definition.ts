@@ -1,7 +1,6 @@
 import * as v from 'valibot';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import { attentionOf } from '../../core/item-record.ts';
-import { hasName } from '../../core/subject.ts';
+import { hasName, hasSecurityLabel } from '../../core/subject.ts';
 import { REPOSITORY_JOB, type JobDefinition, type Trigger } from '../../job.ts';
 
 const ResultSchema = v.object({

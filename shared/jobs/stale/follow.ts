@@ -1,13 +1,13 @@
 /** An item's assessment as far as we may act on it, and what the item needs of a maintainer. Pure. */
 import type { Config } from '../../config/schema.ts';
 import { UNEXPLAINED_HANDOVER, type Attention } from '../../core/attention.ts';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import {
   hasName,
   isIgnored,
   isMaintainer,
   isPerson,
   lastLabelEvent,
+  hasSecurityLabel,
   type Conversation,
 } from '../../core/subject.ts';
 import { dayOf } from '../../core/time.ts';

@@ -29,11 +29,8 @@ const UNSEEN = 'unseen';
 const NOTHING = 'nothing';
 
 export async function readUnconfirmed(store: Store, repositoryId: number): Promise<Unconfirmed> {
-  const pages = await Promise.all(
-    [NEEDS_HUMAN, DUE_TAG].map((tag) =>
-      store.list(ITEMS.name, { repositoryId, tag }, { limit: MAX_COMPARED }),
-    ),
-  );
+  const list = (tag: string) => store.list(ITEMS.name, { repositoryId, tag }, { limit: MAX_COMPARED });
+  const pages = await Promise.all([NEEDS_HUMAN, DUE_TAG].map(list));
   const records = pages.flat().map((document) => decode(ITEMS, document));
   return Object.fromEntries(
     records

@@ -1,6 +1,6 @@
 /** The steps that the stale rules can take on an item, and their effects. */
 import type { Config } from '../../config/schema.ts';
-import type { Effect } from '../../core/effect.ts';
+import type { Effect, EffectOf } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import type { ItemRecord } from '../../core/item-record.ts';
 import { marker, markersIn, noticeKey, parseNoticeKey } from '../../core/marker.ts';
@@ -110,10 +110,12 @@ export function closeIfDue(
   return { action: 'close', reason, key, closesOn, effects };
 }
 
+const removal = (...remove: string[]): EffectOf<'labels'> => ({ type: 'labels', add: [], remove });
+
 /** A label that someone else put on is theirs to take off. */
 export function unmark(subject: Case, label: string, reason: string): Assessment | undefined {
   if (lastLabelEvent(subject, label)?.actor?.isUs === false) return undefined;
-  return { action: 'unmark', reason, effects: [{ type: 'labels', add: [], remove: [label] }] };
+  return { action: 'unmark', reason, effects: [removal(label)] };
 }
 
 /** Our labels say that a clock is running, which is untrue once someone else has closed or merged the item. */
@@ -121,11 +123,7 @@ export function afterClosing(subject: Case): Assessment {
   const { stale, autoClose, needsInfo } = subject.config.labels;
   const remove = [stale, autoClose, needsInfo].filter((label) => isOurLabel(subject, label));
   if (remove.length === 0 || wasClosedByUs(subject)) return none('closed');
-  return {
-    action: 'unmark',
-    reason: 'someone else closed it',
-    effects: [{ type: 'labels', add: [], remove }],
-  };
+  return { action: 'unmark', reason: 'someone else closed it', effects: [removal(...remove)] };
 }
 
 /** An item that stays open should not say that it is closed, nor ask for details that have come. */
@@ -134,16 +132,13 @@ export function withLeftovers(subject: Case, assessment: Assessment, turn: Turn)
   if (assessment.action === 'warn') return assessment;
   const effects: Effect[] = [];
   const { closedLabel } = config.stale;
-  if (closedLabel && isOurLabel(subject, closedLabel)) {
-    effects.push({ type: 'labels', add: [], remove: [closedLabel] });
-  }
+  if (closedLabel && isOurLabel(subject, closedLabel)) effects.push(removal(closedLabel));
   const last = events.findLast(
     ({ kind, markers }) => kind === 'closed' || markers.some((key) => key.startsWith(CLOSING_KEY)),
   );
   if (last?.kind === 'commented' && last.id) effects.push({ type: 'delete-comment', commentId: last.id });
   const isAnswered = turn.why === 'answered' && followsHandSetNeedsInfo(subject, turn.event);
-  if (isAnswered)
-    effects.push({ type: 'labels', add: [], remove: [config.labels.needsInfo], whoeverAdded: true });
+  if (isAnswered) effects.push({ ...removal(config.labels.needsInfo), whoeverAdded: true });
   if (effects.length === 0) return assessment;
   const reason =
     assessment.action === 'unmark' ? assessment.reason : isAnswered ? turn.reason : 'it stays open';

@@ -1,11 +1,10 @@
 /** Finds lost work, a page at a time. The sweep job and the `sweep` command both walk with these. */
 import * as v from 'valibot';
 import { wasToldToIgnore } from '../../admit.ts';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import { decode } from '../../core/documents.ts';
 import { DUE_TAG, ITEMS, type ItemRecord, readRecordsOf } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
-import { commentsIn, isMaintainer, isPerson, type Item } from '../../core/subject.ts';
+import { commentsIn, isMaintainer, isPerson, hasSecurityLabel, type Item } from '../../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { listChangedItems, listRecentComments } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';

@@ -1,5 +1,4 @@
 /** Whether an issue needs judging at all, and the whole plan once it has been judged. */
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import { followUp } from '../../core/effect.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import {
@@ -8,6 +7,7 @@ import {
   lastLabelEvent,
   sameName,
   reporterComments,
+  hasSecurityLabel,
   type Conversation,
 } from '../../core/subject.ts';
 import type { Tools } from '../../job.ts';
@@ -26,9 +26,9 @@ import {
   ourComments,
   versionOf,
   type Decision,
+  type TriageMemory,
 } from './history.ts';
 import { effortLabels } from './labels.ts';
-import type { TriageMemory } from './memory.ts';
 import { needsHuman, type Outcome, type Past, type Situation } from './outcome.ts';
 import type { Project } from './project.ts';
 import { isDuplicate, type TriageResult } from './result.ts';

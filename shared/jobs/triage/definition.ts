@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import { textDigest } from '../../core/item-record.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
-import { hasName, isPerson } from '../../core/subject.ts';
+import { hasName, isPerson, hasSecurityLabel } from '../../core/subject.ts';
 import type { Candidate, JobDefinition, LastRun, Trigger } from '../../job.ts';
 
 const ResultSchema = v.object({

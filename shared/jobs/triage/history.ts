@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 /** What has already happened on an issue, read from its timeline, so that an empty store repeats nothing. */
 import type { Config } from '../../config/schema.ts';
 import { digest } from '../../core/hash.ts';
@@ -30,18 +31,26 @@ export type TriageState = (typeof STATES)[number];
 /** A question that starts no clock: the stale job does not know this kind. */
 export const OPEN_QUESTION = 'question';
 
-export interface Version {
-  /** Of the title and the body. */
-  issueId: string;
-  /** Of those and the reporter's comments. */
-  reportId: string;
-}
-
 /** A verdict, and the version of the report that it was about. */
-export interface Decision extends Version {
-  state: TriageState;
-  engine: 'model' | 'evidence';
-}
+const DecisionSchema = v.looseObject({
+  /** Of the title and the body. */
+  issueId: v.string(),
+  /** Of those and the reporter's comments. */
+  reportId: v.string(),
+  state: v.picklist(STATES),
+  engine: v.picklist(['model', 'evidence']),
+});
+export type Decision = v.InferOutput<typeof DecisionSchema>;
+export type Version = Pick<Decision, 'issueId' | 'reportId'>;
+
+export const MemorySchema = v.looseObject({
+  /** What was decided in shadow mode was never written, so it does not count once the mode is live. */
+  mode: v.string(),
+  decision: DecisionSchema,
+  modelRuns: v.number(),
+  wasTriaged: v.boolean(),
+});
+export type TriageMemory = v.InferOutput<typeof MemorySchema>;
 
 /** A second marker in each of our comments. */
 export function decisionKey({ state, engine, issueId, reportId }: Decision): string {

@@ -1,6 +1,5 @@
 import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
 import {
   hasName,
@@ -8,6 +7,7 @@ import {
   isOurLabel,
   lastLabelEvent,
   sameName,
+  hasSecurityLabel,
   type Conversation,
 } from '../../core/subject.ts';
 import { DAY_MS } from '../../core/time.ts';
@@ -20,9 +20,15 @@ import { workUnderWay } from './accept.ts';
 import { withAttention } from './attention.ts';
 import { decideTriage, type TriageSubject } from './decide.ts';
 import { readEarlierIssues } from './earlier.ts';
-import { isClosingNoticeKey, isQuestionKey, objectorOf, versionOf } from './history.ts';
+import {
+  isClosingNoticeKey,
+  isQuestionKey,
+  objectorOf,
+  versionOf,
+  MemorySchema,
+  type TriageMemory,
+} from './history.ts';
 import { groupedLabels } from './labels.ts';
-import { MemorySchema, type TriageMemory } from './memory.ts';
 import { projectOnGitHub } from './project.ts';
 import type { TriageResult } from './result.ts';
 

@@ -1,9 +1,8 @@
 /** The comments. Text from a model or a repository is sanitised here; the maintainers' own texts are not. */
 import type { Answer } from '../../answering/answer.ts';
 import { answerText } from '../../answering/messages.ts';
-import { folded, paragraphs } from '../../github/layout.ts';
 import { linkTo, type Place } from '../../github/permalinks.ts';
-import { codeSpan, safeMarkdown } from '../../github/safe-markdown.ts';
+import { codeSpan, safeMarkdown, paragraphs, folded } from '../../github/safe-markdown.ts';
 import {
   likelyFiles,
   NOT_APPLICABLE,

@@ -2,18 +2,13 @@
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
 import { marker, noticeKey } from '../../core/marker.ts';
-import {
-  isPerson,
-  lastLabelEvent,
-  wasRemovedByOthers,
-  reporterComments,
-  type Conversation,
-} from '../../core/subject.ts';
+import { isPerson, lastLabelEvent, wasRemovedByOthers, reporterComments } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
-import { paragraphs } from '../../github/layout.ts';
 import type { Label } from '../../github/reads.ts';
+import { paragraphs } from '../../github/safe-markdown.ts';
 import type { TaskContext } from '../../job.ts';
 import type { Findings } from './chain.ts';
+import type { TriageSubject } from './decide.ts';
 import {
   decisionKey,
   hasMaintainerActed,
@@ -23,24 +18,21 @@ import {
   type OurComment,
   type TriageState,
   type Version,
+  type TriageMemory,
 } from './history.ts';
-import type { TriageMemory } from './memory.ts';
 import { closingNotice, questionText } from './messages.ts';
 import type { TriageResult } from './result.ts';
 
 /** An issue from a file has no past. */
 export type Past = Partial<Pick<TaskContext<TriageResult, TriageMemory>, 'record' | 'previous' | 'forced'>>;
 
-export interface Situation {
-  conversation: Conversation;
+export interface Situation extends Pick<TriageSubject, 'conversation' | 'repository' | 'repositoryUrl'> {
   version: Version;
   comments: OurComment[];
   objector: 'maintainer' | 'bystander' | undefined;
   /** It has passed the first stage at some time, and so is never marked for closing. */
   wasTriaged: boolean;
   forced: boolean;
-  repository: string;
-  repositoryUrl: string | undefined;
   /** The repository's. Empty until the issue is judged. */
   existingLabels: Label[];
   config: Config;

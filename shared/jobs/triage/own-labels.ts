@@ -1,9 +1,8 @@
 /** The repository's own labels: which the model may choose from, and which of its choices are applied. */
 import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Effect } from '../../core/effect.ts';
-import { hasName, sameName, type Conversation } from '../../core/subject.ts';
+import { hasName, sameName, hasSecurityLabel, type Conversation } from '../../core/subject.ts';
 import type { Label } from '../../github/reads.ts';
 import { isChosenByOthers } from './labels.ts';
 

@@ -1,8 +1,8 @@
 /** The first stage: what kind of issue it is. Rules decide only what is certain. Nothing here reads the code. */
 import { cut } from '../../code/excerpts.ts';
 import type { Config } from '../../config/schema.ts';
-import { hasSecurityLabel } from '../../core/confidential.ts';
 import type { Model } from '../../core/ports.ts';
+import { hasSecurityLabel } from '../../core/subject.ts';
 import type { Label } from '../../github/reads.ts';
 import { withRules } from '../../memory/rules.ts';
 import type { Entry } from '../../similar/entry.ts';

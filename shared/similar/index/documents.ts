@@ -47,17 +47,13 @@ const FORMAT_VERSION = 1;
 /** Leaves room under the store's 1 MB. */
 export const MAX_SEGMENT_BYTES = 900_000;
 
-export const HEADS: Collection<Head> = {
+const indexCollection = <Value extends Head | Segment>(tag: string): Collection<Value> => ({
   name: 'duplicates',
   formatVersion: FORMAT_VERSION,
-  keys: ({ repositoryId, savedAtMs }) => ({ repositoryId, tag: 'head', atMs: savedAtMs }),
-};
-
-export const SEGMENTS: Collection<Segment> = {
-  name: 'duplicates',
-  formatVersion: FORMAT_VERSION,
-  keys: ({ repositoryId, savedAtMs }) => ({ repositoryId, tag: 'segment', atMs: savedAtMs }),
-};
+  keys: ({ repositoryId, savedAtMs }) => ({ repositoryId, tag, atMs: savedAtMs }),
+});
+export const HEADS = indexCollection<Head>('head');
+export const SEGMENTS = indexCollection<Segment>('segment');
 
 export function headId(repositoryId: number, kind: ItemKind): string {
   return `${repositoryId}-${kind}`;

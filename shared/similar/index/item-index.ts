@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { decode, encode, readDocuments, updateDocument } from '../../core/documents.ts';
 import { DeferredError } from '../../core/errors.ts';
+import { getOrInsert } from '../../core/lists.ts';
 import type { Store } from '../../core/ports.ts';
 import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import type { Entry, ItemKind } from '../entry.ts';
@@ -38,10 +39,8 @@ interface Warm {
 const warmByStore = new WeakMap<Store, LRUCache<string, Warm>>();
 
 function warmIndex(store: Store, id: string, kind: ItemKind): Warm {
-  const all = warmByStore.get(store) ?? new LRUCache<string, Warm>({ max: MAX_WARM_INDEXES });
-  const warm = all.get(id) ?? { ranker: new Ranker(kind), segments: new Map() };
-  warmByStore.set(store, all.set(id, warm));
-  return warm;
+  const all = getOrInsert(warmByStore, store, () => new LRUCache<string, Warm>({ max: MAX_WARM_INDEXES }));
+  return getOrInsert<string, Warm>(all, id, () => ({ ranker: new Ranker(kind), segments: new Map() }));
 }
 
 /** Undefined for each segment that is gone. */
@@ -247,9 +246,5 @@ export async function withIndex<Result>(
   use: (index: ItemIndex) => Promise<Result>,
 ): Promise<Result> {
   const index = await ItemIndex.open(store, github.id, kind);
-  try {
-    return await use(index);
-  } finally {
-    await index.save(nowMs);
-  }
+  return use(index).finally(() => index.save(nowMs));
 }

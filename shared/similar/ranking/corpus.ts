@@ -20,13 +20,6 @@ interface Reading {
   round: number;
 }
 
-export interface Likeness {
-  /** Cheap enough for every item. */
-  rough(item: Comparable): number;
-  /** Cosines, and how far each title is found in the other's words. */
-  exact(item: Comparable): ByField<number> & { titleWords: number };
-}
-
 function byField<Value>(make: (field: keyof ByField<Value>) => Value): ByField<Value> {
   return { words: make('words'), paths: make('paths'), mentions: make('mentions') };
 }
@@ -106,7 +99,7 @@ export class Corpus {
   }
 
   /** The answer holds for the members of `items`, until the next call. */
-  compare(query: Comparable, items: readonly Comparable[]): Likeness {
+  compare(query: Comparable, items: readonly Comparable[]) {
     this.#countOnly(items);
     const titleOf = ({ title }: Comparable) => this.#vocabularies.words.vector(wordKeys(title));
     const [own, ownTitle] = [this.#vectorsOf(query), titleOf(query)];
@@ -126,11 +119,13 @@ export class Corpus {
     const cosine = byField((field) => cosineWith(own[field], rarity[field]));
     const covers = coverageBy(rarity.words);
     return {
-      rough: (item) => {
+      /** Cheap enough for every item. */
+      rough: (item: Comparable) => {
         const { slot } = this.#read(item);
         return Math.sqrt(words![slot]!) + (titles[slot]! + Math.sqrt(paths![slot]!) + mentions![slot]!) / 2;
       },
-      exact: (item) => {
+      /** Cosines, and how far each title is found in the other's words. */
+      exact: (item: Comparable) => {
         const { vectors } = this.#read(item);
         const titleWords = covers(ownTitle, vectors.words) + covers(titleOf(item), own.words);
         return { ...byField((field) => cosine[field](vectors[field])), titleWords };

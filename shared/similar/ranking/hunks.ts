@@ -6,15 +6,6 @@ const RELEASE_NOTES = /^(change(s|log)|history|news|release[-_]?notes|upgrad(e|i
 /** Two branches start from different commits, so the same code may lie some lines apart. */
 const HALF_CREDIT_GAP_LINES = 15;
 
-export interface HunkSimilarity {
-  /** How much of one side's change lies on or near the other's. The side that is better covered counts. */
-  nearness: number;
-  /** The best match of one hunk with another: lines in both, over lines in either. */
-  overlap: number;
-  /** The share of files to which both add, and from which both remove, the same number of lines. */
-  sameSize: number;
-}
-
 function nearness([firstStart, firstLength]: Span, [secondStart, secondLength]: Span): number {
   const gap = Math.max(0, firstStart - secondStart - secondLength, secondStart - firstStart - firstLength);
   return 1 / (1 + gap / HALF_CREDIT_GAP_LINES);
@@ -32,7 +23,7 @@ function sumOfBest(spans: Span[], others: Span[]): number {
 
 const hunkCount = (files: ChangedFile[]) => files.reduce((count, file) => count + file.hunks.length, 0) || 1;
 
-export function compareHunks(first: ChangedFile[], second: ChangedFile[]): HunkSimilarity {
+export function compareHunks(first: ChangedFile[], second: ChangedFile[]) {
   let firstNear = 0;
   let secondNear = 0;
   let bestOverlap = 0;
@@ -48,8 +39,11 @@ export function compareHunks(first: ChangedFile[], second: ChangedFile[]): HunkS
       bestOverlap = Math.max(bestOverlap, ...others.map((other) => overlap(hunk, other)));
   }
   return {
+    /** How much of one side's change lies on or near the other's. The side that is better covered counts. */
     nearness: Math.max(firstNear / hunkCount(first), secondNear / hunkCount(second)),
+    /** The best match of one hunk with another: lines in both, over lines in either. */
     overlap: bestOverlap,
+    /** The share of files to which both add, and from which both remove, the same number of lines. */
     sameSize: sameSized && sameSized / Math.sqrt(first.length * second.length),
   };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hasSecurityLabel } from '../../../shared/core/confidential.ts';
+import { hasSecurityLabel } from '../../../shared/core/subject.ts';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import { explorerAnswer, qualityAnswer } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';

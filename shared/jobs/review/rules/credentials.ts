@@ -43,7 +43,7 @@ function describe(kind: string, isCertain: boolean, blocks: boolean): string {
   return `This line ${isCertain ? 'holds' : 'may hold'} a credential (${kind}). If it works anywhere and is not meant to be public, revoke it and take it out of the repository.`;
 }
 
-function inFile(file: ChangedFile, isNew: (hit: Hit) => boolean): Credentials {
+function inFile(file: ChangedFile, isNew: (hit: Hit) => boolean) {
   // A key's header may be unchanged and far above its changed body.
   const scanned = file.lines?.some((line) => line.includes('PRIVATE KEY'))
     ? file.lines.map((text, index) => ({ text, newLine: index + 1 }))
@@ -104,13 +104,8 @@ function inHistory(
   return [...findings.values()];
 }
 
-export interface Credentials {
-  findings: Finding[];
-  /** To be masked wherever they stand, also where their shape alone would not give them away. */
-  values: string[];
-}
-
-export function findCredentials(change: ChangeSet, earlier: Entry[]): Credentials {
+/** `values` are to be masked wherever they stand, also where their shape alone would not give them away. */
+export function findCredentials(change: ChangeSet, earlier: Entry[]) {
   let removedText: string | undefined;
   // One that only moved was in the repository already, so holding this change back protects nothing.
   const isNew = ({ mark }: Hit) =>
