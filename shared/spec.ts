@@ -15,7 +15,6 @@ const StoredSchema = v.object({
 
 export interface Spec {
   text: string;
-  /** Empty when they are part of `text`. */
   steps: string[];
 }
 
@@ -27,7 +26,10 @@ export async function readPostedSpec({ github }: Pick<Context, 'github'>, number
   const { body = '' } =
     commentsIn(conversation).findLast(({ markers }) => markers.includes(ANALYSIS_KEY)) ?? {};
   const [, text] = /<summary>Fix spec[^<]*<\/summary>([^]*)<\/details>/.exec(body) ?? [];
-  return text ? { text: text.trim(), steps: [] } : undefined;
+  if (!text) return undefined;
+  const [, list = ''] = /\n\*\*Steps\*\*\n([^]*?)\n\*\*Verification\*\*/.exec(text) ?? [];
+  const steps = list.split(/^\d+\. /m).slice(1);
+  return { text: text.trim(), steps: steps.map((step) => step.trim()) };
 }
 
 /** From the store, or from our comment when the store has none, as in a workflow. Never a vulnerability's. */

@@ -59,7 +59,10 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
   const files: Files = new Map(change.files.map((file) => [file.path, file]));
   const seen = new Set(earlier.seen);
   const readable = change.files.filter((file) => !reasonToSkip(file));
-  const pending = readable.filter((file) => !wasRead(file, seen));
+  const steps = request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS);
+  // An issue that is linked later has to be held against the whole change.
+  const hasNewSteps = steps.length > (earlier.steps?.length ?? 0);
+  const pending = readable.filter((file) => hasNewSteps || !wasRead(file, seen));
   const toRead = isForModel ? pending : [];
   if (toRead.length > 0) tools.model?.warmUp();
 
@@ -79,7 +82,6 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
   }
   for (const convention of conventions) convention.text = mask(convention.text);
   const plan = await planParts(toRead, config, redactor, tools.model?.maxPromptTokens);
-  const steps = request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS);
   const annotations = onAddedLines(request.annotations, files).map((one) => ({
     ...one,
     message: mask(one.message),
@@ -126,6 +128,7 @@ export async function reviewChange(request: ReviewRequest, tools: Tools) {
   if (advice.deferral && advice.deferral.reason !== 'budget' && !found.some(({ blocks }) => blocks))
     throw advice.deferral;
 
+  const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
   const tracked = track({
     earlier: earlier.entries,
     standing: background.earlier.map((entry) =>
@@ -134,11 +137,11 @@ export async function reviewChange(request: ReviewRequest, tools: Tools) {
     findings: [...found, ...advice.findings],
     files,
     silent: checkers.failed,
+    unread: [...unread].map(({ path }) => path),
     config: config.review,
     round: earlier.round,
     rejected: request.rejected ?? [],
   });
-  const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
   const read = prepared.readable.filter((file) => !unread.has(file));
   const views = new Map(plan.parts.flat().map((view) => [view.file, view]));
   const outlined = read

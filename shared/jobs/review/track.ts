@@ -34,6 +34,8 @@ export interface TrackInput {
   files: Files;
   /** Checkers that did not run, so their silence proves nothing. */
   silent: string[];
+  /** Paths that the model has not read in their present state. The same holds for them. */
+  unread: string[];
   config: ReviewConfig;
   round: number;
   rejected: RejectedFinding[];
@@ -73,12 +75,14 @@ function toEntry(finding: Finding, id: string, isInline: boolean, files: Files):
 }
 
 /** Pairs each earlier entry with the finding that says the same now, and takes that finding out of `remaining`. */
-function carryOver(entry: Entry, remaining: Set<Finding>, { standing, files, silent }: TrackInput): Entry {
+function carryOver(entry: Entry, remaining: Set<Finding>, input: TrackInput): Entry {
+  const { standing, files, silent, unread } = input;
   const stands = standing.find(({ id }) => id === entry.id);
   if (stands) return stands;
   if (silent.includes(familyOf(entry))) return entry;
 
   const places = new Set([entry.file, ...successors(entry.file, files).map(({ path }) => path)]);
+  if (entry.rule === MODEL_RULE && unread.some((path) => places.has(path))) return entry;
   const distance = ({ file, line = 0 }: Finding) =>
     (file === entry.file ? 0 : 1e9) + Math.abs(line - (entry.line ?? 0));
   const candidates = [...remaining].filter(({ rule, file }) => rule === entry.rule && places.has(file));

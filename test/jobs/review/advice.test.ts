@@ -202,6 +202,38 @@ describe('the filter', () => {
     ]);
   });
 
+  test.each([
+    ['a call that only another function makes', ['`close` is never called, so each call leaks a handle.']],
+    ['a module that is imported under another name', ['`numpy` is not defined, so this raises NameError.']],
+    [
+      'two faults on one line that cite the same names',
+      [
+        '`user.name` is not checked before it is passed to `db.run`, which allows SQL injection.',
+        '`user` is not checked for None before `user.name` is passed to `db.run`, which raises.',
+      ],
+    ],
+  ])('keeps %s', async (_, messages) => {
+    const padding = Array.from({ length: 900 }, (_, index) => `X${index} = ${index}`);
+    const old = ['import numpy as np', '', 'def old(path):', '    f = open(path)', '    f.close()', ...padding];
+    const added = ['def load(user):', '    return numpy.load(open(db.run(user.name)))'];
+    const comments = messages.map((message) => finding(907, message, { file: 'a.py' }));
+    const { places } = await reviewFiles(
+      { 'a.py': text(...old) },
+      { 'a.py': text(...old, ...added) },
+      { model: scriptedModel(finds(...comments)) },
+    );
+
+    expect(places).toHaveLength(messages.length);
+  });
+
+  test('folds a finding that the check passed over while it judged another', async () => {
+    const script = finds(finding(13, 'Callers pass null.'), finding(158, 'The cache may be stale.'));
+    const model = scriptedModel({ ...script, 'review-verify': { revised: [{ id: 1 }], refuted: [] } });
+    const { review_comments: comments } = await reviewFiles(before, after, { model });
+
+    expect(comments.map(({ placement }) => placement).sort()).toEqual(['inline', 'summary']);
+  });
+
   test('keeps a missing import in plain view, and moves a finding to the line it quotes', async () => {
     const { places } = await judge([
       finding(13, '`help` is not imported, so this throws.'),

@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { itemId } from '../../../shared/core/item-record.ts';
 import type { Item } from '../../support/github/index.ts';
+import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from '../../support/triage-answers.ts';
 import { finding, finds, githubToken, startReview, steps, text } from './support.ts';
 
 const FAULTY = steps(12, { 2: 'value2 / 0', 9: 'value9 * 2' });
@@ -327,4 +328,29 @@ describe('the check run', () => {
     expect(app.github.reviewsOn(pull)).toMatchObject([{ state: 'CHANGES_REQUESTED' }]);
     expect((await app.record(pull))?.jobs.review?.state).toBe('REVIEWED');
   });
+});
+
+test('a finding whose line was edited is not called fixed until the model has read it', async () => {
+  const { app, pull } = await reviewed();
+  Object.assign(app.model.script, { '*': 'No JSON.' });
+  await app.push(pull, { 'src/steps.js': FAULTY.replace('value2 / 0', '(value2 / 0)') });
+
+  expect(app.summary(pull)).toContain('1 open finding');
+  expect(app.inline(pull).map(({ body }) => body)).toEqual([expect.not.stringContaining('Fixed')]);
+});
+
+test('the steps of an issue that is linked later are judged, also when only our comment holds them', async () => {
+  const answer = { review_comments: [], summary: 'Adds a note.', spec_steps: [{ step: 1, done: false }] };
+  const app = await startReview(
+    { ...triageAnswers(), '*': answer },
+    { files: TRIAGE_FILES, only: ['triage', 'review', 'commands'] },
+  );
+  const issue = app.github.openIssue(BUG_REPORT);
+  await app.settle();
+  await app.store.delete('items', itemId(issue.repository.id, issue.number));
+  const pull = await app.open({ 'src/note.ts': text('export const note = 1;') });
+  app.github.editIssue(pull, { body: `Fixes #${issue.number}` });
+  await app.command(pull);
+
+  expect(app.summary(pull)).toContain('1. **Not done**: Remove thousands separators');
 });

@@ -8,7 +8,8 @@ const SAYS_UNDEFINED =
   /(not|never|n't) (been )?(defined|declared|imported)|undeclared|missing (an )?import|ReferenceError|NameError/i;
 const SAYS_UNUSED = /\bunused\b|(not|never|n't) (used|called|referenced)( anywhere|[.,;]|$)/i;
 const IMPORTS = /^(import|from|use|using)\b|\brequire\(/;
-const MODULE_NAME = /^from \S+|['"].*/;
+/** The parts of an import that bind no name. */
+const NOT_BOUND = /^from \S+|['"].*|[\w$.]+ as /g;
 
 /** The name that a finding calls undefined or unused. */
 export function absentName(message: string): string | undefined {
@@ -17,19 +18,30 @@ export function absentName(message: string): string | undefined {
   return claim ? (cited(message.slice(0, claim.index)).at(-1) ?? cited(message)[0]) : undefined;
 }
 
-export function whyNotAbsent({ absent, message }: Candidate, view: FileView): string | undefined {
+export function whyNotAbsent(finding: Candidate, view: FileView): string | undefined {
+  const { absent, message, line: last, startLine: first = last } = finding;
   if (!absent || !/^[\w$]+$/.test(absent)) return undefined;
   const { file, lines, shown, definitions } = view;
   const holders = lines.flatMap((text, index) => (mentions(text, absent) ? [{ text, line: index + 1 }] : []));
   if (SAYS_UNDEFINED.test(message)) {
     const isDefined =
       definitions.some(({ name, container }) => name === absent && !container) ||
-      holders.some(({ text }) => IMPORTS.test(text) && mentions(text.replace(MODULE_NAME, ''), absent));
+      holders.some(({ text }) => IMPORTS.test(text) && mentions(text.replace(NOT_BOUND, ''), absent));
     return isDefined ? `${absent} is defined in the file` : undefined;
   }
   // If the change removed a line with the name, the unseen one may be just what it broke.
   if (file.removed.some(({ text }) => mentions(text, absent)) && !SAYS_UNUSED.test(message)) return undefined;
-  const unseen = holders.find(({ line, text }) => !shown.has(line) && !/^\s*(\/\/|\/?\*|#)/.test(text));
+  // `file.close()` in another function says nothing of this one, unless `close` is what this line declares.
+  const isMentionedHere = holders.some(({ line }) => first <= line && line <= last);
+  const scope = definitions.find(({ startLine, endLine }) => startLine <= last && last <= endLine);
+  const isOthersMember = ({ line, text }: { line: number; text: string }) =>
+    scope &&
+    !isMentionedHere &&
+    (line < scope.startLine || scope.endLine < line) &&
+    text.replace(/\b(this|self)\./g, '').includes(`.${absent}`);
+  const unseen = holders.find(
+    (holder) => !shown.has(holder.line) && !/^\s*(\/\/|\/?\*|#)/.test(holder.text) && !isOthersMember(holder),
+  );
   return unseen && `${absent} is on line ${unseen.line}, which the model was not shown`;
 }
 

@@ -145,9 +145,12 @@ const MAX_OTHER_PLACES = 5;
 export function mergeRepeats(candidates: Candidate[], drop: Drop): Candidate[] {
   const isWithin = (lines: number, first: Candidate, second: Candidate) =>
     first.file === second.file && Math.abs(first.line - second.line) <= lines;
+  // Two findings on one line share its names, so there only nearly the same words make a repeat.
+  const isNearby = (first: Candidate, second: Candidate) =>
+    isWithin(NEARBY_LINES, first, second) && !isWithin(0, first, second);
   const isSame = (first: Candidate, second: Candidate) =>
     wordOverlap(first.message, second.message) >=
-    (isWithin(NEARBY_LINES, first, second) ? OVERLAP.sameNearby : OVERLAP.sameAnywhere);
+    (isNearby(first, second) ? OVERLAP.sameNearby : OVERLAP.sameAnywhere);
   const groups = new Map<Candidate, Candidate[]>();
   for (const candidate of candidates) {
     const leader = [...groups.keys()].find((other) => isSame(other, candidate));

@@ -73,6 +73,8 @@ export function applyVerdict(findings: Candidate[], { refuted, revised }: Verdic
     // The proposed code was written for the message that is being replaced.
     const corrected = message ? { message, suggestion: undefined, isCommittable: false } : {};
     if (refutation) return drop(finding, `refuted: ${refutation.reason}`);
-    return { ...finding, confidence, severity, isProven: true, ...corrected };
+    // An answer may list only what it refutes. One that lists others and omits this has not judged it.
+    const isProven = revision !== undefined || !revised?.length;
+    return { ...finding, confidence, severity, isProven, ...corrected };
   });
 }
