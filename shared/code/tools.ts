@@ -169,14 +169,13 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
 
   const heading = meant.slice(0, MAX_DEFINITIONS).flatMap((each, place) => {
     const title = `${each.path}:${each.startLine}-${each.endLine} ${each.kind} ${qualifiedName(each)}`;
+    if (place > 0) return `${title}: ${each.signature}`;
     // The first one's code saves the turn that would fetch it.
-    const body =
-      place === 0
-        ? numberedLines(splitLines(maskSecrets(texts.get(each.path)!)), each.startLine, each.endLine)
-        : [];
-    return place === 0 && body.join('\n').length <= MAX_BODY_CHARACTERS
-      ? [title, ...body]
-      : `${title}: ${each.signature}`;
+    const body = numberedLines(splitLines(maskSecrets(texts.get(each.path)!)), each.startLine, each.endLine);
+    let room = MAX_BODY_CHARACTERS;
+    const shown = body.filter(({ length }) => (room -= length + 1) >= 0);
+    const rest = `[Lines ${each.startLine + shown.length}-${each.endLine} are not shown.]`;
+    return [title, ...shown, ...(shown.length < body.length ? [rest] : [])];
   });
   if (meant.length === 0) heading.push('No definition found.');
   if (meant.length > MAX_DEFINITIONS)

@@ -155,11 +155,16 @@ test('pairs a test with the file it is named for or keeps changing with, never b
     'cli/src/config.test.ts': '// esbuild config bundleAll',
     'cli/src/parser.ts': 'function parseFlags() {}',
     'cli/src/parser.errors.test.ts': '',
+    'fetcher/__init__.py': 'from .models import prepare_url',
   });
   for (const round of [1, 2]) {
     project.commit({
       'esbuild.config.js': `function bundleAll() {} // ${round}`,
       'cli/src/config.test.ts': `// esbuild config bundleAll ${round}`,
+    });
+    project.commit({
+      'fetcher/models.py': `def prepare_url(): pass # ${round}`,
+      'tests/test_fetcher.py': `# ${round}`,
     });
     project.commit({
       'ship.js': `function shipAll() {} // ${round}`,
@@ -173,6 +178,7 @@ test('pairs a test with the file it is named for or keeps changing with, never b
   expect(await testFor('readModel')).toBeUndefined();
   expect(await testFor('loadSettings')).toBe('cli/src/config.test.ts');
   expect(await testFor('parseFlags')).toBe('cli/src/parser.errors.test.ts');
+  expect(await testFor('prepare_url in models.py')).toBe('tests/test_fetcher.py');
   expect(await testFor('shipAll')).toBe('tests/release.test.js');
 });
 

@@ -74,7 +74,9 @@ export function findTests({ index }: Search, file: number, issueMatch: Float64Ar
     const changesWith = together[number]! >= MIN_SHARED_COMMITS;
     if (!changesWith && test.facts.name.parts[0]?.key !== source.facts.name.parts[0]?.key) return [];
     const subjects = subjectsOf(test, sourcesByName);
-    if (subjects.length > 0 ? !subjects.includes(source) : !changesWith) return [];
+    // A test that is named for a whole package may cover any module in it.
+    const isGeneral = subjects.every(({ path }) => baseName(path) === '__init__.py');
+    if (!subjects.includes(source) && !(isGeneral && changesWith)) return [];
     const score =
       (test.facts.plainName === source.facts.plainName ? 1.5 : 0.6 * Math.sign(subjects.length)) +
       1.5 * pathLikeness(source, test) +

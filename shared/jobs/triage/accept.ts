@@ -2,7 +2,14 @@
 
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
-import { sameName, wasRemovedByOthers, type Conversation } from '../../core/subject.ts';
+import {
+  hasName,
+  isByReporter,
+  lastLabelEvent,
+  sameName,
+  wasRemovedByOthers,
+  type Conversation,
+} from '../../core/subject.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
 import { claimedFixes } from '../../text/closing-references.ts';
 import type { Findings } from './chain.ts';
@@ -10,7 +17,8 @@ import { isClosingNoticeKey, hasMaintainerActed, type TriageState } from './hist
 import { effortLabels, isChosenByOthers } from './labels.ts';
 import { analysisComment, answerComment, type Hold } from './messages.ts';
 import { ask, markForClosing, needsHuman, signed, type Outcome, type Situation } from './outcome.ts';
-import { isDuplicate, specOf, type Quality, type TriageResult } from './result.ts';
+import { chosenLabels, inGroupOf } from './own-labels.ts';
+import { isAcceptable, isDuplicate, specOf, type Quality, type TriageResult } from './result.ts';
 
 function accept({ route }: Findings, { conversation, config }: Situation, note: string): Outcome {
   const { item, events } = conversation;
@@ -61,12 +69,14 @@ export function workUnderWay({ item, events }: Conversation, repository: string)
 }
 
 /** Why a spec does not go to a coding agent. */
-function holdOn(result: TriageResult, situation: Situation): Hold | undefined {
+function holdOn({ result, hasComparisonFailed }: Findings, situation: Situation): Hold | undefined {
   const underWay = workUnderWay(situation.conversation, situation.repository);
   if (underWay) return underWay;
   if (result.exploration?.decision) return { reason: 'needs a decision' };
   if (result.exploration?.confidence === 'low') return { reason: 'uncertain' };
-  return isDuplicate(result) && !situation.forced ? { reason: 'may be a duplicate' } : undefined;
+  if (situation.forced) return undefined;
+  if (hasComparisonFailed) return { reason: 'not compared' };
+  return isDuplicate(result) ? { reason: 'may be a duplicate' } : undefined;
 }
 
 function handOff(result: TriageResult, { conversation, version }: Situation): Effect {
@@ -99,7 +109,7 @@ function acceptExplored(findings: Findings, situation: Situation): Outcome {
   if (!exploration) return accept(findings, situation, isDuplicate(result) ? 'a duplicate' : 'not explored');
   if (exploration.outcome === 'needs_info') return ask(findings, situation, exploration.comment);
 
-  const hold = holdOn(result, situation);
+  const hold = holdOn(findings, situation);
   const explain = (outcome: Outcome) => {
     const text = analysisComment({ ...result, exploration }, hold, repositoryUrl);
     return withMore(
@@ -155,31 +165,43 @@ function acceptQuestion(findings: Findings, situation: Situation): Outcome {
   return accept(findings, situation, isDuplicate(result) ? 'a duplicate' : 'left to the maintainers');
 }
 
-/** Never created, and never set against a kind that someone else chose. */
-function bugLabel({ result }: Findings, { conversation, config, existingLabels }: Situation): string[] {
+/** Never set against a kind that someone else chose, or that the model picked from the repository's own. */
+function kindLabel({ result, proposedLabels }: Findings, situation: Situation): string[] {
+  const { conversation, config, existingLabels } = situation;
   const { bug, feature, question } = config.labels;
-  const isBug = result.engine === 'model' && result.exploration?.outcome !== 'by_design';
-  const exists = existingLabels.some(({ name }) => sameName(name, bug));
-  return isBug && exists && !isChosenByOthers(conversation, [bug, feature, question]) ? [bug] : [];
+  const existing = existingLabels.map(({ name }) => name);
+  // The bug label alone is never created.
+  const isBug =
+    result.engine === 'model' && result.exploration?.outcome !== 'by_design' && hasName(existing, bug);
+  const byQuality: Partial<Record<Quality, string>> = {
+    OK: isBug ? bug : '',
+    FEATURE: feature,
+    QUESTION: question,
+  };
+  const label = byQuality[result.triage_metadata.quality];
+  if (!label) return [];
+  const { wanted } = chosenLabels(proposedLabels, existingLabels, conversation, config);
+  const kinds = [bug, feature, question, ...inGroupOf(label, existing)];
+  // A form sets its kind in the reporter's name. That settles "bug", but many a question comes on a bug form.
+  const isMaintainersChoice = (name: string) => {
+    const event = lastLabelEvent(conversation, name);
+    return event?.kind === 'labeled' && !event.actor?.isUs && !isByReporter(conversation, event);
+  };
+  const isSettled = label === bug ? isChosenByOthers(conversation, kinds) : kinds.some(isMaintainersChoice);
+  return isSettled || inGroupOf(label, wanted).length > 0 ? [] : [label];
 }
 
 /** For a backlog: the kind and the team, with no comment, no assignee and no mark that starts a clock. */
 export function labelsOnly(findings: Findings, situation: Situation): Outcome {
-  const { feature, question } = situation.config.labels;
-  const { quality } = findings.result.triage_metadata;
-  const kinds: Partial<Record<Quality, string[]>> = {
-    OK: bugLabel(findings, situation),
-    FEATURE: [feature],
-    QUESTION: [question],
-  };
-  const kind = kinds[quality];
-  const labels = kind ? [...kind, ...accept(findings, situation, '').labels] : [];
+  const labels = isAcceptable(findings.result.triage_metadata.quality)
+    ? [...kindLabel(findings, situation), ...accept(findings, situation, '').labels]
+    : [];
   return { state: 'LABELLED', note: 'labels only', labels, effects: [] };
 }
 
 export function outcomeOf(findings: Findings, situation: Situation): Outcome {
   const { triage_metadata: metadata, engine, vulnerability } = findings.result;
-  const { triage, labels } = situation.config;
+  const { triage } = situation.config;
   if (vulnerability) return needsHuman(situation, 'it may report a vulnerability');
   switch (metadata.quality) {
     case 'SPAM':
@@ -191,10 +213,10 @@ export function outcomeOf(findings: Findings, situation: Situation): Outcome {
     case 'NEEDS_INFO':
       return ask(findings, situation, metadata.comment);
     case 'FEATURE':
-      return withMore(acceptFeature(findings, situation), [labels.feature]);
+      return withMore(acceptFeature(findings, situation), kindLabel(findings, situation));
     case 'QUESTION':
-      return withMore(acceptQuestion(findings, situation), [labels.question]);
+      return withMore(acceptQuestion(findings, situation), kindLabel(findings, situation));
     case 'OK':
-      return withMore(acceptExplored(findings, situation), bugLabel(findings, situation));
+      return withMore(acceptExplored(findings, situation), kindLabel(findings, situation));
   }
 }

@@ -17,6 +17,7 @@ export interface Findings {
   route: Route;
   /** As the model named them. Nothing has checked them yet. */
   proposedLabels: string[];
+  hasComparisonFailed?: boolean;
   /** Our earlier question already asks for all that is missing. */
   alreadyAsked: boolean;
   /** Its words suggest a vulnerability, though the model saw none. No clock may start on it. */
@@ -67,10 +68,10 @@ async function runGate(report: Report, tools: Tools, { readEarlier, qualityOnly 
       // An outage puts the work off. After any other failure the duplicates job tries again by itself.
       if (error instanceof DeferredError && isAccepted(await judging)) throw error;
       tools.signal.throwIfAborted();
-      return undefined;
+      return null;
     }),
   );
-  if (!found || !isAccepted(verdict)) return { verdict, earlier };
+  if (!found || !isAccepted(verdict)) return { verdict, earlier, hasComparisonFailed: found === null };
   return { verdict, earlier, similar: verdict.quality === 'QUESTION' ? forQuestion(found) : found };
 }
 
@@ -92,7 +93,7 @@ async function answer(report: Report, earlier: EarlierIssues | undefined, tools:
 
 export async function runChain(report: Report, tools: Tools, options: ChainOptions = {}): Promise<Findings> {
   const { config, model } = tools;
-  const { verdict: judged, earlier, similar } = await runGate(report, tools, options);
+  const { verdict: judged, earlier, similar, hasComparisonFailed } = await runGate(report, tools, options);
   // Asking for a plan settles that there is something to build.
   const isPlanned =
     options.plansFeature &&
@@ -113,6 +114,7 @@ export async function runChain(report: Report, tools: Tools, options: ChainOptio
     result,
     route: await routeIssue({ number: report.number, proposedLabels: verdict.labels, located }, config),
     proposedLabels: verdict.labels,
+    hasComparisonFailed,
     alreadyAsked: quality === 'NEEDS_INFO' && verdict.already_asked,
     isSensitive: readsAsVulnerability(report),
   });

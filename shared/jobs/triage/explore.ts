@@ -48,7 +48,6 @@ const FEATURE_FACTS =
 const GUESSED_FILES = 3;
 /** The explorer has read the whole report. The spec needs only the symptom. */
 const SPEC_REPORT_SHARE = 0.15;
-const CITED_CHARACTERS = 6000;
 const LINES_AROUND_CITATION = 3;
 
 async function readCode(report: Report, tools: Tools): Promise<Code> {
@@ -130,9 +129,7 @@ async function citedCode(checkout: Checkout, citations: Citation[]): Promise<str
       first,
       end + LINES_AROUND_CITATION,
     );
-    let room = CITED_CHARACTERS / citations.length;
-    const shown = lines.filter(({ length }) => (room -= length + 1) >= 0);
-    return [`# ${path}`, ...shown, ...(shown.length < lines.length ? ['…'] : [])].join('\n');
+    return [`# ${path}`, ...lines].join('\n');
   });
   return excerpts.join('\n\n');
 }

@@ -36,7 +36,7 @@ export function questionText(question: string, repositoryUrl: string | undefined
 /** Why a fix spec is not handed to a coding agent. */
 export type Hold =
   | { reason: 'open fix'; number: number }
-  | { reason: 'assigned' | 'needs a decision' | 'uncertain' | 'may be a duplicate' };
+  | { reason: 'assigned' | 'needs a decision' | 'uncertain' | 'may be a duplicate' | 'not compared' };
 
 type Explored = TriageResult & { exploration: Exploration };
 
@@ -82,6 +82,7 @@ export function specBrief(
   const framework = testing.framework === NOT_APPLICABLE ? '' : ` (${testing.framework})`;
   const section = (title: string, content: string) => content && `**${title}**\n\n${content}`;
   return paragraphs(
+    section('A maintainer must decide first', write.prose(result.exploration?.decision ?? '')),
     section(
       'Problem',
       paragraphs(...[summary.problem, summary.root_cause, summary.context].map(write.prose)),
@@ -102,6 +103,7 @@ export function specBrief(
 const NEXT_STEPS = {
   assigned: 'It has been assigned to someone.',
   'needs a decision': 'A maintainer needs to decide something before it can be fixed.',
+  'not compared': 'It could not be compared with earlier issues, so a maintainer should do that first.',
   uncertain: 'This is only a guess, so a maintainer should confirm it first.',
   'may be a duplicate': 'A maintainer will decide whether it is the same as the earlier issue.',
 };
@@ -167,6 +169,6 @@ export function analysisComment(
 export function answerComment(answer: Answer, repositoryUrl: string | undefined): string {
   return paragraphs(
     answerText(answer, repositoryUrl),
-    '<sub>An automatic answer, which can be wrong. If it does not help, please say so here.</sub>',
+    '<sub>An automatic answer, which can be wrong. If it does not help, ask further with `/repokeeper ask`, or wait for a maintainer.</sub>',
   );
 }

@@ -25,6 +25,10 @@ function groupOf(label: string): string {
   return (/^[^/:]+(?=[/:])|^[a-z](?=-|\d+\b)/i.exec(label)?.[0] ?? label).toLowerCase();
 }
 
+export function inGroupOf(label: string, names: string[]): string[] {
+  return names.filter((name) => groupOf(name) === groupOf(label));
+}
+
 /** `replaced` are the others of their groups. A group in which a person has chosen is left alone. */
 export function chosenLabels(
   proposed: string[],
@@ -33,8 +37,6 @@ export function chosenLabels(
   config: Config,
 ) {
   const choices = labelChoices(existing, config).map(({ name }) => name);
-  const inGroupOf = (label: string, names: string[]) =>
-    names.filter((name) => groupOf(name) === groupOf(label));
   const all = existing.map(({ name }) => name);
   const valid = proposed.flatMap((label) => choices.find((name) => sameName(name, label)) ?? []);
   const wanted = [...new Set(valid)]

@@ -214,7 +214,14 @@ describe('the filter', () => {
     ],
   ])('keeps %s', async (_, messages) => {
     const padding = Array.from({ length: 900 }, (_, index) => `X${index} = ${index}`);
-    const old = ['import numpy as np', '', 'def old(path):', '    f = open(path)', '    f.close()', ...padding];
+    const old = [
+      'import numpy as np',
+      '',
+      'def old(path):',
+      '    f = open(path)',
+      '    f.close()',
+      ...padding,
+    ];
     const added = ['def load(user):', '    return numpy.load(open(db.run(user.name)))'];
     const comments = messages.map((message) => finding(907, message, { file: 'a.py' }));
     const { places } = await reviewFiles(

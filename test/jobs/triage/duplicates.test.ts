@@ -67,12 +67,13 @@ test("a team member's issue is not held as a duplicate", async () => {
 
 test.each([
   ['NEEDS_INFO', 'needs-info'],
-  ['OK', 'ready-for-code'],
+  ['OK', 'effort/small'],
 ] as const)('the verdict %s survives a failed comparison', async (quality, label) => {
   const app = await start({ only: ['triage'] });
   app.answer({ quality: qualityAnswer(quality), duplicates: 'No JSON.' });
 
-  expect(app.labels(await app.open())).toContain(label);
+  // It may yet turn out to be a duplicate, so it is not handed off.
+  expect(app.labels(await app.open())).toEqual([label]);
 });
 
 test("the closing that triage's notice announced takes place", async () => {

@@ -203,3 +203,26 @@ test('a pull request that only mentions the issue does not stop the hand-off', a
 
   expect(await app.handOffs()).toBe(1);
 });
+
+test('the spec stage sees every cited line, and the spec names a pending decision', async () => {
+  const lines = Array.from(
+    { length: 300 },
+    (_, index) => `const value${index + 1} = compute(first, second, third);`,
+  );
+  const cited = [50, 120, 190, 260];
+  const citations = cited.map((line) => ({
+    path: SOURCE_FILE,
+    line: line - 28,
+    end_line: line + 5,
+    quote: lines[line - 1]!,
+  }));
+  const app = await startTriage(
+    { code_explorer: explorerAnswer({ citations, decision: 'Whether to break the API.' }) },
+    { files: { [SOURCE_FILE]: lines.join('\n') } },
+  );
+  const [comment] = app.ourComments(await app.open());
+
+  for (const { quote } of citations)
+    expect(app.model.requestsFor('spec_generator')[0]?.prompt).toContain(quote);
+  expect(comment).toMatch(/<details>[^]*Whether to break the API/);
+});

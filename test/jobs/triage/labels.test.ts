@@ -139,3 +139,16 @@ test('with every label off none is written, no closing is announced, and the eve
     1,
   ]);
 });
+
+test.each([
+  ['OK', 'kind/docs'],
+  ['FEATURE', 'kind/bug'],
+] as const)('the verdict %s adds no second kind where a maintainer set %s', async (quality, label) => {
+  const app = await start([]);
+  app.answer({ quality: qualityAnswer(quality) });
+  const issue = app.github.openIssue({ title: 'The price is wrong', body: 'It shows 12 for 1,200.' });
+  app.github.addLabel(issue, label);
+  await app.settle();
+
+  expect(app.labels(issue).filter((name) => name.startsWith('kind/'))).toEqual([label]);
+});
