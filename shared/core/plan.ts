@@ -45,6 +45,6 @@ export interface Plan<Result = unknown, Memory = unknown> {
   attention?: Attention | null;
   /** A person asked for exactly these effects, so they do not count towards the reversal rate. */
   isRequested?: boolean;
-  /** When the sweep should run this job again, even if the item is unchanged. */
+  /** When the sweep should enqueue this job again. It then runs only if its fingerprint has changed. */
   wakeAtMs?: number;
 }

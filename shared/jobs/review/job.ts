@@ -42,6 +42,8 @@ export interface ReviewSubject extends Destination {
   ledger: Ledger;
   /** Marker keys of the findings that a person ticked in the summary. */
   ticked: string[];
+  /** The time for which the last review scheduled a retry, once that time has come. */
+  retryAtMs?: number;
 }
 
 type ReviewTools = JobTools<ReviewResult, Ledger>;
@@ -66,12 +68,14 @@ async function readSpecs({ title, description, repository }: ReviewSubject, tool
   return specs.filter((spec) => spec !== undefined);
 }
 
-/** An outage puts the review off. After an hour the size is the likelier cause, and the review says what it lacks. */
-function readHistory(pull: PullRequest, { github, task, nowMs }: ReviewTools) {
-  return readCommitPatches(github, pull).catch((error: unknown) => {
-    if (mayBeTheDiff(error) && nowMs - Date.parse(task.firstSeenAt) > HOUR_MS) return undefined;
+/** An outage puts the review off. After an hour it goes ahead without the commits, and says so. */
+async function readHistory(pull: PullRequest, { github, task, nowMs }: ReviewTools) {
+  try {
+    return { patches: await readCommitPatches(github, pull) };
+  } catch (error) {
+    if (mayBeTheDiff(error) && nowMs - Date.parse(task.firstSeenAt) > HOUR_MS) return { hasFailed: true };
     throw error;
-  });
+  }
 }
 
 export function planOf(review: Review, subject: ReviewSubject, config: ReviewConfig) {
@@ -84,7 +88,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
   memorySchema: LedgerSchema,
 
   async read(context) {
-    const { github, forced, previous } = context;
+    const { github, forced, previous, nowMs } = context;
     const item = await context.item();
 
     const [conversation, pull] = await Promise.all([
@@ -103,16 +107,17 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       blockingReviewIds: blockingReviewIds(conversation),
       dismissed: dismissedBlocks(conversation),
       wasAsked: forced,
+      retryAtMs: (previous.wakeAtMs ?? Infinity) <= nowMs ? previous.wakeAtMs : undefined,
     };
   },
 
-  fingerprint: ({ pull }) => [pull.head, pull.baseRef],
+  fingerprint: ({ pull, retryAtMs }) => [pull.head, pull.baseRef, ...(retryAtMs ? [retryAtMs] : [])],
 
   async decide(subject, given) {
     const tools = await withMemory(given);
     const { github, config, nowMs, rejected } = tools;
     const { pull, number, title, description, ledger } = subject;
-    const [head, listed, annotations, threads, specs, patches] = await Promise.all([
+    const [head, listed, annotations, threads, specs, history] = await Promise.all([
       tools.checkout(pull.head),
       listPullFiles(github, number),
       config.review.checkers ? listAnnotations(github, pull.head) : [],
@@ -121,7 +126,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       readHistory(pull, tools),
     ]);
     const diffs = await completeDiff(listed, pull, head, tools);
-    const change = await loadChangeSet(head, diffs, config.review.ignorePaths, patches);
+    const change = await loadChangeSet(head, diffs, config.review.ignorePaths, history.patches);
     const earlier = closeFindings(ledger, {
       resolved: [
         ...subject.ticked,
@@ -133,12 +138,14 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       { change, title, description, specs, annotations, earlier, rejected },
       tools,
     );
+    // The commits are retried once only, since a pull request that is too large fails like an outage.
+    const isRetried = review.deferral || (history.hasFailed && !subject.retryAtMs);
     return {
       ...planOf(review, subject, config.review),
       state: review.failures.length === 0 ? 'REVIEWED' : 'INCOMPLETE',
       // In shadow mode nothing is posted, so nothing may count as said.
       memory: config.mode === 'live' ? review.ledger : undefined,
-      wakeAtMs: review.deferral && nowMs + (review.deferral.retryAfterMs ?? HOUR_MS),
+      wakeAtMs: isRetried ? nowMs + (review.deferral?.retryAfterMs ?? HOUR_MS) : undefined,
     };
   },
 

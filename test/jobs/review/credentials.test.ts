@@ -70,6 +70,26 @@ test.each([
   expect(summary(pull)).toMatch(said);
 });
 
+test("an outage of the commits' patches that outlasts the review loses no warning", async () => {
+  const { github, settle, summary, clock, runSchedule } = await startReview(undefined, {
+    only: ['review', 'sweep'],
+  });
+  github.onRequest = ({ headers }) =>
+    String(headers['accept']).includes('.patch')
+      ? { status: 502, headers: {}, body: { message: 'No' } }
+      : undefined;
+  const pull = github.openPullRequest({ changes: { 'src/a.js': leak() } });
+  github.push(pull, { changes: { 'src/a.js': text('debugger;') } });
+  await settle({ withinMs: 3 * HOUR_MS });
+  expect(summary(pull)).toMatch(/could not be read one by one/);
+
+  github.onRequest = () => undefined;
+  clock.advance(HOUR_MS);
+  await runSchedule('sweep');
+
+  expect(summary(pull)).toMatch(/stays in the history/);
+});
+
 test('another token on the same line blocks again, and one that was reported is not brought up once removed', async () => {
   const { github, open, push, summary } = await startReview(undefined);
   const pull = await open({ 'src/a.js': leak('first') });

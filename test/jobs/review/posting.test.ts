@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_COMMENT_CHARACTERS } from '../../../shared/core/limits.ts';
+import { HOUR_MS } from '../../../shared/core/time.ts';
 import { reply } from '../../support/model/index.ts';
 import { finding, finds, githubToken, startReview, steps, text } from './support.ts';
 
@@ -261,6 +262,19 @@ describe('when the model fails', () => {
     app.model.script = finds(DIVISION);
     await app.settle();
     expect(app.inline(plain)).toHaveLength(1);
+  });
+
+  test('a review that was posted early for a leaked credential is completed after the outage', async () => {
+    const app = await startReview({ '*': reply.status(503) }, { only: ['review', 'sweep'] });
+    const pull = await app.open({ ...DIVIDES, 'src/api.js': text(`const token = "${githubToken()}";`) });
+    expect(app.summary(pull)).toContain('did not complete');
+
+    app.model.script = finds(DIVISION);
+    app.clock.advance(HOUR_MS);
+    await app.runSchedule('sweep');
+
+    expect(app.summary(pull)).not.toContain('did not complete');
+    expect(app.inline(pull)).toHaveLength(2);
   });
 
   test('a spent daily limit stops the model and says so', async () => {
