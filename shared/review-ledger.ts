@@ -7,9 +7,8 @@ import * as v from 'valibot';
 import { InputError } from './core/errors.ts';
 import { markersIn } from './core/marker.ts';
 import type { Conversation } from './core/subject.ts';
+import { SEVERITIES } from './severities.ts';
 
-/** The gravest first. */
-export const SEVERITIES = ['critical', 'warning', 'suggestion'] as const;
 /** P0 is plain code, P1 a fault that the model judged, P2 its design advice. */
 export const TIERS = ['P0', 'P1', 'P2'] as const;
 

@@ -1,6 +1,6 @@
 /** Commands on one issue, pull request or question. */
 import { Option } from 'commander';
-import { SEVERITIES } from '../../shared/review-ledger.ts';
+import { SEVERITIES } from '../../shared/severities.ts';
 import type { Register } from '../terminal.ts';
 import { JSON_OUTPUT, positiveInteger } from './options.ts';
 

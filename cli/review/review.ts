@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { groupBy } from '../../shared/core/lists.ts';
-import { SEVERITIES } from '../../shared/review-ledger.ts';
+import { SEVERITIES } from '../../shared/severities.ts';
 import { maskSecrets } from '../../shared/text/secrets.ts';
 import { NO_USAGE, totalTokens, type Usage } from '../../shared/core/usage.ts';
 import type { Skip } from '../../shared/job.ts';

@@ -1,6 +1,7 @@
 import type { Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
-import { SEVERITIES, type TIERS } from '../../review-ledger.ts';
+import type { TIERS } from '../../review-ledger.ts';
+import { SEVERITIES } from '../../severities.ts';
 
 export type Severity = (typeof SEVERITIES)[number];
 

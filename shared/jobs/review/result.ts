@@ -2,7 +2,8 @@ import type { Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
 import { maskSecrets } from '../../text/secrets.ts';
 import { plural, type Dropped, type Finding, type Skipped } from './finding.ts';
-import { SEVERITIES, type Entry, type Ledger } from '../../review-ledger.ts';
+import type { Entry, Ledger } from '../../review-ledger.ts';
+import { SEVERITIES } from '../../severities.ts';
 import type { Review } from './review.ts';
 
 export interface ReviewComment extends Pick<

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Stage } from '../../../core/ports.ts';
-import { SEVERITIES } from '../../../review-ledger.ts';
+import { SEVERITIES } from '../../../severities.ts';
 
 const described = <Schema extends v.GenericSchema>(schema: Schema, text: string) =>
   v.pipe(schema, v.description(text));
