@@ -40,6 +40,13 @@ test('every link in the manual leads somewhere, and every page is linked to', ()
   expect(PAGES.filter((page) => !links.some(({ target }) => target === page))).toEqual([]);
 });
 
+test('the files that the architecture page names exist', () => {
+  const named = [...read('docs/architecture.md').matchAll(/`(\w+\/[\w/-]+\.ts)`/g)].map(([, path]) => path!);
+
+  expect(named).toContain('runner/run.ts');
+  expect(named.filter((path) => !existsSync(join(PROJECT_ROOT, 'shared', path)))).toEqual([]);
+});
+
 test('the manual lists every command', async () => {
   const commands = [...(await runCli(['--help'])).stdout.matchAll(/^ {2}([a-z]+) /gm)].map(
     ([, name]) => name,

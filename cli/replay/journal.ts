@@ -1,17 +1,28 @@
 /** Finished cases, kept so that an interrupted replay goes on where it stopped and pays for nothing twice. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { readPackageJson } from '../../infra/package-files.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { readDocuments, updateDocument, stateCollection } from '../../shared/core/documents.ts';
+import {
+  listDocuments,
+  readDocuments,
+  updateDocument,
+  stateCollection,
+} from '../../shared/core/documents.ts';
 import { digest } from '../../shared/core/hash.ts';
 import { itemId } from '../../shared/core/item-record.ts';
 import type { Environment, Store } from '../../shared/core/ports.ts';
-import type { Item } from '../../shared/core/subject.ts';
+import { sameName, type Item } from '../../shared/core/subject.ts';
+import type { Repository } from '../../shared/github/repository.ts';
 import { modelSettingsFrom, providerNameFrom } from '../../shared/model/settings.ts';
 import type { ReplayedCase } from '../../shared/replay/case.ts';
+import { dataDirectory } from '../data-directory.ts';
+import type { Terminal } from '../terminal.ts';
 
 interface Entry {
   repositoryId: number;
+  /** `owner/name`. Entries from 0.1.0 lack it. */
+  repository?: string;
   setup: string;
   replayed: ReplayedCase;
 }
@@ -38,7 +49,19 @@ export function setupDigest(env: Environment, config: Config, jobs: readonly str
   return digest(version, config, jobs.toSorted(), skillTexts(), model, recording);
 }
 
-export function openJournal(store: Store, repositoryId: number, setup: string) {
+/** A database of its own: the jobs must not see what we decided in service, nor leave anything for it. */
+export function journalPath(terminal: Terminal): string {
+  return join(dataDirectory(terminal), 'replay.db');
+}
+
+export async function replayedIds(store: Store, name: string): Promise<number[]> {
+  const ids = new Set<number>();
+  for await (const { repositoryId, repository } of listDocuments(store, ENTRIES, { tag: 'replay' }))
+    if (sameName(repository, name)) ids.add(repositoryId);
+  return [...ids];
+}
+
+export function openJournal(store: Store, { id: repositoryId, fullName }: Repository, setup: string) {
   const idOf = (number: number) => `replay-${itemId(repositoryId, number)}`;
   return {
     /** An item that has changed since is left out: what happened to it may have changed too. */
@@ -51,7 +74,8 @@ export function openJournal(store: Store, repositoryId: number, setup: string) {
       );
     },
     async add(replayed: ReplayedCase): Promise<void> {
-      await updateDocument(store, ENTRIES, idOf(replayed.number), () => ({ repositoryId, setup, replayed }));
+      const entry = { repositoryId, repository: fullName, setup, replayed };
+      await updateDocument(store, ENTRIES, idOf(replayed.number), () => entry);
     },
   };
 }

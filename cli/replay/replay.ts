@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Config } from '../../shared/config/schema.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { DeferredError, messageOf, cannot } from '../../shared/core/errors.ts';
@@ -11,7 +11,7 @@ import { createServices, type Services } from '../../shared/runner/services.ts';
 import { openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
 import { connect } from '../../shared/runner/connect.ts';
-import { cacheDirectory, dataDirectory } from '../data-directory.ts';
+import { cacheDirectory } from '../data-directory.ts';
 import { describeCost } from '../estimate.ts';
 import { MODEL_CONCURRENCY } from '../eval/harness.ts';
 import { metered } from '../eval/meters.ts';
@@ -22,7 +22,7 @@ import { readNamedConfig } from '../config/file.ts';
 import type { Terminal, Flags } from '../terminal.ts';
 import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from '../../shared/replay/case.ts';
 import { exportCases } from './export.ts';
-import { openJournal, setupDigest } from './journal.ts';
+import { journalPath, openJournal, setupDigest } from './journal.ts';
 import { listLastItems } from '../../shared/replay/past.ts';
 import { replayItem, type Replay } from '../../shared/replay/replay-item.ts';
 import { describeSummary, summarise, type Failure, reportOf } from './summary.ts';
@@ -92,7 +92,7 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
   const config: Config = { ...(given ?? (await readConfig(services, github))), mode: 'live' };
 
   const items = await listLastItems(github, options.last, (item) => jobsFor(item, jobs).length > 0);
-  const journal = openJournal(store, github.id, setupDigest(terminal.env, config, jobs));
+  const journal = openJournal(store, github, setupDigest(terminal.env, config, jobs));
   const cases = options.fresh ? [] : await journal.read(items);
   const done = new Set(cases.map(({ number }) => number));
   const pending = items.filter(({ number }) => !done.has(number));
@@ -134,7 +134,6 @@ async function replayWith(terminal: Terminal, store: Store, name: string, option
 }
 
 export async function runReplay(terminal: Terminal, name: string, options: ReplayOptions): Promise<void> {
-  // A database of its own: the jobs must not see what we decided in service, nor leave anything for it.
-  const store = sqliteStore(await openDatabase(join(dataDirectory(terminal), 'replay.db')));
+  const store = sqliteStore(await openDatabase(journalPath(terminal)));
   await replayWith(terminal, store, name, options).finally(() => store.close());
 }

@@ -23,6 +23,9 @@ import type { Terminal } from '../terminal.ts';
 import { asOneRun, requireExemptLabels, type StaleOptions } from './one-run.ts';
 import { noteOutcome } from '../outcome.ts';
 
+/** Starts the reason of a step that was due, and that shadow mode kept back. */
+export const WITHHELD = 'shadow mode: ';
+
 /** Warnings posted under another name than the one we look for would be posted again and again. */
 async function requireOwnName({ settings }: Services, { api, botLogin }: Repository): Promise<void> {
   if (!settings.token || !settings.botLogin) return;
@@ -82,9 +85,7 @@ export async function surveyRepository(terminal: Terminal, repository: string, o
       // The job read the item again, so what it did is what is reported.
       const done = report.changes.length > 0 && (report.plan?.result as Finding | undefined);
       step.action = done ? done.action : 'none';
-      step.reason = done
-        ? done.reason
-        : `${config.mode === 'shadow' ? 'shadow mode: ' : ''}${report.summary}`;
+      step.reason = done ? done.reason : `${config.mode === 'shadow' ? WITHHELD : ''}${report.summary}`;
       advance();
     }
     for (const number of rechecksOf(confirm(unconfirmed, found))) {

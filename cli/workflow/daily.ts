@@ -5,7 +5,7 @@ import { WHOLE_REPOSITORY, type JobTask } from '../../shared/core/task.ts';
 import type { Connected } from '../../shared/runner/connect.ts';
 import { runWithFollowUps } from '../../shared/runner/run-tasks.ts';
 import { print } from '../output.ts';
-import { surveyRepository } from '../stale/live.ts';
+import { surveyRepository, WITHHELD } from '../stale/live.ts';
 import type { Terminal } from '../terminal.ts';
 import { printReports, type Row } from './report.ts';
 
@@ -35,9 +35,11 @@ function index(terminal: Terminal, daily: Daily) {
 async function stale(terminal: Terminal, { connected, rows }: Daily) {
   const findings = await surveyRepository(terminal, connected.github.fullName, { apply: true });
   for (const { number, action, reason } of findings) {
-    if (action === 'none' || action === 'waiting-on-maintainers') continue;
-    rows.push({ number, job: 'stale', summary: `${action}: ${reason}`, hasWritten: true });
-    print(terminal.stdout, `stale: #${number} ${action}: ${reason}`);
+    const hasWritten = action !== 'none' && action !== 'waiting-on-maintainers';
+    if (!hasWritten && !reason.startsWith(WITHHELD)) continue;
+    const summary = hasWritten ? `${action}: ${reason}` : reason;
+    rows.push({ number, job: 'stale', summary, hasWritten });
+    print(terminal.stdout, `stale: #${number} ${summary}`);
   }
 }
 

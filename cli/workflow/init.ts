@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { packagePath } from '../../infra/package-files.ts';
 import { neededTriggers, policyCommand, WORKFLOW_PATH, workflowText } from '../../infra/workflow/template.ts';
+import { runGit } from '../../shared/code/git.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { openLocalCheckout, repositoryOfRemote } from '../local-checkout.ts';
@@ -15,7 +16,19 @@ type WorkflowOptions = Flags & { workflow?: string | true };
 async function ownAddress(terminal: Terminal): Promise<string | undefined> {
   const repository = existsSync(packagePath('.git')) && (await repositoryOfRemote(terminal, packagePath()));
   if (!repository) return undefined;
-  return `${repository}@${(await openLocalCheckout(terminal, { repo: packagePath() })).commit}`;
+  const { commit, gitDirectory } = await openLocalCheckout(terminal, { repo: packagePath() });
+  const pushed = await runGit(gitDirectory, [
+    'for-each-ref',
+    '--contains',
+    commit,
+    'refs/remotes',
+    'refs/tags',
+  ]);
+  if (pushed.length === 0)
+    throw new InputError(
+      `Repokeeper's commit ${commit} is not on GitHub. Push it, or pass --workflow OWNER/NAME@REF.`,
+    );
+  return `${repository}@${commit}`;
 }
 
 export async function initWorkflow(terminal: Terminal, { workflow, repo = '.', force }: WorkflowOptions) {

@@ -64,6 +64,7 @@ test('purge leaves no trace in the data folder: not in the file, the queue or th
   const { github, cli } = await overLoopback({}, folder);
   github.openIssue({ ...BUG_REPORT, title: 'Marzipan has no price' });
   await cli(['triage', 'acme/widgets#1', '--apply']);
+  await cli(['replay', 'acme/widgets']);
   const files = () =>
     readdirSync(folder, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
   const texts = () =>
@@ -84,4 +85,13 @@ test('purge leaves no trace in the data folder: not in the file, the queue or th
   expect(files().filter(({ parentPath }) => parentPath !== folder)).toEqual([]);
   expect(queue.depth().pending).toBe(1);
   await store.close();
+});
+
+test('purge finds a repository that was only replayed', async () => {
+  const { github, cli } = await overLoopback({}, scratchFolder());
+  github.openIssue(BUG_REPORT);
+  await cli(['replay', 'acme/widgets']);
+
+  expect(await cli(['purge', 'acme/widgets', '--apply'])).toMatchObject({ exitCode: 0 });
+  expect(await cli(['purge', 'acme/widgets', '--apply'])).toMatchObject({ exitCode: 2 });
 });

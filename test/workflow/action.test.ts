@@ -257,3 +257,15 @@ test('a pull request among 70 open ones costs few requests, and still meets its 
   expect(cold).toBeLessThan(40);
   expect(warm).toBeLessThan(cold - 4);
 });
+
+test('in shadow mode, the daily run names the warning that it kept back', async () => {
+  const { github, run, wait, env } = await start({ whose_turn: { waiting_on: 'author' }, '*': CLEAN });
+  const { number } = abandonedPull({ github });
+  wait(40 * DAY_MS);
+  const before = github.writes.length;
+
+  const { summary } = await run(DAILY, { env: { ...env, REPOKEEPER_SHADOW: 'true' } });
+
+  expect(summary).toContain(`| #${number} | stale | shadow mode: warn`);
+  expect(github.writes).toHaveLength(before);
+});
