@@ -63,16 +63,14 @@ for (const [directory, issueCount, commits] of [
   writeFileSync(join(folder, 'config.yml'), 'stale:\n  enabled: true\n');
   const clone = join(folder, 'clones', NAME);
   git('clone', '--quiet', '--shared', gitDirectory, clone);
-  const cases = issues
-    .slice(0, issueCount / 10)
-    .map((one, id) => ({
-      id,
-      repo: NAME,
-      title: one.title,
-      body: one.body,
-      base_commit: base,
-      files: [source],
-    }));
+  const cases = issues.slice(0, issueCount / 10).map((one, id) => ({
+    id,
+    repo: NAME,
+    title: one.title,
+    body: one.body,
+    base_commit: base,
+    files: [source],
+  }));
   writeFileSync(join(folder, 'cases.jsonl'), cases.map((one) => JSON.stringify(one)).join('\n'));
   const local = `--repo ${gitDirectory}`;
   const plain = {
