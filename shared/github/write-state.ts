@@ -1,7 +1,7 @@
 import type { Change, EffectOf } from '../core/effect.ts';
 import { SupersededError } from '../core/errors.ts';
 import { isPerson, unlistedComments, wasClosedByUs, type Conversation } from '../core/subject.ts';
-import { readConversation } from './conversation.ts';
+import { readConversation, readItem } from './conversation.ts';
 import { request } from './rest.ts';
 import { type WriteTarget, write } from './write-target.ts';
 
@@ -28,8 +28,11 @@ export async function ensureClosed(target: WriteTarget, effect: EffectOf<'close'
   // The wait for our turn to write comes first, so that this last read is as late as it can be.
   await target.beforeWrite();
   const latest = await readConversation(github, conversation.item.number);
-  if (!latest.item.isOpen) return [];
+  // The timeline can list a comment late. The item's count is exact, so it is read last.
+  const { isOpen, commentCount } = await readItem(github, conversation.item.number);
+  if (!isOpen) return [];
   const hasNewComment =
+    commentCount > latest.item.commentCount ||
     unlistedComments(latest, target.posted) > unlistedComments(conversation, target.posted);
   if (hasNewComment || whatPeopleDid(latest) !== whatPeopleDid(conversation)) {
     throw new SupersededError('A person acted just before the close.');

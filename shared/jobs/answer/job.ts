@@ -26,8 +26,8 @@ interface Subject {
   comments: Comment[];
   /** Those that no finished run has handled, oldest first. */
   questions: Question[];
-  /** The first of them that has no answer. */
-  waiting: Comment | undefined;
+  /** Those of them that have no answer. */
+  waiting: Comment[];
   isRetry: boolean;
 }
 
@@ -108,7 +108,7 @@ export const answerJob: Job<Subject, undefined, Handled> = {
       conversation: await context.conversation(),
       comments,
       questions,
-      waiting: questions.find(({ comment }) => !isAnswered(comment))?.comment,
+      waiting: questions.map(({ comment }) => comment).filter((comment) => !isAnswered(comment)),
       isRetry: previous.state === NEEDS_HUMAN,
     };
   },
@@ -117,7 +117,10 @@ export const answerJob: Job<Subject, undefined, Handled> = {
   fingerprint: ({ questions, isRetry }) =>
     questions.slice(0, isRetry ? undefined : 1).map(({ comment }) => [comment.id, isRetry]),
 
-  onGiveUp: ({ waiting }) => (waiting ? [replyTo(waiting, FAILED, answerKey(waiting))] : []),
+  onGiveUp: ({ waiting: [first, next], conversation }) => [
+    ...(first ? [replyTo(first, FAILED, answerKey(first))] : []),
+    ...(next ? [followUp('answer', conversation.item.number, 'next-question')] : []),
+  ],
 
   async decide(subject, tools) {
     const { comments, questions, conversation } = subject;

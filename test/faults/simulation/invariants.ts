@@ -67,7 +67,13 @@ function* repeats({ github }: App, item: Item): Generator<Violation> {
   }
 }
 
-function* undoings(item: Item, entries: Entry[]): Generator<Violation> {
+function* undoings({ github }: App, item: Item, entries: Entry[]): Generator<Violation> {
+  // The author's edits of the description and replies in review threads are not in the timeline.
+  const replies = 'pull' in item && item.pull ? github.reviewCommentsOn(item) : [];
+  const unlisted = [
+    ...replies.map(({ author, createdAt }) => ({ by: author, at: createdAt })),
+    item.lastEdit,
+  ];
   for (const [index, entry] of entries.entries()) {
     if (!entry.byUs) continue;
     const before = entries.slice(0, index);
@@ -77,10 +83,9 @@ function* undoings(item: Item, entries: Entry[]): Generator<Violation> {
       : isAboutState(entry) && before.findLast(isAboutState);
     // Whoever adds `needs-info` asks for the author's answer, and that takes it off.
     const since = last ? before.slice(before.indexOf(last)) : [];
-    // An edit of the description answers too, and leaves no entry in the timeline.
     const wasAnswered =
       since.some(({ event, byAuthor }) => byAuthor || event === 'committed') ||
-      (last && item.lastEdit?.by === item.author && item.lastEdit.at >= last.at);
+      (last && unlisted.some((deed) => deed?.by === item.author && deed.at >= last.at));
     if (entry.event === 'unlabeled' && entry.label === 'needs-info' && wasAnswered) continue;
     // A close after a person's reopening needs a new warning, which the next rule asks for.
     if (last && !last.byUs && entry.event !== 'closed') {
@@ -138,7 +143,7 @@ export async function violationsIn(app: App, items: Item[]): Promise<Violation[]
   const violations: Violation[] = [];
   for (const item of items) {
     const entries = entriesOf(app, item);
-    violations.push(...repeats(app, item), ...undoings(item, entries), ...unwarnedCloses(item, entries));
+    violations.push(...repeats(app, item), ...undoings(app, item, entries), ...unwarnedCloses(item, entries));
     for await (const violation of unfinished(app, item)) violations.push(violation);
   }
   return violations;

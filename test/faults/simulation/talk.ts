@@ -68,7 +68,13 @@ export class Talk {
     for (const { item, comment, atMs } of this.#questions) {
       const { length } = answersTo(item, comment);
       const earlier = this.#questions.filter((one) => one.item === item && one.comment.id < comment.id);
-      const isOwed = this.#now() - atMs < ANSWERED_WITHIN_MS && earlier.length < 5;
+      // Two things are said only once: that a finding is withdrawn, and that an issue waits for a maintainer.
+      const wasSaid =
+        (comment.body.endsWith('That is wrong.') &&
+          threadOf(comment)?.body.startsWith('**Withdrawn.**') &&
+          earlier.some((one) => threadOf(one.comment) === threadOf(comment))) ||
+        this.#ours(item).some(({ body }) => body.includes('so I do not answer here'));
+      const isOwed = this.#now() - atMs < ANSWERED_WITHIN_MS && earlier.length < 5 && !wasSaid;
       if (isOwed) this.counts['questions owed an answer']++;
       if (length > 1 || (length === 0 && isOwed))
         yield { rule: 'one answer', detail: `#${item.number}: comment ${comment.id} has ${length} answers` };
