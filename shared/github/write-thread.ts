@@ -1,5 +1,5 @@
 import type { Change, EffectOf } from '../core/effect.ts';
-import { marker } from '../core/marker.ts';
+import { marker, markersIn } from '../core/marker.ts';
 import { orUndefinedIfMissing } from './errors.ts';
 import { readReviewComments } from './review-comments.ts';
 import { withMarker } from './write-comment.ts';
@@ -17,8 +17,11 @@ export async function ensureThreadNotes(
   for (const { id, threadId, markers, body: current } of comments) {
     const key = markers.find((one) => Object.hasOwn(notes, one));
     if (!key || id !== threadId) continue;
-    const body = `${notes[key] ? notes[key] + NOTE_END : ''}${current.split(NOTE_END).at(-1)}`;
-    if (body === current) continue;
+    const parts = current.split(NOTE_END);
+    const body = `${notes[key] ? notes[key] + NOTE_END : ''}${parts.at(-1)}`;
+    // A note with a marker holds state, such as a withdrawal, which a plain note must not replace.
+    const holdsState = parts.length > 1 && markersIn(parts[0]!).length > 0;
+    if (body === current || holdsState) continue;
     const edit = write(target, 'PATCH /pulls/comments/{comment_id}', { comment_id: id, body });
     if (await orUndefinedIfMissing(edit)) changes.push({ type: 'thread-noted', key });
   }

@@ -27,8 +27,8 @@ export const answer: JobDefinition = {
   },
 
   missed: {
-    comment: ({ body, isReply, createdAtMs }, last) =>
-      (isReply || MAY_ASK.test(body)) && !last.hasSeen(createdAtMs) && 'it may have a question',
+    // A later finish proves nothing: that run may have resumed the answer to an earlier question.
+    comment: ({ body, isReply }) => (isReply || MAY_ASK.test(body)) && 'it may have a question',
   },
 
   resultSchema: v.unknown(),

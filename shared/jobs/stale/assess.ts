@@ -29,7 +29,7 @@ export function assess(
 ): Assessment {
   const { item } = conversation;
   const { record } = known;
-  const subject = { ...inOrder(withEdits(conversation, known)), config, nowMs, ...known };
+  const subject = { ...inOrder(withEdits(conversation, config, known)), config, nowMs, ...known };
   if (!item.isOpen) return afterClosing(subject);
 
   const byRules = whoseTurn(subject, config);
@@ -48,12 +48,14 @@ export function assess(
 }
 
 /** Triage that ran after our warning was prompted by a change, such as an edited description. */
-function withEdits(conversation: Conversation, { record }: Known): Conversation {
+function withEdits(conversation: Conversation, config: Config, { record }: Known): Conversation {
   const { item, events } = conversation;
   const atMs = record?.jobs.triage?.finished?.atMs;
   const warning = lastNotice(conversation, 'stale');
   if (!atMs || !warning || atMs <= warning.event.atMs) return conversation;
-  return { item, events: [...events, { kind: 'edited', atMs, actor: item.author, markers: [] }] };
+  // It may only have been late. That is enough to lift our warning, but not a maintainer's label.
+  const kind = handSetNeedsInfo({ ...conversation, config }) ? 'retriaged' : 'edited';
+  return { item, events: [...events, { kind, atMs, actor: item.author, markers: [] }] };
 }
 
 function standingWarning(subject: Case): PostedNotice | undefined {

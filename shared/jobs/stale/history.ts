@@ -122,6 +122,7 @@ export function isActivity(event: ItemEvent, item: Item, staleLabel: string): bo
     (isByAuthor(event, item) && isPerson(event.actor)) ||
     isPersonsPush(event) ||
     isVeto(event, staleLabel) ||
+    event.kind === 'retriaged' ||
     // While it was locked, its author could not answer.
     event.kind === 'unlocked'
   );

@@ -151,7 +151,7 @@ function followsHandSetNeedsInfo(subject: Case, answer: ItemEvent | undefined): 
   return Boolean(labelled && answer && subject.events.indexOf(labelled) < subject.events.indexOf(answer));
 }
 
-export function handSetNeedsInfo(subject: Case): ItemEvent | undefined {
+export function handSetNeedsInfo(subject: Conversation & Pick<Case, 'config'>): ItemEvent | undefined {
   const label = subject.config.labels.needsInfo;
   const last = hasName(subject.item.labels, label) ? lastLabelEvent(subject, label) : undefined;
   return last?.kind === 'labeled' && isPerson(last.actor) ? last : undefined;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, SECOND_MS } from '../../../shared/core/time.ts';
 import { STORES } from '../../support/stores.ts';
-import { githubToken, steps } from '../review/support.ts';
+import { finds, githubToken, steps } from '../review/support.ts';
 import { CHANGE, objection, reviewedPull, SOURCE } from './support.ts';
 
 const containing = (text: string) => expect.stringContaining(text);
@@ -172,4 +172,16 @@ test('with an empty store, as in a workflow, nothing is answered twice and a wit
   await app.settle();
   expect([replies().length, requests('answer').length]).toEqual([1, 1]);
   expect(app.summary(pull)).toContain('(withdrawn)');
+});
+
+test('a finding that is withdrawn after it was fixed keeps its withdrawal', async () => {
+  const { pull, thread, reply, push, model } = await reviewedPull();
+  Object.assign(model.script, finds());
+  await push(pull, { 'src/steps.js': steps(12, { 9: 'value9 * 2' }) });
+  expect(thread.body).toContain('**Fixed.**');
+
+  await reply('maintainer', 'It was never a fault.', objection('wrong'));
+  await push(pull, { 'src/steps.js': steps(12, { 9: 'value9 * 3' }) });
+
+  expect(thread.body).toMatch(/^\*\*Withdrawn\.\*\*/);
 });

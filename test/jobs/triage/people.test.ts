@@ -62,3 +62,21 @@ test('auto-close does not stay on an issue whose notice GitHub refuses', async (
 
   expect(app.labels(await app.open())).toEqual(['needs-human']);
 });
+
+test("a late first triage lifts our warning, and leaves a maintainer's needs-info", async () => {
+  const app = await startTriage({}, { only: undefined });
+  await app.runSchedule('sweep');
+  const issue = app.github.openIssue(BUG_REPORT);
+  app.github.addLabel(issue, 'needs-info');
+  app.github.takeEvents();
+  app.clock.advance(15 * DAY_MS);
+  await app.runSchedule('stale');
+  expect(app.labels(issue)).toEqual(['needs-info', 'stale']);
+
+  for (const schedule of ['sweep', 'sweep', 'stale'] as const) {
+    app.clock.advance(DAY_MS);
+    await app.runSchedule(schedule);
+  }
+
+  expect(app.labels(issue)).toEqual(['effort/small', 'needs-info', 'ready-for-code']);
+});
