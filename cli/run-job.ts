@@ -1,6 +1,6 @@
-import { type JobRecord, readRecord } from '../shared/core/item-record.ts';
+import { jobRecordOf, readRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
-import type { JobKind } from '../shared/core/task.ts';
+import type { JobKind, JobResults } from '../shared/core/task.ts';
 import { writesOf } from '../shared/runner/apply.ts';
 import { type RunReport, finished } from '../shared/runner/finish.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
@@ -24,26 +24,26 @@ export async function preview<Result>(run: (insist: boolean) => Promise<RunRepor
 }
 
 /** Runs one job on a GitHub item. */
-export async function runItemJob<Result>(
+export async function runItemJob<Kind extends JobKind>(
   terminal: Terminal,
-  job: JobKind,
+  job: Kind,
   { repository, number }: ItemReference,
   options: Flags,
-): Promise<JobOutput<Result>> {
+): Promise<JobOutput<JobResults[Kind]>> {
   const local = await localCheckouts(terminal, options);
   return withRepository(terminal, repository, options, async (connected) => {
     const services = { ...connected.services, ...local };
     async function run(insist: boolean) {
       const how = { write: options.apply ?? false, force: insist || options.force, only: job };
       const reports = await runWithFollowUps(services, connected.task(job, number), how);
-      return finished(reports.at(-1)!) as RunReport<Result>;
+      return finished(reports.at(-1)!);
     }
     if (!options.apply) return preview(run);
 
     const report = await run(false);
     const output = outputOf(report);
     const record = await readRecord(services.store, connected.github.id, number);
-    const { result, state } = (record?.jobs[job] ?? {}) as JobRecord<Result>;
+    const { result, state } = jobRecordOf(record, job);
     if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
     if (output.plan.result !== undefined) return output;
     if (report.isSkipped || (result === undefined && !report.plan)) return { ...output, isSkipped: true };

@@ -159,10 +159,10 @@ export interface WaitingItem {
 
 /**
  * What a job says about itself without being loaded. The webhook, the sweep, `explain` and `status` read only
- * this, so a definition imports nothing heavy.
+ * this, so a definition imports nothing heavy. `Whole` is all of the job's result, and `Result` what its schema keeps.
  */
-export interface JobDefinition<Result = unknown> {
-  load(): Promise<Job<object, Result>>;
+export interface JobDefinition<Result = unknown, Whole = Result> {
+  load(): Promise<Job<object, Whole>>;
   /** Undefined for a job on a whole repository. */
   runsOn: Applicability | undefined;
   /** By name and action, such as `issues.opened`. */
@@ -184,6 +184,10 @@ export interface JobDefinition<Result = unknown> {
   findingsFixed?(result: Result): number;
 }
 
+export type ResultOf<Definition> = Definition extends { load(): Promise<Job<object, infer Whole>> }
+  ? Whole
+  : never;
+
 export type JobTable = Record<JobKind, JobDefinition>;
 
 export function definitionsIn(jobs: JobTable): [JobKind, JobDefinition][] {
@@ -192,7 +196,7 @@ export function definitionsIn(jobs: JobTable): [JobKind, JobDefinition][] {
 
 /** Undefined when there is no result, or none that the job's schema accepts. */
 export function readResult<Result>(
-  { resultSchema }: JobDefinition<Result>,
+  { resultSchema }: JobDefinition<Result, unknown>,
   stored: unknown,
 ): Result | undefined {
   const parsed = stored === undefined ? undefined : v.safeParse(resultSchema, stored);

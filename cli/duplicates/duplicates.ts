@@ -60,7 +60,7 @@ export async function runDuplicates(
   }
   const reference = options.file === undefined ? parseItemReference(words[0]!) : undefined;
   const output = reference
-    ? await runItemJob<DuplicatesResult>(terminal, 'duplicates', reference, { ...options, repo: undefined })
+    ? await runItemJob(terminal, 'duplicates', reference, { ...options, repo: undefined })
     : await searchFromFile(terminal, words, options);
   const { plan, usage, isSkipped } = output;
   // A script would take any other text on stdout for a match.

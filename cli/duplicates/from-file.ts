@@ -2,9 +2,8 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { readListedPull } from '../../shared/github/index-reads.ts';
 import { toItem } from '../../shared/github/rest-shapes.ts';
-import { type RunReport, finished } from '../../shared/runner/finish.ts';
+import { finished } from '../../shared/runner/finish.ts';
 import { runJob } from '../../shared/runner/run.ts';
-import type { DuplicatesResult } from '../../shared/similar/find.ts';
 import { outputOf } from '../effects.ts';
 import { withRepository } from '../installation.ts';
 import type { LoadedItem } from '../item-file.ts';
@@ -56,6 +55,6 @@ export async function previewFile(terminal: Terminal, file: FileItem, directory:
     };
     const asOf = { conversation: { item, events: [] } };
     const report = await runJob(services, task('duplicates', number), { force: true, asOf });
-    return outputOf(finished(report) as RunReport<DuplicatesResult>);
+    return outputOf(finished(report));
   });
 }

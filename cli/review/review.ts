@@ -86,7 +86,7 @@ async function reviewPull(
       '--base, --head and --uncommitted are for a local branch. A pull request has its own.',
     );
   }
-  const output = await runItemJob<ReviewResult>(terminal, 'review', reference, options);
+  const output = await runItemJob(terminal, 'review', reference, options);
   const { plan, usage, changes, withheld } = output;
   if (!plan.result) return { skip: plan.summary };
   const done = changes.map(({ type }) => type.replace('-', ' ')).join(', ') || 'nothing had to change';

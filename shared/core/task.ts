@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import { InputError } from './errors.ts';
 
-/** The job table adds each job's name to this. */
-export interface JobNames {}
-export type JobKind = keyof JobNames;
+/** The job table adds each job's name to this, with the type of its result. */
+export interface JobResults {}
+export type JobKind = keyof JobResults;
 
 /** Jobs on a whole repository share the record of this item number, which no repository has. */
 export const WHOLE_REPOSITORY = 0;
@@ -55,6 +55,7 @@ export const JobTaskSchema = v.object({
   queue: v.optional(v.picklist(QUEUE_NAMES)),
 });
 export type JobTask = v.InferOutput<typeof JobTaskSchema>;
+export type TaskFor<Kind extends JobKind> = JobTask & { job: Kind };
 
 /** Where an item is. Tasks, records and run logs all start with it. */
 export type ItemAddress = Pick<JobTask, 'installationId' | 'repositoryId' | 'repository' | 'number'>;
@@ -63,7 +64,12 @@ export function addressOf({ installationId, repositoryId, repository, number }: 
   return { installationId, repositoryId, repository, number };
 }
 
-export function newTask(item: ItemAddress, job: JobKind, cause: string, nowMs: number): JobTask {
+export function newTask<Kind extends JobKind>(
+  item: ItemAddress,
+  job: Kind,
+  cause: string,
+  nowMs: number,
+): TaskFor<Kind> {
   return { job, ...addressOf(item), cause, firstSeenAt: new Date(nowMs).toISOString() };
 }
 

@@ -1,3 +1,4 @@
+import type { ResultOf } from '../job.ts';
 import { answer } from './answer/definition.ts';
 import { commands } from './commands/definition.ts';
 import { duplicates, index } from './duplicates/definition.ts';
@@ -23,7 +24,9 @@ export const JOBS = {
   inbox,
 };
 
-// This makes `JobKind` the names above, so that the compiler checks them everywhere.
+type Results = { [Kind in keyof typeof JOBS]: ResultOf<(typeof JOBS)[Kind]> };
+
+// This makes `JobKind` the names above, so that the compiler checks them and their results everywhere.
 declare module '../core/task.ts' {
-  interface JobNames extends Record<keyof typeof JOBS, true> {}
+  interface JobResults extends Results {}
 }

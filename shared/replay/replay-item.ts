@@ -4,18 +4,14 @@ import type { Config } from '../config/schema.ts';
 import { digest } from '../core/hash.ts';
 import type { RunRecord } from '../core/run-record.ts';
 import { JOB_ABORT_SECONDS } from '../core/limits.ts';
-import type { Plan } from '../core/plan.ts';
 import type { Conversation, Item } from '../core/subject.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { addUsage, NO_USAGE } from '../core/usage.ts';
 import { readConversation } from '../github/conversation.ts';
 import type { Job } from '../job.ts';
-import type { TriageResult } from '../jobs/triage/result.ts';
 import { finished } from '../runner/finish.ts';
 import { runJob } from '../runner/run.ts';
-import type { DuplicatesResult } from '../similar/find.ts';
 import { isSameThing } from '../similar/matches.ts';
-import type { ReviewResult } from '../jobs/review/result.ts';
 import type { Services } from '../runner/services.ts';
 import type { Connected } from '../runner/connect.ts';
 import { isDismissal, isRealReport, triageRowOf } from '../eval/measures.ts';
@@ -36,11 +32,11 @@ interface Scene extends Replay {
 }
 
 /** Undefined when the job does not apply. `reversals` is for the caller to fill in. */
-async function dryRun<Result>(
+async function dryRun<Kind extends ReplayedJob>(
   scene: Scene,
-  kind: ReplayedJob,
+  kind: Kind,
   { job, ...replaced }: { job?: Job } & Partial<Pick<Services, 'checkout'>> = {},
-): Promise<{ plan: Plan<Result>; reversals: string[] } | undefined> {
+) {
   const { services, config, filed } = scene;
   const { number, createdAtMs } = filed.item;
   const asOf = { conversation: filed, timeMs: createdAtMs, config, job };
@@ -58,7 +54,7 @@ async function dryRun<Result>(
     shadow: true,
     reversals,
   });
-  return { plan: plan as Plan<Result>, reversals };
+  return { plan, reversals };
 }
 
 async function replayTriage(scene: Scene, fix: past.Fix | undefined) {
@@ -68,7 +64,7 @@ async function replayTriage(scene: Scene, fix: past.Fix | undefined) {
     commit
       ? services.checkout({ ...request, commit })
       : Promise.reject(new Error('The default branch has no commit as old as this issue.'));
-  const run = await dryRun<TriageResult>(scene, 'triage', { checkout });
+  const run = await dryRun(scene, 'triage', { checkout });
   const plan = run?.plan;
   const passes = plan?.effects.some(({ type }) => type === 'enqueue') ?? false;
   if (!run || !plan?.result) return { passes };
@@ -92,7 +88,7 @@ async function replayTriage(scene: Scene, fix: past.Fix | undefined) {
 }
 
 async function replayDuplicates(scene: Scene): Promise<ReplayedCase['duplicates']> {
-  const run = await dryRun<DuplicatesResult>(scene, 'duplicates');
+  const run = await dryRun(scene, 'duplicates');
   if (!run?.plan.result) return undefined;
   const matches = [...run.plan.result.duplicates, ...run.plan.result.related];
   const truth = past.duplicateTruthOf(scene.whole, scene.github.fullName);
@@ -107,7 +103,7 @@ async function replayDuplicates(scene: Scene): Promise<ReplayedCase['duplicates'
 async function replayReview(scene: Scene): Promise<ReplayedCase['review']> {
   const { readReviewedRange, readReviewerComments, reviewJobAt } = await import('./review-of-day.ts');
   const range = await readReviewedRange(scene.github, scene.whole);
-  const run = await dryRun<ReviewResult>(scene, 'review', { job: reviewJobAt(range) });
+  const run = await dryRun(scene, 'review', { job: reviewJobAt(range) });
   if (!run?.plan.result) return undefined;
   const blocks = run.plan.result.event === 'REQUEST_CHANGES';
   if (blocks && range.wasMerged) run.reversals.push('it was merged as it was');

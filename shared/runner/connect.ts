@@ -1,5 +1,5 @@
 import { InputError } from '../core/errors.ts';
-import { newTask, requireRepositoryName, type JobKind, type JobTask } from '../core/task.ts';
+import { newTask, requireRepositoryName, type JobKind, type TaskFor } from '../core/task.ts';
 import { openRepository, repositoryClient, type Repository } from '../github/repository.ts';
 import { orUndefinedIfMissing } from '../github/errors.ts';
 import type { Services } from './services.ts';
@@ -11,7 +11,7 @@ export interface Connected {
   services: Services;
   github: Repository;
   installationId: number;
-  task: (job: JobKind, number: number, cause?: string) => JobTask;
+  task: <Kind extends JobKind>(job: Kind, number: number, cause?: string) => TaskFor<Kind>;
 }
 
 async function installationOf({ github: { app } }: Services, fullName: string): Promise<number> {

@@ -3,7 +3,7 @@ import { ConfigError } from '../config/problems.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError, GoneError, InputError, PermanentError } from '../core/errors.ts';
 import { JOB_ABORT_SECONDS, MAX_TASK_AGE_MS } from '../core/limits.ts';
-import { type JobTask, addressOf } from '../core/task.ts';
+import { type JobKind, type JobResults, type JobTask, type TaskFor, addressOf } from '../core/task.ts';
 import { SECOND_MS, HOUR_MS } from '../core/time.ts';
 import { NO_USAGE } from '../core/usage.ts';
 import { openRepository, type Repository } from '../github/repository.ts';
@@ -156,11 +156,11 @@ function logOutcome({ log }: RunContext, { outcome, summary, usage, run, deferra
 }
 
 /** Throws only when the store or the queue fails, and then the task must be delivered again. */
-export async function runJob(
+export async function runJob<Kind extends JobKind>(
   given: Services,
-  task: JobTask,
+  task: TaskFor<Kind>,
   { write = true, ...options }: RunOptions = {},
-): Promise<RunReport> {
+): Promise<RunReport<JobResults[Kind]>> {
   const services = write && !options.asOf ? given : dryServices(given);
   const { delivery, repository, number, job, cause } = task;
   const log = services.log.child({ delivery, repository, number, job, cause });
@@ -184,7 +184,8 @@ export async function runJob(
     await countPosts(work, ended.changes).catch((error: unknown) =>
       log.warn({ reason: reasonOf(error) }, 'could not count the posts'),
     );
-    return ended;
+    // Its plan came from the job that the task names.
+    return ended as RunReport<JobResults[Kind]>;
   } finally {
     clearTimeout(timer);
     // Aborts whatever the job left running, such as a parallel stage.

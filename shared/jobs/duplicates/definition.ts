@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { isMaintainer, isPerson } from '../../core/subject.ts';
 import { REPOSITORY_JOB, type JobDefinition } from '../../job.ts';
+import type { DuplicatesResult } from '../../similar/find.ts';
 
 const Matches = v.array(v.object({ number: v.number(), title: v.string(), reason: v.string() }));
 const ResultSchema = v.object({ duplicates: Matches, related: Matches });
@@ -11,7 +12,7 @@ function linesOf(matches: v.InferOutput<typeof Matches>) {
   }));
 }
 
-export const duplicates: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
+export const duplicates: JobDefinition<v.InferOutput<typeof ResultSchema>, DuplicatesResult> = {
   load: async () => (await import('./job.ts')).duplicatesJob,
 
   runsOn: {

@@ -3,6 +3,7 @@ import { isPerson, isPersonsCommit, type Conversation } from '../../core/subject
 import { SECOND_MS } from '../../core/time.ts';
 import type { JobDefinition } from '../../job.ts';
 import { placeOf } from './place.ts';
+import type { ReviewResult } from './result.ts';
 
 const Place = { file: v.string(), line: v.nullish(v.number()) };
 const listOf = <Entries extends v.ObjectEntries>(entries: Entries) =>
@@ -24,7 +25,7 @@ export function blockingReviewIds({ events }: Conversation): number[] {
   return ours.flatMap(({ id, reviewState }) => (id && reviewState === 'changes_requested' ? [id] : []));
 }
 
-export const review: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
+export const review: JobDefinition<v.InferOutput<typeof ResultSchema>, ReviewResult> = {
   load: async () => (await import('./job.ts')).reviewJob,
 
   runsOn: {

@@ -3,6 +3,7 @@ import { textDigest } from '../../core/item-record.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { hasName, isPerson, hasSecurityLabel } from '../../core/subject.ts';
 import type { Candidate, JobDefinition, LastRun, Trigger } from '../../job.ts';
+import type { TriageResult } from './result.ts';
 
 const ResultSchema = v.object({
   triage_metadata: v.object({
@@ -28,7 +29,7 @@ function isUnchanged({ item, config }: Candidate, { finished, state }: LastRun):
   return finished !== undefined && item.updatedAtMs <= finished.atMs && finished.text === textDigest(item);
 }
 
-export const triage: JobDefinition<v.InferOutput<typeof ResultSchema>> = {
+export const triage: JobDefinition<v.InferOutput<typeof ResultSchema>, TriageResult> = {
   load: async () => (await import('./job.ts')).triageJob,
 
   runsOn: {
