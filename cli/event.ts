@@ -5,8 +5,8 @@ import { EventSchema } from '../shared/core/event.ts';
 import { parseInput, parseJsonInput } from '../shared/core/validate.ts';
 import { isSkip, type Skip } from '../shared/job.ts';
 import { JOBS } from '../shared/jobs/table.ts';
-import { connect, requireCredentials, type Connected } from '../shared/runner/connect.ts';
-import { routedEvents, routeOf, type Route } from '../shared/runner/route.ts';
+import { connect, requireCredentials } from '../shared/runner/connect.ts';
+import { routedEvents, routeOf, taskOf, type RoutedEvent } from '../shared/runner/route.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import { MAX_DELIVERY_BYTES } from '../shared/runner/webhook.ts';
 import { withLocalServices } from './local.ts';
@@ -14,13 +14,6 @@ import { print } from './output.ts';
 import { readTextFile } from './read-file.ts';
 import type { Terminal, Flags } from './terminal.ts';
 import { printReports } from './workflow/report.ts';
-
-export interface RoutedEvent extends Route {
-  repository: string;
-  number: number;
-  cause: string;
-  commentedAt: string | undefined;
-}
 
 const PayloadSchema = v.looseObject({
   action: v.optional(v.string()),
@@ -50,12 +43,6 @@ export async function readEvent(
     cause,
     commentedAt: payload.comment?.created_at,
   };
-}
-
-export function taskOf(connected: Connected, { job, number, cause, next, intent, commentedAt }: RoutedEvent) {
-  const task = connected.task(job, number, cause);
-  // A run may wait its turn, or be run again days later. The command that started it still counts.
-  return { ...task, next, intent, firstSeenAt: commentedAt ?? task.firstSeenAt };
 }
 
 export async function runEvent(

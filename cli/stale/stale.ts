@@ -3,14 +3,16 @@ import { filesInFolder } from '../../shared/config/local-files.ts';
 import { byUrgency } from '../../shared/core/attention.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { dayOf } from '../../shared/core/time.ts';
-import { findingOf, type Finding } from '../../shared/jobs/stale/finding.ts';
+import { asOneRun, findingOf, type Finding } from '../../shared/jobs/stale/finding.ts';
+import { requireExemptLabels } from '../../shared/jobs/stale/label-check.ts';
 import { providerNameFrom } from '../../shared/model/settings.ts';
 import { readNamedConfig } from '../config/file.ts';
 import { oneLine } from '../../shared/format.ts';
-import { print, printJson, table } from '../output.ts';
-import type { Terminal } from '../terminal.ts';
-import { asOneRun, requireExemptLabels, type StaleOptions } from './one-run.ts';
+import { notifierFor, print, printJson, table } from '../output.ts';
+import type { Flags, Terminal } from '../terminal.ts';
 import { readConversations } from './from-file.ts';
+
+type StaleOptions = Flags & { from?: string; now?: number };
 
 async function fromFile(terminal: Terminal, path: string, options: StaleOptions): Promise<Finding[]> {
   const config =
@@ -24,7 +26,7 @@ async function fromFile(terminal: Terminal, path: string, options: StaleOptions)
     : undefined;
   const rules = { config, nowMs: options.now ?? Date.now(), hasModel: model !== undefined };
   const findings = conversations.map((conversation) => findingOf(conversation, rules));
-  return asOneRun(terminal, findings, config, model);
+  return asOneRun(findings, config, model, notifierFor(terminal));
 }
 
 const MAX_WAITING_SHOWN = 15;
@@ -64,7 +66,7 @@ export async function stale(
   if (options.from !== undefined && repository === undefined)
     findings = await fromFile(terminal, options.from, options);
   else if (options.from === undefined && repository !== undefined)
-    findings = await (await import('./live.ts')).surveyRepository(terminal, repository, options);
+    findings = await (await import('./live.ts')).fromGitHub(terminal, repository, options);
   else throw new InputError('Name a repository, or give --from FILE, but not both.');
   if (options.json)
     printJson(

@@ -2,9 +2,18 @@
 import type { WebhookEvent } from '../core/event.ts';
 import type { JobTask } from '../core/task.ts';
 import { definitionsIn, type JobTable, type Skip } from '../job.ts';
+import type { Connected } from './connect.ts';
 
 export interface Route extends Pick<JobTask, 'job' | 'next' | 'intent'> {
   delayMs?: number;
+}
+
+/** An event that a command or a workflow was given. */
+export interface RoutedEvent extends Route {
+  repository: string;
+  number: number;
+  cause: string;
+  commentedAt: string | undefined;
 }
 
 /** Every event that some job uses, by name and action, such as `issues.opened`. */
@@ -27,6 +36,12 @@ export function routeOf(jobs: JobTable, name: string, event: WebhookEvent): Rout
     intent: triggers.find(({ intent }) => intent)?.intent,
     delayMs: triggers.find(({ delayMs }) => delayMs)?.delayMs,
   };
+}
+
+export function taskOf(connected: Connected, { job, number, cause, next, intent, commentedAt }: RoutedEvent) {
+  const task = connected.task(job, number, cause);
+  // A run may wait its turn, or be run again days later. The command that started it still counts.
+  return { ...task, next, intent, firstSeenAt: commentedAt ?? task.firstSeenAt };
 }
 
 function isFromBot({ sender, comment }: WebhookEvent): boolean {

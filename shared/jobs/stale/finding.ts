@@ -1,8 +1,9 @@
 /** One item's assessment as the daily run and the command line list it, and the cap on a run's steps. */
 import type { Config } from '../../config/schema.ts';
 import type { Attention } from '../../core/attention.ts';
+import { mapConcurrently } from '../../core/concurrency.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
-import type { Model } from '../../core/ports.ts';
+import { silentLog, type Model, type ModelSource } from '../../core/ports.ts';
 import type { Conversation } from '../../core/subject.ts';
 import { readResult } from '../../job.ts';
 import type { Known } from './assess.ts';
@@ -70,4 +71,26 @@ export function withinCap<Step extends { action: string; isStuck?: boolean }>(
     .filter(({ action }) => STEP_ORDER.includes(action))
     .sort((first, second) => rank(first) - rank(second))
     .slice(0, cap);
+}
+
+const READINGS_AT_ONCE = 4;
+
+/** What one run would do: a step past the cap is left for a later one. With `source`, the model reads those within it. */
+export async function asOneRun(
+  findings: Finding[],
+  { stale: { maxActions } }: Config,
+  source: ModelSource | undefined,
+  warn: (line: string) => void,
+): Promise<Finding[]> {
+  const steps = findings.map((finding) => ({ action: stepOf(finding), isStuck: finding.isStuck, finding }));
+  const later = new Set(withinCap(steps, Infinity).slice(maxActions));
+  if (later.size > 0) warn(`${later.size} more are due, past the cap of ${maxActions} a run.`);
+  const model = source?.open({ signal: new AbortController().signal, log: silentLog });
+  return mapConcurrently(steps, READINGS_AT_ONCE, async (step): Promise<Finding> => {
+    const { action, finding } = step;
+    if (!later.has(step)) return model && finding.read ? finding.read(model) : finding;
+    if (action === 'read') return { ...finding, read: undefined };
+    const reason = `due to ${action}, but past the cap of ${maxActions} a run`;
+    return { ...finding, action: 'none', reason, read: undefined };
+  });
 }

@@ -1,4 +1,5 @@
 import type { Config } from '../../config/schema.ts';
+import { InputError } from '../../core/errors.ts';
 import { hasName } from '../../core/subject.ts';
 import { similarLabel } from '../../config/labels.ts';
 
@@ -29,4 +30,11 @@ export function checkExemptLabels({ stale, ignore }: Config, repositoryLabels: s
     }
   }
   return check;
+}
+
+/** Throws for a misspelt label. Gives a note for each one that the repository lacks. */
+export function requireExemptLabels(config: Config, labels: string[]): string[] {
+  const { mismatches, absent } = checkExemptLabels(config, labels);
+  if (mismatches.length === 0) return absent;
+  throw new InputError(`${mismatches.join('\n')}\nNothing is warned or closed until that is mended.`);
 }
