@@ -1,9 +1,9 @@
 /** Whichever way a job is started, the same items are left alone. */
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
+import type { Summary } from '../cli/replay/summary.ts';
 import { startServer } from '../cli/serve/serve.ts';
 import { CONFIG_PATH } from '../shared/config/schema.ts';
 import type { Effect } from '../shared/core/effect.ts';
@@ -192,6 +192,24 @@ describe.each(SETTINGS)('%s', { timeout: 120_000 }, (_, options) => {
       if (options.mode === 'shadow') expect(scene.github.writes).toEqual([]);
     },
   );
+
+  // It has no --apply. When the items were filed, nothing but their author could put one off limits.
+  test.each([
+    ['triage', undefined],
+    ['duplicates', 'pulls'],
+    ['review', 'pulls'],
+  ] as const)('replay asks %s about each item as it was filed, and writes nothing', async (job, kind) => {
+    const { cli, github, namesOf } = await startScene({ ...options, kind });
+    const writesBefore = github.writes.length;
+
+    const { stdout } = await cli('replay', 'acme/widgets', '--jobs', job, '--json');
+
+    const { cases, failed } = JSON.parse(stdout) as Summary;
+    const judged = namesOf(cases.flatMap((one) => (one[job] ? one.number : [])));
+    expect(judged).toEqual(CASES.filter((name) => name !== 'ignored author'));
+    expect(failed).toEqual([]);
+    expect(github.writes).toHaveLength(writesBefore);
+  });
 });
 
 test.skipIf(!firestoreHost)('the job function gives the same answers', { timeout: 120_000 }, async () => {
@@ -211,8 +229,9 @@ test.skipIf(!firestoreHost)('the job function gives the same answers', { timeout
     startFunction('job', jobPort, env),
   ]);
   onTestFinished(() => Promise.all(functions.map((running) => running.kill())).then(() => {}));
+  const url = `http://127.0.0.1:${webhookPort}`;
   async function work() {
-    await scene.deliverAll(`http://127.0.0.1:${webhookPort}`);
+    await scene.deliverAll(url);
     await tasks.drain({ includeDelayed: true });
   }
 
@@ -222,17 +241,17 @@ test.skipIf(!firestoreHost)('the job function gives the same answers', { timeout
   scene.github.setFile(CONFIG_PATH, 'ignore: { authors: [ignored-author] }\nduplicates: { issues: false }');
   await work();
   expect(scene.postedOn()).toEqual(['ordinary']);
-});
 
-test('replay asks the same of each issue as it was filed, when only its author was ignored', async () => {
-  const { cli, github, env } = await startScene({ mode: 'shadow', hasRecords: false });
-
-  await cli('replay', 'acme/widgets', '--jobs', 'triage', '--export', 'cases');
-
-  const cases = readFileSync(join(env.REPOKEEPER_DATA_DIR, 'cases/triage.jsonl'), 'utf8').trim().split('\n');
-  const authors = cases.map((line) => github.item((JSON.parse(line) as { number: number }).number).author);
-  expect(authors).toEqual(['ordinary', 'told-to-ignore', 'locked', 'closed', 'confidential']);
-  expect(github.writes).toEqual([]);
+  // With a store: once the comments are deleted, only the record knows of the `ignore`.
+  const { github } = scene;
+  const { item } = scene.items.find(({ name }) => name === 'told to ignore')!;
+  github.comment(item, { author: 'maintainer', body: '/repokeeper ignore' });
+  await fetch(url, { method: 'POST', ...github.signedDelivery(github.takeEvents().at(-1)!) });
+  await tasks.drain({ includeDelayed: true });
+  for (const comment of github.commentsOn(item)) github.deleteComment(comment);
+  const writesBefore = github.writes.length;
+  await work();
+  expect(github.writes).toHaveLength(writesBefore);
 });
 
 test('the sweep lists no search that the configuration has turned off', async () => {

@@ -13,10 +13,10 @@ import { workTreeRoot, writeTextFile } from '../work-tree.ts';
 type WorkflowOptions = Flags & { workflow?: string | true };
 
 /** Where this copy of Repokeeper was cloned from, at its commit. */
-async function ownAddress(terminal: Terminal): Promise<string | undefined> {
-  const repository = existsSync(packagePath('.git')) && (await repositoryOfRemote(terminal, packagePath()));
+async function ownAddress(terminal: Terminal, clone: string): Promise<string | undefined> {
+  const repository = existsSync(join(clone, '.git')) && (await repositoryOfRemote(terminal, clone));
   if (!repository) return undefined;
-  const { commit, gitDirectory } = await openLocalCheckout(terminal, { repo: packagePath() });
+  const { commit, gitDirectory } = await openLocalCheckout(terminal, { repo: clone });
   const pushed = await runGit(gitDirectory, [
     'for-each-ref',
     '--contains',
@@ -31,8 +31,12 @@ async function ownAddress(terminal: Terminal): Promise<string | undefined> {
   return `${repository}@${commit}`;
 }
 
-export async function initWorkflow(terminal: Terminal, { workflow, repo = '.', force }: WorkflowOptions) {
-  const action = workflow === true ? await ownAddress(terminal) : workflow;
+export async function initWorkflow(
+  terminal: Terminal,
+  { workflow, repo = '.', force }: WorkflowOptions,
+  ownFolder = packagePath(),
+) {
+  const action = workflow === true ? await ownAddress(terminal, ownFolder) : workflow;
   if (!action || !/^[\w-]+\/[\w.-]+@[\w./-]+$/.test(action))
     throw new InputError(
       "Name Repokeeper's repository on GitHub and a commit or tag: --workflow OWNER/NAME@REF.",

@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
+import { initWorkflow } from '../../cli/workflow/init.ts';
 import { neededTriggers, WORKFLOW_PATH } from '../../infra/workflow/template.ts';
 import type { Check } from '../../shared/core/check.ts';
 import { EventSchema } from '../../shared/core/event.ts';
@@ -9,7 +10,7 @@ import { isSkip, type JobTable } from '../../shared/job.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { routeOf } from '../../shared/runner/route.ts';
 import { overLoopback } from '../github/support.ts';
-import { runCli } from '../support/cli.ts';
+import { fakeTerminal, runCli } from '../support/cli.ts';
 import { createGitRepository } from '../support/git-repository.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 import { actionsOf } from '../support/github/routes/actions.ts';
@@ -74,6 +75,22 @@ test('init --workflow writes the workflow once, and prints the policy that it ne
     stderr: expect.stringContaining('--force'),
   });
   expect(await init('acme/repokeeper@v2', '--force')).toMatchObject({ exitCode: 0 });
+});
+
+test("init --workflow pins Repokeeper's own commit, and refuses one that is not pushed", async () => {
+  const own = createGitRepository({ 'action.yml': 'name: Repokeeper' });
+  own.git('remote', 'add', 'origin', 'https://github.com/acme/repokeeper.git');
+  own.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
+  const commit = own.commit({ 'README.md': 'Changed here' });
+  const cwd = createGitRepository({ 'README.md': 'Widgets' }).directory;
+  const init = () => initWorkflow(fakeTerminal({ cwd }).terminal, { workflow: true }, own.directory);
+
+  await expect(init()).rejects.toThrow(`${commit} is not on GitHub`);
+  expect(existsSync(join(cwd, WORKFLOW_PATH))).toBe(false);
+
+  own.git('update-ref', 'refs/remotes/origin/main', commit);
+  await init();
+  expect(readFileSync(join(cwd, WORKFLOW_PATH), 'utf8')).toContain(`uses: acme/repokeeper@${commit}`);
 });
 
 describe('doctor', () => {
