@@ -14,6 +14,7 @@ import { confusionOf, describeConfusion, describeScores, describeSpend } from '.
 import { openLocalCheckout } from '../local-checkout.ts';
 import { print, printJson } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
+import { EarlierIssueSchema, earlierIssuesOf } from './earlier.ts';
 import { subjectOf } from './subject.ts';
 
 const TriageCaseSchema = v.object({
@@ -25,6 +26,7 @@ const TriageCaseSchema = v.object({
   body: v.nullish(v.string(), ''),
   /** Those it was filed with. Unlike `label`, the triage sees them. */
   filed_labels: v.nullish(v.array(v.string()), []),
+  earlier_issues: v.nullish(v.array(EarlierIssueSchema)),
   ...TriageTruthSchema.entries,
 });
 type TriageCase = v.InferOutput<typeof TriageCaseSchema>;
@@ -47,6 +49,7 @@ async function runCase(terminal: Terminal, options: EvalOptions, testCase: Triag
       decide: (tools) =>
         decideTriage(subject, tools, {
           readProject: async () => (commit ? projectInCheckout(await tools.checkout()) : UNKNOWN_PROJECT),
+          readEarlier: async () => earlierIssuesOf(subject, testCase.earlier_issues ?? []),
           qualityOnly: !commit,
         }),
     },

@@ -93,6 +93,24 @@ test('with a model it scores verdicts, effort, files and cost, and a recording g
   expect([replayed.scores, server.turns]).toEqual([live.scores, 6]);
 });
 
+test("the quality stage sees the nearest of a case's earlier issues, with their labels", async () => {
+  const server = await startGeminiServer(triageAnswers());
+  onTestFinished(() => server.close());
+  const earlier_issues = [
+    { number: 1, title: 'Add a dark theme', labels: ['feature'] },
+    { number: 2, title: 'Watches stop', body: 'They break after a restart.', labels: ['question'] },
+  ];
+  const cwd = scratchFolder({
+    'cases.jsonl': jsonLines([{ id: 1, title: 'Watches break', earlier_issues }]),
+  });
+
+  await evaluate(cwd, server.env);
+
+  expect(server.turns).toBe(1);
+  expect(server.requests[0]?.prompt).toContain('#2 Watches stop [question]');
+  expect(server.requests[0]?.prompt).not.toContain('dark theme');
+});
+
 const many = <Row>(row: (id: number) => Row) =>
   jsonLines(Array.from({ length: 30 }, (_, id) => ({ id, repo: 'a/b', number: id, ...row(id) })));
 
