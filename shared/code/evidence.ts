@@ -20,7 +20,7 @@ interface EvidenceOptions {
 }
 
 // The pack is sent again at each turn of the exploration.
-const EVIDENCE_TOKENS = 3700;
+const EVIDENCE_TOKENS = 3400;
 // The rest of a prompt is for the instructions, the report and what the tools return.
 const PROMPT_SHARE = 0.3;
 const LISTED_FILES = 40;

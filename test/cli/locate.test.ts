@@ -39,7 +39,7 @@ test('locate fetches the repository of an issue on GitHub', async () => {
 
   const { stdout } = await runCli(['locate', 'acme/widgets#1'], { env: github.environment });
 
-  expect(stdout).toMatch(/ 1\. src\/money\.ts .*\n {4}changed by earlier commits/);
+  expect(stdout).toMatch(/ 1\. src\/money\.ts .*\n {4}changed by similar commits/);
 });
 
 test('locate exits with 2 and the cause outside a repository', async () => {

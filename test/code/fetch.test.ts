@@ -75,7 +75,7 @@ test('a fetched commit ranks exactly as a full clone does, and so do the next on
     expect(fetched).toEqual(
       await locate(await openCheckout({ directory: repository.directory, revision }), issue),
     );
-    expect(fetched.files.find(({ path }) => path === 'src/money.ts')?.reasons[0]).toMatch(/earlier commits/);
+    expect(fetched.files.find(({ path }) => path === 'src/money.ts')?.reasons[0]).toMatch(/similar commits/);
   }
 });
 

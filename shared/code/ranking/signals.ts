@@ -14,7 +14,7 @@ export interface Signal {
 
 // Signals with one reason are explained together.
 const SHARES_WORDS = "has the issue's words";
-const LIKE_COMMITS = 'changed by earlier commits with similar messages';
+const LIKE_COMMITS = 'changed by similar commits';
 
 const atLeast = (least: number): WeightRange => [least, Infinity];
 const exactly = (weight: number): WeightRange => [weight, weight];
@@ -43,7 +43,7 @@ export const SIGNALS = {
   commitsLikeIssue: { reason: LIKE_COMMITS, shortlistWeight: 1.2 },
   commitsLikeTitle: { reason: LIKE_COMMITS, shortlistWeight: 1.2 },
   namedLikeTest: { reason: 'its test matches the issue', shortlistWeight: 0.4 },
-  changedWithTest: { reason: 'often changed with tests that match the issue', shortlistWeight: 0.8 },
+  changedWithTest: { reason: 'changed with matching tests', shortlistWeight: 0.8 },
 
   recentlyChanged: { shortlistWeight: 0.4 },
   branching: { shortlistWeight: 1 },
