@@ -3,12 +3,13 @@ import type { Stage, StageInput } from '../../../core/ports.ts';
 import { rulesFor, withRules, type Rule } from '../../../memory/rules.ts';
 import { globMatcher } from '../../../text/globs.ts';
 import type { ChangedFile } from '../change-set.ts';
-import { type Finding } from '../finding.ts';
+import type { Finding } from '../finding.ts';
 import { placeOf } from '../place.ts';
 import type { Entry } from '../../../review-ledger.ts';
 import type { Redactor } from '../redactor.ts';
 import { freshLines } from '../seen.ts';
 import { conventionsFor, type Convention } from '../../../code/conventions.ts';
+import { shortenReport } from '../../../code/shorten-report.ts';
 import { changedCount, type Part } from './parts.ts';
 import { QUICK_STAGE, REVIEW_STAGE, RuledAnswerSchema, type Answer } from './stages.ts';
 
@@ -101,8 +102,8 @@ export function reviewRequest(part: Part, background: Background): [Stage<Answer
   const conventionCharacters = Math.min(MAX_CONVENTION_CHARACTERS, config.maxDiffTokens);
   const untrusted = sections(background, {
     conventions: conventionsFor(paths, background.conventions, conventionCharacters),
-    pull_request: [title, description.slice(0, MAX_DESCRIPTION_CHARACTERS)],
-    issue_spec: [background.specs.join('\n').slice(0, MAX_SPEC_CHARACTERS)],
+    pull_request: [title, shortenReport(description, MAX_DESCRIPTION_CHARACTERS)],
+    issue_spec: [shortenReport(background.specs.join('\n'), MAX_SPEC_CHARACTERS)],
     spec_steps: background.steps.map((step, index) => `${index + 1}. ${step}`),
     other_changed_files: otherFiles(paths, background),
     diff: [part.map(({ text }) => text).join('\n\n')],
