@@ -1,4 +1,5 @@
 /** What a repository says about itself: read the same way from GitHub and from a clone. */
+import { LRUCache } from 'lru-cache';
 import type { Checkout } from '../../code/checkout.ts';
 import { cut } from '../../code/excerpts.ts';
 import { folderOf } from '../../code/file-kinds.ts';
@@ -20,6 +21,7 @@ export interface Project {
 export const UNKNOWN_PROJECT: Project = { about: '', templates: [], labels: [] };
 
 const MAX_TEMPLATES = 8;
+const MAX_CACHED_TEMPLATES = 200;
 const MAX_TEMPLATE_BYTES = 64 * 1024;
 const README_HEAD_CHARACTERS = 12_000;
 const OPENING_CHARACTERS = 450;
@@ -41,9 +43,15 @@ function openingOf(readme: string): string {
   return cut(prose.join('\n').replace(/ {2,}/g, ' '), OPENING_CHARACTERS);
 }
 
-function readTemplates(paths: string[], read: (path: string) => Promise<string | undefined>) {
-  const chosen = paths.filter(isTemplatePath).slice(0, MAX_TEMPLATES);
-  return Promise.all(chosen.map(async (path) => parseTemplate(path, (await read(path)) ?? '')));
+/** By repository, path and blob id, so an entry never goes out of date. It spares each issue a request a template. */
+const knownTemplates = new LRUCache<string, Template>({ max: MAX_CACHED_TEMPLATES });
+
+async function readTemplate(github: Repository, { path, sha }: { path: string; sha: string }) {
+  const key = `${github.id} ${path} ${sha}`;
+  const template =
+    knownTemplates.get(key) ?? (await parseTemplate(path, (await readFile(github, path)) ?? ''));
+  knownTemplates.set(key, template);
+  return template;
 }
 
 /** Through the API, so that an issue which ends at the first stage costs no checkout. */
@@ -53,13 +61,13 @@ export async function projectOnGitHub(github: Repository): Promise<Project> {
     orUndefinedIfMissing(request(github, 'GET /readme', {})),
     orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path: TEMPLATE_FOLDER })),
   ]);
-  const paths = (Array.isArray(listing?.data) ? listing.data : [])
-    .filter(({ type, size }) => type === 'file' && size <= MAX_TEMPLATE_BYTES)
-    .map(({ path }) => path);
+  const files = (Array.isArray(listing?.data) ? listing.data : [])
+    .filter(({ type, path, size }) => type === 'file' && isTemplatePath(path) && size <= MAX_TEMPLATE_BYTES)
+    .slice(0, MAX_TEMPLATES);
   const opening = openingOf(Buffer.from(readme?.data.content ?? '', 'base64').toString());
   return {
     about: `${github.description}\n${opening}`.trim(),
-    templates: await readTemplates(paths, (path) => readFile(github, path)),
+    templates: await Promise.all(files.map((file) => readTemplate(github, file))),
     labels,
   };
 }
@@ -67,14 +75,17 @@ export async function projectOnGitHub(github: Repository): Promise<Project> {
 export async function projectInCheckout(checkout: Checkout): Promise<Project> {
   const paths = [...(await checkout.blobIds()).keys()];
   const readmes = paths.filter((path) => /(^|\/)readme(\.\w+)?$/i.test(path));
-  const [readme] = README_FOLDERS.flatMap((folder) => readmes.filter((path) => folderOf(path) === folder));
-  async function readSmall(path: string) {
-    const text = (await checkout.readText(path)) ?? '';
-    return Buffer.byteLength(text) <= MAX_TEMPLATE_BYTES ? text : undefined;
-  }
+  const [readme = ''] = README_FOLDERS.flatMap((folder) =>
+    readmes.filter((path) => folderOf(path) === folder),
+  );
+  const templates = paths.filter(isTemplatePath).slice(0, MAX_TEMPLATES);
+  const texts = await checkout.readTexts([readme, ...templates]);
+  const small = [...texts].filter(
+    ([path, text]) => path !== readme && Buffer.byteLength(text) <= MAX_TEMPLATE_BYTES,
+  );
   return {
-    about: openingOf((readme && (await checkout.readText(readme))) ?? ''),
-    templates: await readTemplates(paths, readSmall),
+    about: openingOf(texts.get(readme) ?? ''),
+    templates: await Promise.all(small.map(([path, text]) => parseTemplate(path, text))),
     labels: [],
   };
 }

@@ -89,6 +89,20 @@ test("the repository's own template, sent back unfilled, costs no turn", async (
   expect(app.labels(issue)).toEqual(['auto-close']);
 });
 
+test('a template is fetched once, and again when it changes', async () => {
+  const path = '.github/ISSUE_TEMPLATE/crash.md';
+  const app = await startTriage({}, { files: { [path]: 'Say what crashed.\n' } });
+  const reads = () => app.github.requests.filter((request) => request.path.endsWith('crash.md')).length;
+  await app.open({ title: '[Bug]: ', body: 'Say what crashed.' });
+  await app.open({ title: '[Bug]: ', body: 'Say what crashed.' });
+  expect(reads()).toBe(1);
+
+  app.github.setFiles({ [path]: 'Paste the whole log.\n' });
+  const issue = await app.open({ title: '[Bug]: ', body: 'Paste the whole log.' });
+
+  expect([reads(), app.model.turns, app.labels(issue)]).toEqual([2, 0, ['auto-close']]);
+});
+
 test('a feature request is labelled, and nothing is posted', async () => {
   const app = await startTriage({ quality: qualityAnswer('FEATURE') });
   const issue = await app.open();
