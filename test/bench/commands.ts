@@ -1,27 +1,37 @@
-/** `commands OTHER_BUILD [name]`: each command's CPU time beside another build's, such as the last release's. */
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+/**
+ * `commands OTHER_BUILD ISSUES REPOSITORY [name]`: each command's time beside another build's, such as the last
+ * release's. ISSUES is JSON lines of `{title, body}`. `name` picks commands by a pattern.
+ */
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { table } from '../../cli/output.ts';
-import { createGitRepository } from '../support/git-repository.ts';
+import { findGitDirectory } from '../../shared/code/git.ts';
 import { FakeGitHub } from '../support/github/index.ts';
-import { measureNode } from '../support/measured-process.ts';
-import { BUG_REPORT, SOURCE_FILE, TRIAGE_FILES } from '../support/triage-answers.ts';
+import { measureNode, type Measured } from '../support/measured-process.ts';
+import { BUG_REPORT } from '../support/triage-answers.ts';
 import { buildForBenchmark, giveUpOnIssue, median } from './measure.ts';
 
 const ROUNDS = 7;
-const [other, only = ''] = process.argv.slice(2);
-if (!other) throw new Error('Name the folder of the other build, which holds dist/.');
+const ISSUES = 100;
+const EVAL_CASES = 5;
+const [other = '', issuesPath = '', directory = '', only = ''] = process.argv.slice(2);
 
-const CHANGE = { 'src/tax.ts': 'export const tax = (price: number) => price * 0.2;\n' };
-const clone = createGitRepository(TRIAGE_FILES);
-const base = clone.git('rev-parse', 'HEAD');
-const head = clone.commit(CHANGE);
+const issues = readFileSync(issuesPath, 'utf8')
+  .split('\n', ISSUES)
+  .map((line) => JSON.parse(line) as { title: string; body: string })
+  .map(({ title, body }, index) => ({ title, body, number: index + 1, created_at: '2020-01-01T00:00:00Z' }));
+const gitDirectory = await findGitDirectory(directory);
+const git = (...args: string[]) =>
+  execFileSync('git', ['--git-dir', gitDirectory, ...args], { encoding: 'utf8' }).trim();
+const [base, head] = [git('rev-parse', 'HEAD~5'), git('rev-parse', 'HEAD')];
+const files = git('diff', '--name-only', base, head).split('\n');
 
 const COMMANDS = [
   'triage issue.md --repo clones/acme/widgets',
   'locate issue.md --repo clones/acme/widgets',
-  'review --base HEAD~1 --repo clones/acme/widgets',
+  'review --base HEAD~5 --repo clones/acme/widgets',
   'stale --from stale.json',
   'config check config.yml --offline',
   'config schema',
@@ -52,50 +62,59 @@ const COMMANDS = [
 /** A GitHub, a data folder and input files of its own, in which issue 1 has been triaged. */
 async function setUp(build: string) {
   const github = await new FakeGitHub().listen();
-  const repository = github.createRepository({ files: TRIAGE_FILES });
+  github.limits.lift();
+  const repository = github.createRepository({ gitDirectory });
   github.openIssue(BUG_REPORT);
-  github.openIssue({ ...BUG_REPORT, author: 'other' });
+  const { title, body } = issues[0]!;
+  github.openIssue({ title, body, author: 'other' });
   const event = github.takeEvents().at(-1)!.payload;
-  github.openPullRequest({ changes: CHANGE });
+  github.openPullRequest({ base, head });
+  for (const issue of issues.slice(1)) github.openIssue({ title: issue.title, body: issue.body });
+
   const cwd = mkdtempSync(join(tmpdir(), 'repokeeper-bench-'));
-  const issue = { ...BUG_REPORT, repo: 'acme/widgets', number: 1, created_at: '2020-01-01T00:00:00Z' };
-  const files = {
-    'issue.md': `${BUG_REPORT.title}\n\n${BUG_REPORT.body}`,
+  const items = issues.map((issue) => ({ ...issue, repo: 'acme/widgets' }));
+  const cases = items
+    .slice(-EVAL_CASES)
+    .map((item) => ({ ...item, id: item.number, base_commit: base, head_commit: head, files }));
+  const asLines = (rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');
+  const inputs = {
+    'issue.md': `${title}\n\n${body}`,
     'config.yml': 'mode: shadow',
-    'stale.json': [{ issue, timeline: [] }],
-    'event.json': event,
-    'items.jsonl': issue,
-    'cases.jsonl': { ...issue, id: 1, base_commit: base, head_commit: head, files: [SOURCE_FILE] },
+    'stale.json': JSON.stringify(issues.map((issue) => ({ issue, timeline: [] }))),
+    'event.json': JSON.stringify(event),
+    'items.jsonl': asLines(items),
+    'cases.jsonl': asLines(cases),
   };
-  for (const [name, content] of Object.entries(files))
-    writeFileSync(join(cwd, name), typeof content === 'string' ? content : JSON.stringify(content));
-  clone.git('clone', '--quiet', '.', join(cwd, 'clones/acme/widgets'));
+  for (const [name, content] of Object.entries(inputs)) writeFileSync(join(cwd, name), content);
+  git('clone', '--quiet', '--shared', gitDirectory, join(cwd, 'clones/acme/widgets'));
   // With a webhook secret, `doctor` would ping a server.
   const env = { ...github.environment, GITHUB_WEBHOOK_SECRET: '', REPOKEEPER_DATA_DIR: join(cwd, 'data') };
 
-  async function cpuMs(command: string): Promise<number> {
+  async function measure(command: string): Promise<Measured> {
     if (command.startsWith('retry')) await giveUpOnIssue(env.REPOKEEPER_DATA_DIR, repository.id, 1);
     const run = await measureNode([join(build, 'dist/cli/main.js'), ...command.split(' ')], env, cwd);
     if (run.exitCode !== 0) throw new Error(`${build}: ${command} failed: ${run.stdout}${run.stderr}`);
-    return run.cpuMs;
+    return run;
   }
-  await cpuMs('triage acme/widgets#1 --apply');
-  return { cpuMs, close: () => github.close().then(() => rmSync(cwd, { recursive: true })) };
+  await measure('triage acme/widgets#1 --apply');
+  return { measure, close: () => github.close().then(() => rmSync(cwd, { recursive: true })) };
 }
 
 const builds = [await setUp(other), await setUp(process.env['BENCH_BUILD'] ?? buildForBenchmark())];
-const rows = [['CPU ms', 'other', 'this', 'ratio']];
+const rows = [['ms', 'CPU: other', 'this', 'ratio', 'elapsed: other', 'this', 'ratio']];
 try {
   for (const command of COMMANDS) {
-    const times = builds.map((): number[] => []);
+    const runs = builds.map((): Measured[] => []);
     // They take turns, so that a busy machine slows them alike.
     for (let round = 0; round < ROUNDS; round++)
-      for (const [index, { cpuMs }] of builds.entries()) times[index]!.push(await cpuMs(command));
-    const [before = 0, after = 0] = times.map(median);
-    rows.push([command, before.toFixed(0), after.toFixed(0), (after / before).toFixed(2)]);
+      for (const [index, { measure }] of builds.entries()) runs[index]!.push(await measure(command));
+    const cells = (['cpuMs', 'wallMs'] as const).flatMap((clock) => {
+      const [before = 0, after = 0] = runs.map((own) => median(own.map((run) => run[clock])));
+      return [before.toFixed(0), after.toFixed(0), (after / before).toFixed(2)];
+    });
+    rows.push([command, ...cells]);
   }
 } finally {
   console.log(table(rows).join('\n'));
   await Promise.all(builds.map(({ close }) => close()));
-  clone.remove();
 }

@@ -8,7 +8,7 @@ import { buildForBenchmark } from './measure.ts';
 const BENCHMARKS: Record<string, string> = {
   webhook: '',
   startup: '',
-  commands: 'OTHER_BUILD [name]',
+  commands: 'OTHER_BUILD ISSUES REPOSITORY [name]',
   triage: '',
   review: '[repository]',
   insight: '',
