@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { openCheckout, type Checkout } from '../shared/code/checkout.ts';
-import { runGit } from '../shared/code/git.ts';
 import type { CheckoutRequest } from '../shared/runner/services.ts';
 import { cacheDirectory } from './data-directory.ts';
 import type { Terminal, Flags } from './terminal.ts';
@@ -28,23 +27,4 @@ export async function localCheckouts(terminal: Terminal, options: Flags) {
   const checkout = ({ commit = rev, signal }: CheckoutRequest) =>
     openLocalCheckout(terminal, { repo, rev: commit }, signal);
   return { checkout };
-}
-
-/** The `owner/name` of a clone's GitHub remote. `upstream` comes first: in a fork, the issues are there. */
-export async function repositoryOfRemote(terminal: Terminal, directory = '.'): Promise<string | undefined> {
-  const { gitDirectory } = await openLocalCheckout(terminal, { repo: directory });
-  const listing = await runGit(gitDirectory, ['config', '--get-regexp', '^remote\\..*\\.url$'], {
-    allowedExitCodes: [0, 1],
-  });
-  const server = terminal.env['GITHUB_SERVER_URL'] ?? '';
-  const hosts = ['github.com', URL.canParse(server) ? new URL(server).hostname : ''];
-  const remotes = [
-    ...listing.matchAll(
-      /^remote\.(\S+)\.url (?:\w+:\/\/)?(?:[^@/\s]+@)?([^:/\s]+)(?::\d+)?[:/]([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/gm,
-    ),
-  ]
-    .map(([, name, host = '', repository]) => ({ name, host, repository }))
-    .filter(({ host }) => hosts.includes(host.toLowerCase()));
-  const named = (wanted: string) => remotes.find(({ name }) => name === wanted);
-  return (named('upstream') ?? named('origin') ?? remotes[0])?.repository;
 }

@@ -3,7 +3,8 @@ import { maskSecrets } from './text/secrets.ts';
 import { cleanText } from './text/visible.ts';
 
 export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
+  // The first use of a locale loads its data, which takes a short command a tenth of its time.
+  return Number.isInteger(count) && count < 1000 ? String(count) : count.toLocaleString('en-US');
 }
 
 /** A single decision often costs less than a cent. */

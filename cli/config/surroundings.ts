@@ -6,7 +6,7 @@ import { filesInFolder } from '../../shared/config/local-files.ts';
 import type { ConfigFile } from '../../shared/config/parse.ts';
 import { messageOf } from '../../shared/core/errors.ts';
 import type { Repository } from '../../shared/github/repository.ts';
-import { repositoryOfRemote } from '../local-checkout.ts';
+import { repositoryOfRemote } from '../remote.ts';
 import type { Terminal } from '../terminal.ts';
 
 /** GitHub's own limit. */

@@ -13,7 +13,7 @@ import { appAccess } from '../../shared/github/client.ts';
 import { repositoryClient, type GitHubApi } from '../../shared/github/repository.ts';
 import { checkRuntime } from '../../shared/runner/ping.ts';
 import { EXIT } from '../failure.ts';
-import { repositoryOfRemote } from '../local-checkout.ts';
+import { repositoryOfRemote } from '../remote.ts';
 import { withLocalServices, type LocalServices } from '../local.ts';
 import { print, printJson } from '../output.ts';
 import { withStoredApp } from '../serve/stored-app.ts';

@@ -7,7 +7,7 @@ import { runJob } from '../../shared/runner/run.ts';
 import { outputOf } from '../effects.ts';
 import { withRepository } from '../installation.ts';
 import type { LoadedItem } from '../item-file.ts';
-import { repositoryOfRemote } from '../local-checkout.ts';
+import { repositoryOfRemote } from '../remote.ts';
 import { print } from '../output.ts';
 import type { Terminal } from '../terminal.ts';
 

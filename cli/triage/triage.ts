@@ -8,7 +8,7 @@ import { projectInCheckout } from '../../shared/jobs/triage/project.ts';
 import { runOffline, withJobOn } from '../../shared/runner/offline.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
-import { repositoryOfRemote } from '../local-checkout.ts';
+import { repositoryOfRemote } from '../remote.ts';
 import { openOffline } from '../local-tools.ts';
 import { print, printJson } from '../output.ts';
 import { preview, runItemJob } from '../run-job.ts';

@@ -5,7 +5,8 @@ import { neededTriggers, policyCommand, WORKFLOW_PATH, workflowText } from '../.
 import { runGit } from '../../shared/code/git.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
-import { openLocalCheckout, repositoryOfRemote } from '../local-checkout.ts';
+import { openLocalCheckout } from '../local-checkout.ts';
+import { repositoryOfRemote } from '../remote.ts';
 import { print } from '../output.ts';
 import type { Terminal, Flags } from '../terminal.ts';
 import { workTreeRoot, writeTextFile } from '../work-tree.ts';

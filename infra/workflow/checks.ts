@@ -1,8 +1,8 @@
 /** What `doctor` asks GitHub about a repository that runs Repokeeper as a workflow. */
 import * as v from 'valibot';
-import { parse } from 'yaml';
 import { failed, ok, runCheck, warning, type Check, type Finding } from '../../shared/core/check.ts';
 import { parseInput } from '../../shared/core/validate.ts';
+import { yaml } from '../../shared/core/yaml.ts';
 import { ifRefused } from '../../shared/github/errors.ts';
 import { readFile } from '../../shared/github/reads.ts';
 import type { RepositoryClient } from '../../shared/github/repository.ts';
@@ -116,7 +116,7 @@ export async function* checkWorkflows(github: RepositoryClient, jobs: JobTable):
         const why = state === 'disabled_inactivity' ? ' after 60 days with no activity' : '';
         return failed(`is disabled${why}. Enable it under Actions: ${html_url}`);
       }
-      on = parseInput(WorkflowSchema, parse((await readFile(github, path)) ?? ''), path).on;
+      on = parseInput(WorkflowSchema, yaml().parse((await readFile(github, path)) ?? ''), path).on;
       return examineTriggers(jobs, on);
     });
     const triggers = Object.keys(on ?? {});

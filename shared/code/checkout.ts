@@ -1,8 +1,8 @@
-import { stat } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
 import { lazy } from '../core/concurrency.ts';
 import { InputError } from '../core/errors.ts';
 import { isBinary, listTree, streamBlobs } from './git-objects.ts';
-import { findGitDirectory, GitError, runGit } from './git.ts';
+import { findGitDirectory, runGit } from './git.ts';
 import { grepCommit, type GrepQuery, type GrepResult } from './grep.ts';
 
 /** One commit, read as git objects: nothing in it is executed and no symlink is followed. */
@@ -26,6 +26,8 @@ export interface Checkout {
 
 export const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 
+const CACHED_CHARACTERS = 2_000_000;
+
 export type CheckoutSource = Pick<Checkout, 'gitDirectory' | 'commit'> &
   Partial<Pick<Checkout, 'cacheDirectory' | 'signal' | 'historyDirectory'>>;
 
@@ -35,12 +37,24 @@ export function checkoutAt(source: CheckoutSource): Checkout {
 
   const blobIds = lazy(() => listTree(gitDirectory, commit, signal));
 
+  // Tools and stages come back to the same few files, and each read would start a git process.
+  const recent = new LRUCache<string, string>({
+    maxSize: CACHED_CHARACTERS,
+    sizeCalculation: (text) => text.length + 1,
+  });
+
   async function readTexts(paths: readonly string[]): Promise<Map<string, string>> {
     const ids = await blobIds();
-    const wanted = new Set(paths.flatMap((path) => ids.get(path) ?? []));
-    const textsById = new Map<string | undefined, string>();
-    for await (const { blobId, content } of streamBlobs(gitDirectory, [...wanted], MAX_TEXT_BYTES, signal)) {
-      if (!isBinary(content)) textsById.set(blobId, new TextDecoder().decode(content));
+    const wanted = [...new Set(paths.flatMap((path) => ids.get(path) ?? []))];
+    const textsById = new Map<string | undefined, string | undefined>(
+      wanted.map((id) => [id, recent.get(id)]),
+    );
+    const unread = wanted.filter((id) => !recent.has(id));
+    for await (const { blobId, content } of streamBlobs(gitDirectory, unread, MAX_TEXT_BYTES, signal)) {
+      if (isBinary(content)) continue;
+      const text = new TextDecoder().decode(content);
+      textsById.set(blobId, text);
+      recent.set(blobId, text);
     }
     const texts = paths.map((path) => [path, textsById.get(ids.get(path))] as const);
     return new Map(texts.flatMap(([path, text]) => (text === undefined ? [] : [[path, text]])));
@@ -79,17 +93,7 @@ interface OpenCheckoutOptions extends Pick<CheckoutSource, 'cacheDirectory' | 's
 
 export async function openCheckout(options: OpenCheckoutOptions): Promise<Checkout> {
   const { directory, revision = 'HEAD', cacheDirectory, signal } = options;
-  const stats = await stat(directory).catch(() => undefined);
-  if (!stats) throw new InputError(`The repository ${directory} does not exist.`);
-  if (!stats.isDirectory()) throw new InputError(`${directory} is a file, not a git repository.`);
-  const gitDirectory = await findGitDirectory(directory, signal).catch((error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-    throw new InputError(
-      error.stderr.includes('not a git repository')
-        ? `${directory} is not a git repository: expected a work tree or a bare repository.`
-        : `git cannot open ${directory}: ${error.stderr}`,
-    );
-  });
+  const gitDirectory = await findGitDirectory(directory, signal);
   const commit = await resolveCommit(gitDirectory, revision, signal);
   if (!commit) {
     throw new InputError(

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { InputError } from '../core/errors.ts';
 import { readAtMost } from '../core/streams.ts';
@@ -174,8 +174,18 @@ async function revParse(directory: string, flag: string, signal?: AbortSignal): 
 }
 
 /** The git directory of a bare repository, or of a work tree or any folder in one. */
-export function findGitDirectory(directory: string, signal?: AbortSignal): Promise<string> {
-  return revParse(directory, '--absolute-git-dir', signal);
+export async function findGitDirectory(directory: string, signal?: AbortSignal): Promise<string> {
+  if (!existsSync(directory)) throw new InputError(`The repository ${directory} does not exist.`);
+  if (!statSync(directory).isDirectory())
+    throw new InputError(`${directory} is a file, not a git repository.`);
+  return revParse(directory, '--absolute-git-dir', signal).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    throw new InputError(
+      error.stderr.includes('not a git repository')
+        ? `${directory} is not a git repository: expected a work tree or a bare repository.`
+        : `git cannot open ${directory}: ${error.stderr}`,
+    );
+  });
 }
 
 export function findWorkTree(directory: string, signal?: AbortSignal): Promise<string> {

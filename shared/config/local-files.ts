@@ -1,17 +1,23 @@
 /** The places on this machine that a configuration is read from. */
 import { createReadStream, lstatSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Checkout } from '../code/checkout.ts';
 import { runGit } from '../code/git.ts';
 import { messageOf } from '../core/errors.ts';
+import { getOrInsert } from '../core/lists.ts';
 import { NOT_A_FILE, type FileSource } from './load.ts';
 import { MAX_CONFIG_BYTES } from './parse.ts';
 
 /** Links inside the repository are followed, as GitHub follows them. */
 export function filesInCommit({ gitDirectory, commit, signal }: Checkout): FileSource {
+  const listings = new Map<string, Promise<string>>();
   return async (path) => {
-    if (!(await runGit(gitDirectory, ['ls-tree', commit, '--', path], { signal }))) return undefined;
+    const folder = `${posix.dirname(path)}/`;
+    const listing = await getOrInsert(listings, folder, () =>
+      runGit(gitDirectory, ['ls-tree', '-z', '--name-only', commit, '--', folder], { signal }),
+    );
+    if (!listing.split('\0').includes(path)) return undefined;
     const input = `${commit}:${path}\n`;
     const output = await runGit(gitDirectory, ['cat-file', '--batch', '--follow-symlinks'], {
       input,

@@ -1,5 +1,6 @@
 import type { Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
+import { formatCount } from '../../format.ts';
 import type { TIERS } from '../../review-ledger.ts';
 import { SEVERITIES } from '../../severities.ts';
 
@@ -67,7 +68,7 @@ export function byImportance(first: Ranked, second: Ranked): number {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 const FILLER = new Set(

@@ -70,7 +70,7 @@ export function headline(review: Review): string {
 
 /** What ran, and on how much. */
 export function coverage({ engine, checkers, hasReadHistory, readCount, fileCount }: Review): string {
-  const ran = new Intl.ListFormat('en-GB').format(['the built-in rules', ...checkers.ran]);
+  const ran = ['the built-in rules', ...checkers.ran].join(', ').replace(/, (?!.*, )/, ' and ');
   const failed =
     (checkers.failed.length > 0 ? ` ${checkers.failed.join(' and ')} failed to run.` : '') +
     (hasReadHistory
