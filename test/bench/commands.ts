@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { table } from '../../cli/output.ts';
 import { findGitDirectory } from '../../shared/code/git.ts';
+import { SECOND_MS } from '../../shared/core/time.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 import { measureNode, type Measured } from '../support/measured-process.ts';
 import { BUG_REPORT } from '../support/triage-answers.ts';
@@ -61,7 +62,9 @@ const COMMANDS = [
 
 /** A GitHub, a data folder and input files of its own, in which issue 1 has been triaged. */
 async function setUp(build: string) {
-  const github = await new FakeGitHub().listen();
+  // Items are opened a second apart, as in life: the index reads those of the newest second again at each look.
+  let secondsAgo = ISSUES;
+  const github = await new FakeGitHub({ now: () => Date.now() - secondsAgo * SECOND_MS }).listen();
   github.limits.lift();
   const repository = github.createRepository({ gitDirectory });
   github.openIssue(BUG_REPORT);
@@ -69,7 +72,11 @@ async function setUp(build: string) {
   github.openIssue({ title, body, author: 'other' });
   const event = github.takeEvents().at(-1)!.payload;
   github.openPullRequest({ base, head });
-  for (const issue of issues.slice(1)) github.openIssue({ title: issue.title, body: issue.body });
+  for (const issue of issues.slice(1)) {
+    secondsAgo--;
+    github.openIssue({ title: issue.title, body: issue.body });
+  }
+  secondsAgo = 0;
 
   const cwd = mkdtempSync(join(tmpdir(), 'repokeeper-bench-'));
   const items = issues.map((issue) => ({ ...issue, repo: 'acme/widgets' }));
