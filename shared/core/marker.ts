@@ -14,6 +14,9 @@ export function markersIn(body: string): string[] {
 /** Starts the key of each reply in a review thread. Those are not on the item's timeline. */
 export const THREAD_KEY = 'thread/';
 
+/** Starts the key of a question to the reporter that, unlike a `needs-info` notice, starts no countdown. */
+export const OPEN_QUESTION_KEY = 'question/';
+
 /** Our comment as a reader sees it. */
 export function withoutMarkers(body: string): string {
   return body.replace(/<!-- repokeeper[:-][^>]*-->/g, '').trim();

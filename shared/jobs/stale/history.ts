@@ -1,6 +1,6 @@
 /** What a timeline says about activity and our notices. */
 import type { Config } from '../../config/schema.ts';
-import { parseNoticeKey, type Notice } from '../../core/marker.ts';
+import { OPEN_QUESTION_KEY, parseNoticeKey, type Notice } from '../../core/marker.ts';
 import {
   hasName,
   isPerson,
@@ -34,6 +34,9 @@ export function lastNotice({ events }: Conversation, kind: Notice['kind']): Post
   events.forEach((event, index) => {
     const notice = event.markers.map(parseNoticeKey).find((candidate) => candidate?.kind === kind);
     if (notice) last = { ...notice, event, index };
+    // A later question takes the place of the earlier one, whose countdown ends with it.
+    if (kind === 'needs-info' && event.markers.some((key) => key.startsWith(OPEN_QUESTION_KEY)))
+      last = undefined;
   });
   return last;
 }

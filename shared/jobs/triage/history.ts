@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Config } from '../../config/schema.ts';
 import { digest } from '../../core/hash.ts';
 import { textDigest } from '../../core/item-record.ts';
-import { parseNoticeKey, withoutMarkers } from '../../core/marker.ts';
+import { OPEN_QUESTION_KEY, parseNoticeKey, withoutMarkers } from '../../core/marker.ts';
 import {
   commentsIn,
   isMaintainer,
@@ -27,9 +27,6 @@ export const STATES = [
   'NEEDS_HUMAN',
 ] as const;
 export type TriageState = (typeof STATES)[number];
-
-/** A question that starts no clock: the stale job does not know this kind. */
-export const OPEN_QUESTION = 'question';
 
 /** A verdict, and the version of the report that it was about. */
 const DecisionSchema = v.looseObject({
@@ -72,7 +69,7 @@ export function lastPostedDecision(conversation: Conversation): Decision | undef
 }
 
 export function isQuestionKey(key: string): boolean {
-  return key.startsWith(`${OPEN_QUESTION}/`) || parseNoticeKey(key)?.kind === 'needs-info';
+  return key.startsWith(OPEN_QUESTION_KEY) || parseNoticeKey(key)?.kind === 'needs-info';
 }
 
 export function isClosingNoticeKey(key: string): boolean {

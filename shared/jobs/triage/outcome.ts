@@ -1,7 +1,7 @@
 /** The outcomes that send an issue back or to a person: a state, its labels, and what to say. Pure. */
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
-import { marker, noticeKey } from '../../core/marker.ts';
+import { marker, noticeKey, OPEN_QUESTION_KEY } from '../../core/marker.ts';
 import { isPerson, lastLabelEvent, wasRemovedByOthers, reporterComments } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import type { Label } from '../../github/reads.ts';
@@ -14,7 +14,6 @@ import {
   hasMaintainerActed,
   isClosingNoticeKey,
   isQuestionKey,
-  OPEN_QUESTION,
   type OurComment,
   type TriageState,
   type Version,
@@ -127,12 +126,13 @@ export function ask(findings: Findings, situation: Situation, question: string):
     return needsHuman(situation, `still unclear after ${asked.length} questions`);
   }
 
-  // An unanswered notice ends in closing, so only a model's NEEDS_INFO on an issue never accepted starts one.
+  // An unanswered notice ends in closing, so only a model's NEEDS_INFO on an issue that nobody took up starts one.
   const { engine, exploration } = findings.result;
-  const startsClock = engine === 'model' && !exploration && !findings.isSensitive && !situation.wasTriaged;
+  const isTakenUp = situation.wasTriaged || hasMaintainerActed(conversation);
+  const startsClock = engine === 'model' && !exploration && !findings.isSensitive && !isTakenUp;
   const key = startsClock
     ? noticeKey({ kind: 'needs-info', id: version.reportId })
-    : `${OPEN_QUESTION}/${version.reportId}`;
+    : OPEN_QUESTION_KEY + version.reportId;
   const body = signed(
     paragraphs(text, config.triage.messages.questionFooter),
     'NEEDS_INFO',
