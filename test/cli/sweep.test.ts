@@ -88,6 +88,17 @@ test('a backlog can be filtered and reversed, and leaves alone what a maintainer
   expect(await list('--label', 'security')).toEqual([2]);
 });
 
+test('a backlog leaves alone an answered issue that the store already knows', async () => {
+  const { github, cli, daysAgo } = await listeningGitHub();
+  const issues = daysAgo(100, () => [github.openIssue({ title: 'One' }), github.openIssue({ title: 'Two' })]);
+  github.setFile('.github/repokeeper.yml', 'mode: shadow');
+  await cli([...BACKLOG, '--apply']);
+  github.setFile('.github/repokeeper.yml', 'mode: live');
+  github.comment(issues[0]!, { author: 'maintainer', body: 'I can reproduce it.' });
+
+  expect(numbersIn(await cli(BACKLOG))).toEqual([2]);
+});
+
 test('--label-only sets kinds in one turn each, and neither it nor a later sweep comments or starts a clock', async () => {
   const { github, cli, daysAgo } = await listeningGitHub();
   github.ensureLabel(github.repository, { name: 'kind/bug' });

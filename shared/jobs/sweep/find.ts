@@ -69,7 +69,7 @@ async function missedFirstRuns(
   });
 }
 
-/** For items that this store has never seen, only the comments show a maintainer's `ignore`, or their answer. */
+/** Only the comments show a maintainer's answer, or their `ignore` on an item that this store has never seen. */
 async function leftAlone({ github, backlog }: Finder, items: Item[]): Promise<Set<number>> {
   const commented = items.filter(({ commentCount }) => commentCount > 0);
   const { timelines } = await readTimelines(github, commented);
@@ -103,10 +103,13 @@ export async function findPage(
       .reverse()
       .flat();
     owed.push(...(await missedFirstRuns(finder, rows, records)));
-    const unknown = rows.filter(
-      (item, index) => !records[index] && owed.some(({ number }) => number === item.number),
+    // A record does not say whether a maintainer has answered, so a backlog asks before any new work.
+    const toRead = rows.filter((item, index) =>
+      owed.some(
+        ({ number, isNew }) => number === item.number && (!records[index] || (finder.backlog && isNew)),
+      ),
     );
-    const ignored = await leftAlone(finder, unknown);
+    const ignored = await leftAlone(finder, toRead);
     owed = owed.filter(
       ({ number, job }) => !ignored.has(number) || finder.jobs[job].runsOn?.ignored === 'always',
     );
