@@ -2,6 +2,7 @@
 import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
+import { getOrInsert } from '../../core/lists.ts';
 import { hasName, sameName, hasSecurityLabel, type Conversation } from '../../core/subject.ts';
 import type { Label } from '../../github/reads.ts';
 import { isChosenByOthers } from './labels.ts';
@@ -15,18 +16,35 @@ export function labelChoices(existing: Label[], config: Config): Label[] {
   const { triage, labels, ignore } = config;
   const isAllowed = labelMatcher(triage.allowedLabels);
   const reserved = [...Object.values(labels), ...ignore.labels, triage.needsTriageLabel];
-  return existing
-    .filter(({ name }) => isAllowed(name) && !hasName(reserved, name) && !hasSecurityLabel([name]))
-    .slice(0, MAX_CHOICES);
+  const allowed = existing.filter(
+    ({ name }) => isAllowed(name) && !hasName(reserved, name) && !hasSecurityLabel([name]),
+  );
+  // The groups take turns, so that a hundred areas do not crowd out the priorities.
+  const groups = new Map<string | undefined, Label[]>();
+  const turns = allowed.map((label) => ({
+    label,
+    turn: getOrInsert(groups, groupsOf(label.name)[0], () => []).push(label),
+  }));
+  const kept = turns.sort((first, second) => first.turn - second.turn).slice(0, MAX_CHOICES);
+  return allowed.filter((label) => kept.some((one) => one.label === label));
 }
 
-/** `area` for `area/cli` or `area: cli`, `p` for `P1`. An issue gets one label of a group. */
-function groupOf(label: string): string {
-  return (/^[^/:]+(?=[/:])|^[a-z](?=-|\d+\b)/i.exec(label)?.[0] ?? label).toLowerCase();
+/**
+ * `area` for `area/cli` or `area: cli`, `p` for `P1`. Plain words may name their group at either end, as in
+ * `priority-low` and `low priority`.
+ */
+function groupsOf(label: string): string[] {
+  const name = label.toLowerCase();
+  const prefix = /^[^/:]+(?=[/:])|^[a-z](?=-|\d+\b)/.exec(name)?.[0];
+  if (prefix) return [prefix];
+  const [first, ...rest] = name.match(/[\p{L}\d]+/gu) ?? [];
+  return first && rest.length > 0 ? [first, `… ${rest.at(-1)}`] : [name];
 }
 
+/** An issue gets one label of a group. */
 export function inGroupOf(label: string, names: string[]): string[] {
-  return names.filter((name) => groupOf(name) === groupOf(label));
+  const groups = groupsOf(label);
+  return names.filter((name) => groupsOf(name).some((group) => groups.includes(group)));
 }
 
 /** `replaced` are the others of their groups. A group in which a person has chosen is left alone. */

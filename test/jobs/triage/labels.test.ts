@@ -4,7 +4,7 @@ import { parseConfig } from '../../../shared/config/load.ts';
 import { DEFAULT_CONFIG } from '../../../shared/config/schema.ts';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import type { AppOptions } from '../../support/app.ts';
-import { qualityAnswer } from '../../support/triage-answers.ts';
+import { BUG_REPORT, qualityAnswer } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
 
 const THEIRS = [
@@ -48,6 +48,27 @@ test("the repository's own labels stand in for ours, and none is created", async
     ['status/need-information'],
   ]);
   expect(app.github.repository.labels).toHaveLength(THEIRS.length);
+});
+
+test.each([
+  ['priority-low', 'priority-high'],
+  ['low priority', 'high priority'],
+])("a maintainer's %s is not joined by %s", async (theirs, proposed) => {
+  const repository = { labels: [theirs, proposed, 'area-cli', 'area-core'] };
+  const config = { triage: { allowedLabels: ['*priority*', 'area-*'] } };
+  const app = await start([proposed, 'area-cli', 'area-core'], config, { repository });
+  const issue = app.github.openIssue(BUG_REPORT);
+  app.github.addLabel(issue, theirs);
+  await app.settle();
+
+  expect(app.labels(issue)).toEqual(['area-cli', 'effort/small', theirs]);
+});
+
+test('many areas do not crowd out the priorities', async () => {
+  const areas = Array.from({ length: 85 }, (_, index) => `area/a${index}`);
+  const app = await start(['priority/p1'], ALLOWED, { repository: { labels: [...areas, 'priority/p1'] } });
+
+  expect(app.labels(await app.open())).toContain('priority/p1');
 });
 
 test('an unanswered question is closed under the adopted label too', async () => {
