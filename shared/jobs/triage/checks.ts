@@ -86,16 +86,29 @@ export async function verifyExploration(answer: ExplorerAnswer, checkout: Checko
   };
 }
 
-function isNewTestPath(path: string): boolean {
-  const isPlain = (part: string) => /^[^\\:\p{Cc}]+$/u.test(part) && !/^(\.\.?|\.git|~)$/i.test(part);
-  return path.split('/').every(isPlain) && isTestPath(path);
+function isInsideRepository(path: string): boolean {
+  return path.split('/').every((part) => /^[^\\:\p{Cc}]+$/u.test(part) && !/^(\.\.?|\.git|~)$/i.test(part));
+}
+
+/** A feature may need new files. They belong in the steps, since `files_to_modify` promises files that exist. */
+export function withNewFilesAsSteps(answer: SpecAnswer, files: FileSet): SpecAnswer {
+  const { files_to_modify: named, steps } = answer.workable_spec.implementation_plan;
+  const added = tidyPaths(named).filter((path) => !files.has(path) && isInsideRepository(path));
+  const plan = {
+    files_to_modify: tidyPaths(named).filter((path) => !added.includes(path)),
+    steps: [...added.map((path) => `Create \`${path}\`.`), ...steps],
+  };
+  return { ...answer, workable_spec: { ...answer.workable_spec, implementation_plan: plan } };
 }
 
 export function checkSpec({ workable_spec: spec }: SpecAnswer, files: FileSet): string | undefined {
   const paths = spec.implementation_plan.files_to_modify;
   const testFile = tidyTestFile(spec.testing_strategy.test_file);
   // An existing file need not look like a test: some languages keep tests beside the code they test.
-  const isUsable = testFile === NOT_APPLICABLE || files.has(testFile) || isNewTestPath(testFile);
+  const isUsable =
+    testFile === NOT_APPLICABLE ||
+    files.has(testFile) ||
+    (isInsideRepository(testFile) && isTestPath(testFile));
   const faults = [
     absentFrom(files, 'files_to_modify', paths),
     complaint('files_to_modify', tidyPaths(paths).filter(isTestPath), 'is a test. Name it in test_file.'),

@@ -19,6 +19,7 @@ import {
   tidyPaths,
   tidyTestFile,
   verifyExploration,
+  withNewFilesAsSteps,
 } from './checks.ts';
 import { gatherHandoff } from './handoff.ts';
 import { ownTexts, reportSections, type Report } from './report.ts';
@@ -29,7 +30,7 @@ import {
   type TriageResult,
   type WorkableSpec,
 } from './result.ts';
-import { CODE_EXPLORER, EFFORT, SPEC_GENERATOR } from './stages.ts';
+import { CODE_EXPLORER, EFFORT, SPEC_GENERATOR, type SpecAnswer } from './stages.ts';
 
 /** The evidence without its long text, which is cheaper to gather again than to store. */
 type Ranking = Omit<Evidence, 'text'>;
@@ -38,7 +39,7 @@ interface Code {
   checkout: Checkout;
   ranking: Ranking;
   evidenceText(): Promise<string>;
-  facts?: string;
+  isFeature?: boolean;
 }
 
 /** The skills speak of a fault. This turns them to a feature. */
@@ -102,7 +103,7 @@ async function explore(report: Report, code: Code, tools: Tools, model: Model): 
   const answer = await tools.stage('code_explorer', async () =>
     model.run(CODE_EXPLORER, {
       untrusted: { ...reportSections(report), evidence: await code.evidenceText() },
-      facts: code.facts,
+      facts: code.isFeature ? FEATURE_FACTS : undefined,
       guidance: withRules(
         tools.config.triage.guidance.codeExplorer,
         tools.config.rules,
@@ -162,12 +163,14 @@ async function planFix(report: Report, code: Code, exploration: Exploration, too
 
   // A stage that 0.1.0 saved has no reproduction.
   async function writeSpec(): Promise<WorkableSpec & Partial<Pick<Handoff, 'reproduction'>>> {
-    const { workable_spec: spec, reproduction } = await model.run(SPEC_GENERATOR, {
+    const amend = (answer: SpecAnswer) => (code.isFeature ? withNewFilesAsSteps(answer, files) : answer);
+    const answer = await model.run(SPEC_GENERATOR, {
       untrusted,
-      facts: code.facts,
+      facts: code.isFeature ? FEATURE_FACTS : undefined,
       guidance: guide(guidance.specGenerator),
-      check: (candidate) => checkSpec(candidate, files),
+      check: (candidate) => checkSpec(amend(candidate), files),
     });
+    const { workable_spec: spec, reproduction } = amend(answer);
     const { implementation_plan: plan, testing_strategy: testing } = spec;
     const testFile = tidyTestFile(testing.test_file);
     const framework = testFile === NOT_APPLICABLE ? undefined : await findTestFramework(checkout, testFile);
@@ -201,8 +204,7 @@ export async function analyse(
   tools: Tools,
 ): Promise<{ result: TriageResult; checkout: Checkout }> {
   const { model } = tools;
-  const facts = gate.triage_metadata.quality === 'FEATURE' ? FEATURE_FACTS : undefined;
-  const code = { ...(await readCode(report, tools)), facts };
+  const code = { ...(await readCode(report, tools)), isFeature: gate.triage_metadata.quality === 'FEATURE' };
   const { checkout, ranking } = code;
   const finish = (parts: Partial<TriageResult>, metadata?: Partial<TriageResult['triage_metadata']>) => ({
     checkout,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { qualityAnswer } from '../../support/triage-answers.ts';
+import { qualityAnswer, SOURCE_FILE, specAnswer } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
 
 test('the event and the folded spec hold the reproduction, lines, related files, test command and conventions', async () => {
@@ -42,4 +42,17 @@ test("a maintainer's plan command gives a feature a spec, which an edit renews; 
     expect.stringContaining('This is a feature'),
     expect.stringContaining('Commas and spaces.'),
   ]);
+});
+
+test('a plan may name a file that does not exist yet', async () => {
+  const spec = specAnswer({ files: [SOURCE_FILE, 'src/currency.ts'] });
+  const script = { quality: qualityAnswer('FEATURE'), spec_generator: spec };
+  const app = await startTriage(script, { only: ['triage', 'commands'] });
+  const issue = await app.open();
+  await app.say(issue, '/repokeeper plan', 'maintainer');
+
+  expect(app.ourComments(issue).join()).toContain('1. Create `src/currency.ts`.');
+  expect((await app.record(issue))?.jobs.triage?.result).toMatchObject({
+    workable_spec: { implementation_plan: { files_to_modify: [SOURCE_FILE] } },
+  });
 });
