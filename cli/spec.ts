@@ -1,6 +1,7 @@
 /** `repokeeper spec`: an issue's fix spec, as a brief for a coding agent. */
 import { InputError, ifError } from '../shared/core/errors.ts';
 import { jobRecordOf, type ItemRecord } from '../shared/core/item-record.ts';
+import { withoutEscapes } from '../shared/github/safe-markdown-inline.ts';
 import { specBrief } from '../shared/jobs/triage/messages.ts';
 import { specOf } from '../shared/jobs/triage/result.ts';
 import { findRecord } from '../shared/listings.ts';
@@ -54,6 +55,7 @@ export async function printSpec(terminal: Terminal, item: string, options: SpecO
     throw new InputError(`${name} has no fix spec. ${hint}`);
   }
   const url = `${serverUrl}/${reference.repository}/issues/${reference.number}`;
-  if (options.json) return printJson(terminal, { issue_url: url, ...found });
-  print(terminal.stdout, `# Spec for ${name}`, '', url, '', CAUTION, '', found.brief);
+  const brief = withoutEscapes(found.brief);
+  if (options.json) return printJson(terminal, { issue_url: url, ...found, brief });
+  print(terminal.stdout, `# Spec for ${name}`, '', url, '', CAUTION, '', brief);
 }

@@ -61,6 +61,13 @@ const ACTING_KEYWORD = /(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?|duplicate\s
 const REPOSITORY_PAGE = /^(?:\/(?:blob|tree|commit|compare|issues|pull|discussions)\/[\w./#%+-]*)?$/;
 const ENTITIES: Record<string, string> = { '<': '&lt;', '&': '&amp;' };
 
+/** Takes our escapes back, for a reader of the raw text such as a coding agent. The result must never be posted. */
+export function withoutEscapes(markdown: string): string {
+  return markdown.replace(/\\([\\`[\]|$*_~])|(`+)[^]*?\2|&(?:lt|amp);/g, (token, escaped?: string) => {
+    return escaped ?? Object.keys(ENTITIES).find((character) => ENTITIES[character] === token) ?? token;
+  });
+}
+
 function isInRepository(url: string, repositoryUrl: string | undefined): boolean {
   if (!repositoryUrl || !url.startsWith(repositoryUrl)) return false;
   const path = url.slice(repositoryUrl.length);

@@ -3,12 +3,16 @@ import { runCli, scratchFolder } from '../support/cli.ts';
 import { createGitRepository } from '../support/git-repository.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 import { startGeminiServer } from '../support/model/index.ts';
-import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
+import { BUG_REPORT, specAnswer, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
 
 test("spec prints the same brief from the store and from our comment, and never a vulnerability's", async () => {
   const repository = createGitRepository(TRIAGE_FILES);
   const github = new FakeGitHub();
-  const model = await startGeminiServer(triageAnswers());
+  const step = 'Make Map<string, Item[]> take $1 & `a &lt; b\\[`.';
+  const model = await startGeminiServer({
+    ...triageAnswers(),
+    spec_generator: specAnswer({ steps: [step] }),
+  });
   onTestFinished(async () => {
     await Promise.all([github.close(), model.close()]);
     repository.remove();
@@ -34,6 +38,7 @@ test("spec prints the same brief from the store and from our comment, and never 
     workable_spec: { issue_id: 'acme/widgets#1' },
     handoff: { related_files: ['src/cart.ts'] },
   });
+  expect(await briefOf(withStore)).toContain(`1. ${step}`);
   expect(await briefOf(withToken, '--posted-by', github.botLogin)).toContain(await briefOf(withStore));
   expect(await spec(withToken)).toMatchObject({
     exitCode: 2,
