@@ -1,17 +1,22 @@
 /** Asks the model which of the best candidates are the same thing. */
 import * as v from 'valibot';
+import { shortenReport } from '../code/shorten-report.ts';
 import { InputError } from '../core/errors.ts';
 import type { Model, ModelTool } from '../core/ports.ts';
 import { dayOf } from '../core/time.ts';
 import type { Item } from '../core/subject.ts';
 import type { Repository } from '../github/repository.ts';
 import { MAX_SEARCH_RESULTS, searchItems, searchWords } from '../github/search.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { Entry, ItemKind } from './entry.ts';
 
 const MAX_CANDIDATE_CHARACTERS = 900;
 const MAX_SEARCHED_CHARACTERS = 300;
 /** GitHub allows an installation 30 searches a minute. */
 const MAX_SEARCHES = 6;
+
+const REPLY_NOTE =
+  'Its author was told that it may be a duplicate, and wrote the author_reply. If that disagrees or names a difference, no candidate is a `duplicate`.';
 
 const AnswerSchema = v.object({
   verdicts: v.array(
@@ -49,6 +54,8 @@ export interface Question {
   query: Entry;
   candidates: Entry[];
   guidance: string;
+  /** What the author wrote after our notice. */
+  reply?: string | undefined;
   /** Lets the model look for more pull requests. */
   search?: PullSearch;
 }
@@ -93,14 +100,15 @@ function searchTool({ github, admit }: PullSearch, shown: Map<number, Entry>) {
 
 /** In the order they were shown. A verdict on anything that was not shown is dropped. */
 export async function confirm(model: Model, question: Question): Promise<Verdict[]> {
-  const { kind, query, candidates, guidance, search } = question;
+  const { kind, query, candidates, guidance, search, reply } = question;
   const shown = new Map(candidates.map((entry) => [entry.number, entry]));
   const { verdicts } = await model.run(STAGE, {
-    facts: `The new item and its ${candidates.length} candidates are ${kind === 'pulls' ? 'pull requests' : 'issues'}.`,
+    facts: `The new item and its ${candidates.length} candidates are ${kind === 'pulls' ? 'pull requests' : 'issues'}.${reply ? ` ${REPLY_NOTE}` : ''}`,
     guidance: guidance || undefined,
     // A section each, so that one item's text cannot pose as another item.
     untrusted: {
       new_item: describe(query, Infinity),
+      ...(reply && { author_reply: shortenReport(maskSecrets(reply), MAX_CANDIDATE_CHARACTERS) }),
       ...Object.fromEntries(
         candidates.map((entry) => [`candidate_${entry.number}`, describe(entry, MAX_CANDIDATE_CHARACTERS)]),
       ),

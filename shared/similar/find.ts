@@ -70,7 +70,7 @@ async function shortlistOf(
 /** The model's verdicts on a shortlist. */
 export async function judge(
   shortlist: Ranked<Entry>[],
-  question: Pick<Question, 'kind' | 'query' | 'search'>,
+  question: Pick<Question, 'kind' | 'query' | 'search' | 'reply'>,
   { model, config, stage }: Pick<FindTools, 'model' | 'config' | 'stage'>,
 ): Promise<Finding[]> {
   if (!model) return lookalikes(shortlist, 'similar', 'It has much the same words or changed lines.');
@@ -188,7 +188,7 @@ export async function startSearch(index: ItemIndex, inquiry: Inquiry, tools: Fin
       const findings =
         kind === 'pulls'
           ? await findAmongPulls(index, gathered, tools)
-          : await judge(shortlist, { kind, query }, tools);
+          : await judge(shortlist, { kind, query, reply: inquiry.reply }, tools);
       const engine = tools.model ? 'model' : 'evidence';
       return {
         kind,

@@ -8,7 +8,7 @@ import { searchItems, searchWords } from '../github/search.ts';
 import { toEntry, type Entry } from './entry.ts';
 import type { ItemIndex } from './index/item-index.ts';
 import { hasCurrentChange, readChanges, walkOn } from './index/sync.ts';
-import { rejectedNumbers } from './notices.ts';
+import { rejectedNumbers, replyToNotice } from './notices.ts';
 
 /** The most that one query spends on an index that is behind, or empty as it is in a workflow. */
 const MAX_PAGES = 8;
@@ -30,6 +30,8 @@ export function inquiryOf(conversation: Conversation, asOf: { timeMs?: number } 
     asOfMs: asOf?.timeMs,
     /** Items that the author has said are something else. */
     rejected: rejectedNumbers(conversation),
+    /** Left to the model, which can tell in any language whether it agrees. */
+    reply: replyToNotice(conversation),
   };
 }
 

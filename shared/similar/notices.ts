@@ -59,6 +59,12 @@ export function deniesBeingDuplicate(conversation: Conversation): boolean {
   return authorsTexts(conversation).some((text) => denialsIn(text).length > 0);
 }
 
+/** The author's last word on our notice. */
+export function replyToNotice(conversation: Conversation): string | undefined {
+  const [notice] = noticesIn(conversation);
+  return reporterComments(conversation).findLast(({ id = 0 }) => id > (notice?.comment.id ?? Infinity))?.body;
+}
+
 /** The items that the author has said are something else: by number, or in answer to a notice that named them. */
 export function rejectedNumbers(conversation: Conversation): number[] {
   const { events } = conversation;

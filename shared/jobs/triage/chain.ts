@@ -2,6 +2,7 @@
 import type { EarlierAnswer } from '../../answering/earlier-answers.ts';
 import { both } from '../../core/concurrency.ts';
 import { DeferredError } from '../../core/errors.ts';
+import { hasName } from '../../core/subject.ts';
 import type { Tools } from '../../job.ts';
 import { withRules } from '../../memory/rules.ts';
 import type { Entry } from '../../similar/entry.ts';
@@ -35,7 +36,7 @@ export interface EarlierIssues {
 export interface ChainOptions {
   /** Left out for an issue that comes from a file. */
   readEarlier?: () => Promise<EarlierIssues | undefined>;
-  /** Goes on although it seems a duplicate, because a person has replied to our notice or asked us to. */
+  /** Goes on although it seems a duplicate, because a maintainer who knows that has asked us to. */
   despiteDuplicate?: boolean;
   /** A maintainer asked for a plan, so a feature request is explored too. */
   plansFeature?: boolean;
@@ -121,7 +122,8 @@ export async function runChain(report: Report, tools: Tools, options: ChainOptio
 
   if (!isAccepted(verdict) || (quality === 'FEATURE' && !isPlanned) || options.qualityOnly)
     return finish(gate);
-  if (isDuplicate(gate) && !options.despiteDuplicate && !options.plansFeature) return finish(gate);
+  const isRepeat = isDuplicate(gate) || hasName(report.labels, config.labels.duplicate);
+  if (isRepeat && !options.despiteDuplicate && !options.plansFeature) return finish(gate);
   if (quality === 'QUESTION') return finish({ ...gate, answer: await answer(report, earlier, tools) });
 
   // Loaded on demand: most of the code that reads a repository is not needed before this point.

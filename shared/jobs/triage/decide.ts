@@ -6,13 +6,12 @@ import {
   isOurLabel,
   lastLabelEvent,
   sameName,
-  reporterComments,
+  hasName,
   hasSecurityLabel,
   type Conversation,
 } from '../../core/subject.ts';
 import type { Tools } from '../../job.ts';
 import { postedNotices } from '../../similar/announce.ts';
-import { noticesIn } from '../../similar/notices.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
 import { parseCommands } from '../../text/commands.ts';
 import { labelsOnly, outcomeOf } from './accept.ts';
@@ -145,11 +144,6 @@ function lastRequest(conversation: Conversation, { record, previous }: Past) {
   return { objection, plansFeature: objection ? wasPlanned : commands.includes('plan') };
 }
 
-function hasAnsweredNotice(conversation: Conversation): boolean {
-  const [notice] = noticesIn(conversation);
-  return reporterComments(conversation).some(({ id = 0 }) => id > (notice?.comment.id ?? Infinity));
-}
-
 export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate' | 'plansFeature'> {
   readProject: () => Promise<Project>;
 }
@@ -180,7 +174,8 @@ export async function decideTriage(
   if (shortcut) return shortcut;
 
   const project = await readProject();
-  const wasTold = postedNotices(conversation, record).length > 0;
+  const isKnownDuplicate =
+    postedNotices(conversation, record).length > 0 || hasName(item.labels, config.labels.duplicate);
   const isLabelOnly = record?.labelOnly === true && !forced;
   const { objection, plansFeature } = lastRequest(conversation, tools);
   const findings = await runChain(
@@ -198,7 +193,7 @@ export async function decideTriage(
     {
       ...options,
       qualityOnly: options.qualityOnly || isLabelOnly,
-      despiteDuplicate: wasTold && (forced || hasAnsweredNotice(conversation)),
+      despiteDuplicate: forced && isKnownDuplicate,
       plansFeature,
     },
   );

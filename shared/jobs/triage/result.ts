@@ -136,9 +136,14 @@ export function isAcceptable(quality: Quality): boolean {
   return quality === 'OK' || quality === 'FEATURE' || quality === 'QUESTION';
 }
 
-/** It is the same as an issue that is still open. */
+/** It is the same as an issue that is still open, or as one that was turned down and never fixed. */
 export function isDuplicate({ similar }: TriageResult): boolean {
-  return (similar?.duplicates.length ?? 0) > 0;
+  const relations = [...(similar?.duplicates ?? []), ...(similar?.related ?? [])].map(
+    ({ relation }) => relation,
+  );
+  return (
+    relations.includes('duplicate') || (relations.includes('refiled') && !relations.includes('regression'))
+  );
 }
 
 export function specOf({ workable_spec: spec }: TriageResult): WorkableSpec | undefined {

@@ -35,19 +35,51 @@ test('an issue that is no duplicate is compared once, beside the first stage', a
 });
 
 test.each([
-  ['its author says it is another problem', 'This is not a duplicate.', 'reporter', 1],
-  ['a maintainer asks', '/repokeeper triage', 'maintainer', 1],
-  ['its author replies in other words', 'Das ist etwas anderes.', 'reporter', 0],
-])('it is explored after all when %s', async (_when, body, author, handOffs) => {
+  ['its author says it is another problem', 'This is not a duplicate.', 'reporter'],
+  ['a maintainer asks', '/repokeeper triage', 'maintainer'],
+  ['the model reads the reply as a denial', 'Das ist etwas anderes.', 'reporter'],
+])('it is explored after all when %s', async (_when, body, author) => {
   const app = await start();
   const issue = await app.open();
+  app.answer({
+    duplicates: ({ prompt }) =>
+      verdicts([1], /author_reply:[^]*etwas anderes/.test(prompt) ? 'related' : 'duplicate'),
+  });
   await app.say(issue, body, author);
 
   expect(app.ourComments(issue)).toEqual([
     expect.stringContaining('already'),
     expect.stringContaining('Fix spec'),
   ]);
-  expect(await app.handOffs()).toBe(handOffs);
+  expect(await app.handOffs()).toBe(1);
+});
+
+test('an author who agrees gets no second comment', async () => {
+  const app = await start();
+  const issue = await app.open();
+  await app.say(issue, 'Yes, it is the same. Thanks!');
+
+  expect([app.ourComments(issue).length, app.model.requestsFor('code_explorer')]).toEqual([1, []]);
+});
+
+test('a repeat of an issue that was turned down gets one comment and no spec', async () => {
+  const app = await start();
+  app.github.closeItem(app.original, { reason: 'not_planned' });
+  const issue = await app.open();
+
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('closed without a fix')]);
+  expect([app.labels(issue), await app.handOffs()]).toEqual([[], 0]);
+});
+
+test('an issue that a maintainer labelled a duplicate is explored only on request', async () => {
+  const app = await startTriage({}, { only: ['triage', 'commands'] });
+  const issue = app.github.openIssue(BUG_REPORT);
+  app.github.addLabel(issue, 'duplicate');
+  await app.settle();
+  expect([app.labels(issue), app.ourComments(issue)]).toEqual([['duplicate'], []]);
+
+  await app.say(issue, '/repokeeper triage', 'maintainer');
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('Fix spec')]);
 });
 
 test('a possible regression is explored', async () => {
