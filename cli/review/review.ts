@@ -37,6 +37,7 @@ interface Outcome {
 }
 
 const MAX_FILES_FOR_A_REASON = 10;
+const STILL_STAGED = 'A credential is gone from this file, but is still staged. Run `git add` on it again.';
 
 async function reviewBranch(
   terminal: Terminal,
@@ -67,12 +68,19 @@ async function reviewBranch(
       const review = await reviewChange(request, { ...tools, log: { ...tools.log, warn } });
       const result = toResult(review, tools.config.review);
       const hint = uncommitted ? '' : ' Pass --uncommitted to review the work tree too.';
-      if (review.fileCount === 0)
+      if (review.fileCount === 0 && result.review_comments.length === 0)
         result.summary = `Nothing has changed since the merge base with ${base}.${hint}`;
       return result;
     }
     if (!uncommitted) return reviewAt(head);
-    return withUncommitted(resolve(terminal.cwd, repo ?? '.'), await tools.checkout(head), reviewAt);
+    const directory = resolve(terminal.cwd, repo ?? '.');
+    return withUncommitted(directory, await tools.checkout(head), async ({ workTree, staged }) => {
+      const result = await reviewAt(workTree);
+      for (const comment of result.review_comments) {
+        if (staged && comment.message.startsWith(`Commit ${staged.slice(0, 7)} `)) comment.message = STILL_STAGED;
+      }
+      return result;
+    });
   });
 }
 

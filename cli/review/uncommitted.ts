@@ -3,14 +3,20 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { checkoutAt, type Checkout } from '../../shared/code/checkout.ts';
 import { findWorkTree, GitError, runGit } from '../../shared/code/git.ts';
-import { InputError } from '../../shared/core/errors.ts';
+import { ifError, InputError } from '../../shared/core/errors.ts';
 import { inScratchFolder } from '../../shared/core/scratch.ts';
 
 /** The settings that decide what counts as changed or ignored. None of them names a program. */
 const SETTINGS = '^core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile)$';
 const IDENTITY = { 'user.name': 'Repokeeper', 'user.email': 'repokeeper@localhost' };
 
-async function commitWorkTree(workTree: string, head: Checkout, scratch: string): Promise<Checkout> {
+interface Snapshot {
+  workTree: Checkout;
+  /** The commit before it, which holds what is staged. */
+  staged: string | undefined;
+}
+
+async function commitWorkTree(workTree: string, head: Checkout, scratch: string): Promise<Snapshot> {
   const { gitDirectory, signal } = head;
   const ask = async (...args: string[]) =>
     (await runGit(gitDirectory, args, { signal, useUserConfig: true, allowedExitCodes: [1] })).trim();
@@ -33,10 +39,13 @@ async function commitWorkTree(workTree: string, head: Checkout, scratch: string)
     variables: { GIT_WORK_TREE: workTree, GIT_INDEX_FILE: join(scratch, 'index') },
   };
   const git = async (...args: string[]) => (await runGit(scratch, args, options)).trim();
+  const commitIndex = async (subject: string, parent = head.commit) =>
+    git('commit-tree', '-p', parent, '-m', subject, await git('write-tree', '--missing-ok'));
+  // A commit of its own shows a credential that is still staged, though gone from the file. Conflicts allow none.
+  const staged = await commitIndex('Staged changes').catch(ifError(GitError, undefined));
   await git('add', '--all');
-  const tree = await git('write-tree', '--missing-ok');
-  const commit = await git('commit-tree', '-p', head.commit, '-m', 'Uncommitted changes', tree);
-  return checkoutAt({ gitDirectory: scratch, commit, signal });
+  const commit = await commitIndex('Unstaged changes', staged);
+  return { workTree: checkoutAt({ gitDirectory: scratch, commit, signal }), staged };
 }
 
 /**
@@ -46,7 +55,7 @@ async function commitWorkTree(workTree: string, head: Checkout, scratch: string)
 export async function withUncommitted<Result>(
   directory: string,
   head: Checkout,
-  use: (snapshot: Checkout) => Promise<Result>,
+  use: (snapshot: Snapshot) => Promise<Result>,
 ): Promise<Result> {
   return inScratchFolder(async (scratch) => {
     const snapshot = await findWorkTree(directory, head.signal)

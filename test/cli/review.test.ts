@@ -103,6 +103,18 @@ test('--uncommitted reads edited and untracked files, runs no filter, and leaves
   expect(state()).toEqual(before);
 });
 
+test('--uncommitted finds a credential that is only staged', async () => {
+  const { directory: cwd, git } = branch({ 'src/a.js': text('run();') });
+  writeFileSync(join(cwd, 'src/a.js'), text(`run("${githubToken()}");`));
+  git('add', '--all');
+  writeFileSync(join(cwd, 'src/a.js'), text('run();'));
+
+  expect(await runCli(['review', '--uncommitted', '--fail-on', 'warning'], { cwd })).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('still staged'),
+  });
+});
+
 test('--fail-on exits 1 from that severity up', async () => {
   const cwd = branch({ 'src/a.js': text('debugger;') }).directory;
   const exitCodes = [];
