@@ -77,7 +77,8 @@ async function reviewBranch(
     return withUncommitted(directory, await tools.checkout(head), async ({ workTree, staged }) => {
       const result = await reviewAt(workTree);
       for (const comment of result.review_comments) {
-        if (staged && comment.message.startsWith(`Commit ${staged.slice(0, 7)} `)) comment.message = STILL_STAGED;
+        if (staged && comment.message.startsWith(`Commit ${staged.slice(0, 7)} `))
+          comment.message = STILL_STAGED;
       }
       return result;
     });

@@ -13,7 +13,8 @@ export interface Convention {
 const CONVENTION_FILE =
   /^(.*\/)?(?:(?:AGENTS|CLAUDE|GEMINI|REVIEW)\.md|\.cursorrules)$|^\.(?:github\/(?:copilot-instructions|instructions\/.+\.instructions)\.md|gemini\/styleguide\.md|cursor\/rules\/.+\.mdc)$/;
 const FRONT_MATTER = /^---\r?\n([^]*?)\n---\r?\n/;
-const MAX_FILES = 30;
+/** Only a file's own text says whether it applies, so many more are read than are kept. */
+const MAX_FILES = { read: 300, kept: 30 };
 
 /** Those that apply to any of `changed`, the deepest folder first. `base` must be trusted: never the head. */
 export async function readConventions(base: Checkout, changed: string[]): Promise<Convention[]> {
@@ -22,16 +23,19 @@ export async function readConventions(base: Checkout, changed: string[]): Promis
   const paths = [...(await base.blobIds()).keys()]
     .filter((path) => CONVENTION_FILE.test(path) && changed.some((one) => one.startsWith(folderOf(path))))
     .sort((first, second) => folderOf(second).length - folderOf(first).length);
-  return [...(await base.readTexts(paths.slice(0, MAX_FILES)))].map(([path, text]) => {
-    // Copilot and Cursor name a file's scope in its front matter.
-    const globs = /^(?:applyTo|globs):(.*)/m.exec(FRONT_MATTER.exec(text)?.[1] ?? '')?.[1];
-    const scope = globs?.match(/(?:\{[^{}]*\}|[^\s,'"[\]{}])+/g);
-    return {
-      path,
-      text: text.replace(FRONT_MATTER, '').trim(),
-      appliesTo: scope ? globMatcher(scope) : (one) => one.startsWith(folderOf(path)),
-    };
-  });
+  const conventions = [...(await base.readTexts(paths.slice(0, MAX_FILES.read)))].map(
+    ([path, text]): Convention => {
+      // Copilot and Cursor name a file's scope in its front matter.
+      const globs = /^(?:applyTo|globs):(.*)/m.exec(FRONT_MATTER.exec(text)?.[1] ?? '')?.[1];
+      const scope = globs?.match(/(?:\{[^{}]*\}|[^\s,'"[\]{}])+/g);
+      return {
+        path,
+        text: text.replace(FRONT_MATTER, '').trim(),
+        appliesTo: scope ? globMatcher(scope) : (one) => one.startsWith(folderOf(path)),
+      };
+    },
+  );
+  return conventions.filter((one) => changed.some((path) => one.appliesTo(path))).slice(0, MAX_FILES.kept);
 }
 
 /** Short files are given whole, and the long ones share what is left of `characters`. */

@@ -13,6 +13,7 @@ import type { Item, PullRequest } from '../support/github/index.ts';
 import { scriptedModel, type ScriptedRequest } from '../support/model/index.ts';
 import { PROJECT_ROOT } from '../support/processes.ts';
 import { effortAnswer, explorerAnswer, qualityAnswer, specAnswer } from '../support/triage-answers.ts';
+import { CONFIRMS_ALL } from '../support/review-answers.ts';
 
 const ROUNDS = 5;
 const VAGUE = 'It stopped working for me yesterday.';
@@ -92,7 +93,7 @@ export function agreeableScript(source: string) {
     spec_generator: specAnswer({ files: [source], testFile: 'N/A' }),
     duplicates: { verdicts: [] },
     answer: { answer: "I don't know.", sources: [], known: false },
-    'review-verify': { refuted: [] },
+    'review-verify': CONFIRMS_ALL,
     '*': review,
   };
 }

@@ -20,6 +20,7 @@ import {
   type ScriptedRequest,
 } from '../support/model/index.ts';
 import { buildForBenchmark, median } from './measure.ts';
+import { CONFIRMS_ALL } from '../support/review-answers.ts';
 
 const TURN_MS = 5000;
 const ROUNDS = 5;
@@ -34,7 +35,7 @@ function script(delayMs: number): Script {
       : [];
     return reply.after(delayMs, { review_comments: comments, summary: 'Changes things.' });
   }
-  return { '*': review, 'review-verify': reply.after(delayMs, { refuted: [] }) };
+  return { '*': review, 'review-verify': reply.after(delayMs, CONFIRMS_ALL) };
 }
 
 function modules(count: number, functions: number, offset: number): Record<string, string> {

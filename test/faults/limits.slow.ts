@@ -15,6 +15,7 @@ import { measureNode } from '../support/measured-process.ts';
 import { reply, startGeminiServer, type Script } from '../support/model/index.ts';
 import { freePort, startListener } from '../support/processes.ts';
 import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
+import { CONFIRMS_ALL } from '../support/review-answers.ts';
 
 const MB = 2 ** 20;
 const HEAP_CAP = '--max-old-space-size=512';
@@ -228,7 +229,7 @@ describe("a model's answer", () => {
     }));
     const server = await model({
       '*': { review_comments: findings, summary: 'Adds.' },
-      'review-verify': { refuted: [] },
+      'review-verify': CONFIRMS_ALL,
     });
     const head = commitCopies(Array.from({ length: 100 }, (_, index) => `pay(${index});\n`).join(''), 1);
     const { stdout } = await run(['review', '--base', 'HEAD', '--head', head, '--json'], WORK, server.env);

@@ -3,6 +3,7 @@ import { qualityAnswer, specAnswer, triageAnswers } from '../../support/triage-a
 import { PULL_FILE, VERDICTS } from './people.ts';
 import type { Random } from './random.ts';
 import type { Workers } from './workers.ts';
+import { CONFIRMS_ALL } from '../../support/review-answers.ts';
 
 /** The newest version of a report that a text holds. */
 export function revisionIn(text: string): number {
@@ -32,7 +33,7 @@ function answerTo({ skill, prompt }: ScriptedRequest): unknown {
       ? { comment_is: kind, known: true, ...answer }
       : { reply_is: kind, finding_is: 'wrong', ...answer };
   }
-  if (skill === 'review-verify') return { refuted: [] };
+  if (skill === 'review-verify') return CONFIRMS_ALL;
   if (skill.startsWith('review')) {
     const message = '`rows.first` is nil when `rows` is empty, so the call to `total` raises.';
     return {

@@ -79,8 +79,13 @@ describe('what the model is shown', () => {
 
   test("the base's conventions for the changed folders, within a limit", async () => {
     const scoped = (globs: string, rule: string) => text('---', `applyTo: "${globs}"`, '---', rule);
+    const others = Array.from({ length: 30 }, (_, n) => [
+      `.cursor/rules/${n}.mdc`,
+      scoped('*.sql', `Rule ${n}.`),
+    ]);
     const { model } = await promptsFor(
       {
+        ...Object.fromEntries(others),
         'AGENTS.md': `Keep it short. ${'More words. '.repeat(5000)}`,
         'src/CLAUDE.md': 'Steps never throw.',
         'web/AGENTS.md': 'No inline styles.',
@@ -183,9 +188,9 @@ describe('the filter', () => {
       [
         finding(9000, 'This overflows.'),
         finding(13, 'This overflows.', { code: 'return total * 1000;' }),
-        finding(13, '`helperOf` is not defined, so this throws a ReferenceError.'),
-        finding(13, 'The variable rate is not declared.', { absent: 'rate' }),
-        finding(13, '`value20` is never used.'),
+        finding(13, '`helperOf` is not defined, so this throws a ReferenceError.', { confidence: 0.6 }),
+        finding(13, 'The variable rate is not declared.', { absent: 'rate', confidence: 0.6 }),
+        finding(13, '`value20` is never used.', { severity: 'suggestion' }),
         finding(1, 'React version 31.0.0 does not exist.', { file: 'package.json' }),
       ],
       { ...after, ...pins },

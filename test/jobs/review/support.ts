@@ -9,6 +9,7 @@ import type { ModelComment } from '../../../shared/jobs/review/advice/stages.ts'
 import { toResult } from '../../../shared/jobs/review/result.ts';
 import { reviewChange } from '../../../shared/jobs/review/review.ts';
 import { startApp, type AppOptions } from '../../support/app.ts';
+import { CONFIRMS_ALL } from '../../support/review-answers.ts';
 import { FakeGitHub, type Item } from '../../support/github/index.ts';
 import { scriptedModel, type Script, type ScriptedModel } from '../../support/model/index.ts';
 
@@ -45,10 +46,10 @@ export function finding(line: number, message: string, more: Partial<ModelCommen
   return { file: 'src/steps.js', line, message, severity: 'warning', confidence: 0.9, ...more };
 }
 
-/** A model that reports each of these when it is shown their file, and refutes none. */
+/** A model that reports each of these when it is shown their file, and confirms them all. */
 export function finds(...comments: ModelComment[]): Script {
   return {
-    'review-verify': { refuted: [] },
+    'review-verify': CONFIRMS_ALL,
     '*': ({ prompt }: { prompt: string }) => ({
       review_comments: comments.filter(({ file }) => prompt.includes(`File ${file} `)),
       summary: 'Changes the steps.',

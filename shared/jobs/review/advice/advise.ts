@@ -1,5 +1,6 @@
 /** The model's part of a review: read the change, filter the findings, and look up what the gravest assume. */
 import type { Checkout } from '../../../code/checkout.ts';
+import { anchorRange } from '../../../code/diff.ts';
 import { DeferredError, messageOf } from '../../../core/errors.ts';
 import { digest } from '../../../core/hash.ts';
 import type { Model, Stage, StageInput } from '../../../core/ports.ts';
@@ -99,10 +100,14 @@ export async function advise(
     candidates.push(...filterFindings(answer.review_comments.map(toCandidate), part, background, drop));
   }
 
-  let findings = mergeRepeats(candidates.sort(byImportance).slice(0, MAX_COMMENTS_IN_ALL), drop);
+  let findings = candidates.sort(byImportance).slice(0, MAX_COMMENTS_IN_ALL);
+  const viewOf = (finding: Candidate) => views.find(({ file }) => file.path === finding.file)!;
   const { config } = background;
   const doubtful = findings
     .filter((finding) => !finding.isProven && isSureFault(finding, config))
+    .filter((finding) =>
+      anchorRange(viewOf(finding).file, 'RIGHT', { startLine: finding.line, line: finding.line }),
+    )
     .slice(0, config.maxComments);
   if (doubtful.length > 0) {
     const verdict = await ask('verify', VERIFY_STAGE, verifyInput(doubtful, views, head, background));
@@ -114,9 +119,11 @@ export async function advise(
       ];
   }
 
-  for (const finding of findings) {
-    const view = views.find(({ file }) => file.path === finding.file);
-    if (view) advice.findings.push(await checkSuggestion(finding, view));
-  }
+  findings = findings.flatMap((one) => (one.objection && !one.isProven ? drop(one, one.objection) : one));
+  // Only now, or a true finding could be merged into one that is then refuted.
+  const provenFirst = (first: Candidate, second: Candidate) =>
+    Number(second.isProven) - Number(first.isProven) || byImportance(first, second);
+  for (const finding of mergeRepeats(findings.sort(provenFirst), drop).sort(byImportance))
+    advice.findings.push(await checkSuggestion(finding, viewOf(finding)));
   return { ...advice, read: views.map(({ file }) => file) };
 }

@@ -1,4 +1,4 @@
-/** Claims that a model cannot judge from what it was shown, and code can. Each gives the reason to drop one. */
+/** Claims that a model cannot judge from what it was shown, and code can. Each gives what speaks against one. */
 import { mentions } from '../change-set.ts';
 import type { FileView } from './file-view.ts';
 import type { Candidate } from './filter.ts';
@@ -45,12 +45,17 @@ export function whyNotAbsent(finding: Candidate, view: FileView): string | undef
   return unseen && `${absent} is on line ${unseen.line}, which the model was not shown`;
 }
 
-const NAMES_VERSION = /\b(versions?|releases?|v\d+|\d+\.\d+)/i;
+const NAMES_VERSION = /\b(version|release|unreleased|\d+\.\d+)/i;
 const DOUBTS_EXISTENCE =
-  /(not|n't) (yet |seem to |appear to )?exist|non-?existent|(not|n't|never) (yet |been |be )*(released|published)|no such (version|release)|not (a )?(valid|real|known) (\S+ )?(version|release)|(latest|newest) (stable |known |available |published )?(version|release)( of \S+)? is|unreleased/i;
+  /(not|n't) (yet |seem to |appear to )?exist|non-?existent|(not|n't|never) (yet |been |be )*(released|published)|no such (version|release)|there is no (\S+ )?v?\d[\d.]*|not (a )?(valid|real|known) (\S+ )?(version|release)|(latest|newest) (stable |known |available |published )?(version|release)( of \S+)? is|unreleased/i;
 
 export function whyUnknowable({ line, message }: Candidate, { lines }: FileView): string | undefined {
-  const pinsVersion = /\d+\.\d+|[@:"' ]v?\d+["']?,?$/.test(lines[line - 1] ?? '');
-  const doubts = pinsVersion && NAMES_VERSION.test(message) && DOUBTS_EXISTENCE.test(message);
-  return doubts ? 'a model cannot know which versions exist' : undefined;
+  const pinned = /\d+\.\d+|(?<=[@:"' ])v?\d+(?=["']?,?$)/.exec(lines[line - 1] ?? '')?.[0];
+  // The version must be what is doubted, and not something that the version lacks.
+  const doubtsVersion = (clause: string) => {
+    const doubt = DOUBTS_EXISTENCE.exec(clause);
+    const subject = doubt ? clause.slice(0, doubt.index + doubt[0].length) : '';
+    return pinned !== undefined && (subject.includes(pinned) || NAMES_VERSION.test(subject));
+  };
+  return message.split(/[.;]\s/).some(doubtsVersion) ? 'a model cannot know which versions exist' : undefined;
 }

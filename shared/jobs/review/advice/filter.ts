@@ -1,14 +1,22 @@
 /** Checks a model's findings against the code and against what was said before. Each step is pure. */
 import { anchorRange } from '../../../code/diff.ts';
 import { ruleId, rulesFor } from '../../../memory/rules.ts';
-import { MODEL_RULE, wordOverlap, type Finding } from '../finding.ts';
+import { SEVERITIES } from '../../../severities.ts';
+import { isSureFault, MODEL_RULE, wordOverlap, type Finding } from '../finding.ts';
 import { freshLines } from '../seen.ts';
 import { absentName, whyNotAbsent, whyUnknowable } from './claims.ts';
 import type { FileView } from './file-view.ts';
 import type { Background } from './prompts.ts';
 import type { ModelComment } from './stages.ts';
 
-export type Candidate = Finding & { line: number; quote?: string; absent?: string; ruledOutBy?: string };
+export type Candidate = Finding & {
+  line: number;
+  quote?: string;
+  absent?: string;
+  ruledOutBy?: string;
+  /** What plain code found against it. */
+  objection?: string;
+};
 
 /** Gives the finding, perhaps corrected, or the reason to drop it. */
 type Step = (finding: Candidate, view: FileView, background: Background) => Candidate | string;
@@ -17,6 +25,7 @@ type Step = (finding: Candidate, view: FileView, background: Background) => Cand
 const DEFAULT_CONFIDENCE = 0.7;
 const MAX_QUOTE_DRIFT_LINES = 10;
 const REPEAT_DISTANCE_LINES = 2;
+const NAMES_SECRET = /secret|credential|token|password|key\b|masked/i;
 /** Shares of their words that two messages have in common. */
 const OVERLAP = { related: 0.15, sameNearby: 0.5, sameAnywhere: 0.85 };
 
@@ -70,8 +79,14 @@ const fitsOneHunk: Step = (finding, { file }) => {
   return { ...finding, ...(range ?? { startLine: line }), isCommittable: false };
 };
 
-const isCheckable: Step = (finding, view) =>
-  whyNotAbsent(finding, view) ?? whyUnknowable(finding, view) ?? finding;
+const isKnowable: Step = (finding, view) => whyUnknowable(finding, view) ?? finding;
+
+/** A search by name knows no scopes, so against a sure fault it only calls for the check. */
+const isReallyAbsent: Step = (finding, view, { config }) => {
+  const objection = whyNotAbsent(finding, view);
+  if (!objection) return finding;
+  return isSureFault(finding, config) ? { ...finding, isProven: false, objection } : objection;
+};
 
 const isNotReported: Step = (finding, _view, { reported }) => {
   const { line, startLine = line } = finding;
@@ -80,19 +95,25 @@ const isNotReported: Step = (finding, _view, { reported }) => {
     other.side === 'RIGHT' &&
     startLine <= (other.line ?? 0) &&
     (other.line ?? 0) <= line &&
-    (other.rule === 'credential' || wordOverlap(other.message, finding.message) > OVERLAP.related);
+    ((other.rule === 'credential' && NAMES_SECRET.test(finding.message)) ||
+      wordOverlap(other.message, finding.message) > OVERLAP.related);
   return reported.some(repeats) ? 'a rule or checker has reported that line' : finding;
 };
 
-const wasNotSaidBefore: Step = (finding, _view, { earlier }) => {
+const wasNotSaidBefore: Step = (finding, { file }, { earlier, seen }) => {
   const { line, startLine = line } = finding;
+  const isNear = (other = 0, lines = REPEAT_DISTANCE_LINES) =>
+    startLine - lines <= other && other <= line + lines;
+  const hasChanged = freshLines(file, seen)?.some((number) => isNear(number)) ?? true;
   const repeats = earlier.some((entry) => {
-    const distance = Math.max(startLine - (entry.line ?? 0), (entry.line ?? 0) - line, 0);
     const overlap = wordOverlap(entry.message, finding.message.slice(0, entry.message.length));
-    const isRelated = distance <= REPEAT_DISTANCE_LINES && overlap > OVERLAP.related;
-    // A remark on a line must not silence a fault that a later push causes there.
-    const isGraver = entry.severity === 'suggestion' && finding.severity !== 'suggestion';
-    return entry.file === finding.file && (isRelated || (distance === 0 && !isGraver));
+    // A remark must not silence a graver fault that a later push causes in the same place.
+    const isGraver = SEVERITIES.indexOf(finding.severity) < SEVERITIES.indexOf(entry.severity);
+    const isSame =
+      isGraver && (hasChanged || entry.severity === 'suggestion')
+        ? overlap >= OVERLAP.sameNearby
+        : isNear(entry.line, 0) || overlap > OVERLAP.related;
+    return entry.file === finding.file && isNear(entry.line) && isSame;
   });
   return repeats ? 'it was posted before' : finding;
 };
@@ -114,7 +135,8 @@ const STEPS = [
   quoteExists,
   lineExists,
   fitsOneHunk,
-  isCheckable,
+  isKnowable,
+  isReallyAbsent,
   isNotReported,
   wasNotSaidBefore,
   isOnFreshCode,
@@ -148,9 +170,12 @@ export function mergeRepeats(candidates: Candidate[], drop: Drop): Candidate[] {
   // Two findings on one line share its names, so there only nearly the same words make a repeat.
   const isNearby = (first: Candidate, second: Candidate) =>
     isWithin(NEARBY_LINES, first, second) && !isWithin(0, first, second);
+  // One wording often serves for different faults, which then differ in the code that they cite.
+  const citedIn = ({ message }: Candidate) => [...new Set(message.match(/`[^`]+`/g))].sort().join();
   const isSame = (first: Candidate, second: Candidate) =>
+    citedIn(first) === citedIn(second) &&
     wordOverlap(first.message, second.message) >=
-    (isNearby(first, second) ? OVERLAP.sameNearby : OVERLAP.sameAnywhere);
+      (isNearby(first, second) ? OVERLAP.sameNearby : OVERLAP.sameAnywhere);
   const groups = new Map<Candidate, Candidate[]>();
   for (const candidate of candidates) {
     const leader = [...groups.keys()].find((other) => isSame(other, candidate));

@@ -43,8 +43,8 @@ export function reasonToSkip(file: ChangedFile): string | undefined {
     return file.status === 'renamed' ? 'moved without changes' : 'no lines changed';
   if (isFixture(file.path)) return 'test data';
   if (!file.lines) return 'too large, or not a regular file';
-  if (changedCount(file) > LARGE_FILE_LINES && !['source', 'test', 'docs'].includes(file.kind))
-    return TOO_LARGE;
+  // So large a change to one of these is mostly data.
+  if (changedCount(file) > LARGE_FILE_LINES && ['config', 'other'].includes(file.kind)) return TOO_LARGE;
   return undefined;
 }
 

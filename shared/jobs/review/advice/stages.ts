@@ -65,7 +65,7 @@ const VerdictSchema = v.object({
       }),
     ),
   ),
-  refuted: v.array(v.object({ id: Integer, reason: v.optional(v.string(), '') })),
+  refuted: v.nullish(v.array(v.object({ id: Integer, reason: v.optional(v.string(), '') }))),
 });
 export type Verdict = v.InferOutput<typeof VerdictSchema>;
 

@@ -53,9 +53,10 @@ export function verifyInput(
     untrusted: sections(background, {
       pull_request: [background.title],
       code,
-      findings: findings.map(
-        (finding, index) => `id ${index + 1} (${finding.severity}): ${describe(finding)}`,
-      ),
+      findings: findings.map((finding, index) => {
+        const objection = finding.objection ? `\nA search by name suggests that ${finding.objection}.` : '';
+        return `id ${index + 1} (${finding.severity}): ${describe(finding)}${objection}`;
+      }),
     }),
     guidance: guidanceFor(
       involved.map(({ file }) => file.path),
@@ -67,14 +68,12 @@ export function verifyInput(
 
 export function applyVerdict(findings: Candidate[], { refuted, revised }: Verdict, drop: Drop) {
   return findings.flatMap<Candidate>((finding, index) => {
-    const refutation = refuted.find(({ id }) => id === index + 1);
+    const refutation = refuted?.find(({ id }) => id === index + 1);
     const revision = revised?.find(({ id }) => id === index + 1);
     const { confidence = finding.confidence, severity = finding.severity, message } = revision ?? {};
     // The proposed code was written for the message that is being replaced.
     const corrected = message ? { message, suggestion: undefined, isCommittable: false } : {};
     if (refutation) return drop(finding, `refuted: ${refutation.reason}`);
-    // An answer may list only what it refutes. One that lists others and omits this has not judged it.
-    const isProven = revision !== undefined || !revised?.length;
-    return { ...finding, confidence, severity, isProven, ...corrected };
+    return { ...finding, confidence, severity, isProven: revision !== undefined, ...corrected };
   });
 }

@@ -6,7 +6,7 @@ import { isFixture, joinLines, type ChangedFile } from '../change-set.ts';
 import { ruleFinding, type Finding } from '../finding.ts';
 
 // A line of equals signs alone also underlines a heading, so it does not count. Bars mark the base in a diff3 merge.
-const MARKER = /^(<{7}|>{7})( |$)|^\|{7} [^\s|][^|]*$/;
+const MARKER = /^(<{7}|>{7})( |$)|^\|{7,200} [^\s|][^|]*$/;
 /** `conflict-marker-size` makes them longer. Only a labelled pair of one length is told from a banner. */
 const LONG_MARKER = /^(<{8,200}|>{8,200}) [^\s<>][^<>]*$/;
 const OPENS_LONG_STRING = /"""|'''|(?<!<)<<[-~]? ?['"\\]?[A-Z]/;
