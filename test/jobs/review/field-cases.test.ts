@@ -10,6 +10,7 @@ test("conflict markers are found in git's other styles: the base's of diff3, and
     {
       'CHANGELOG.md': text('# Changes', base),
       'src/a.ts': text('run();', base, 'stop();'),
+      'src/b.ts': text('run();', long('|', '3f9c2a7')),
       'guide.rst': text(long('<', 'HEAD'), 'a', '='.repeat(32), 'b', long('>', 'feature')),
       'table.md': text('|'.repeat(7), `${'|'.repeat(7)} total |`, long('>', 'Step two')),
     },
@@ -19,6 +20,7 @@ test("conflict markers are found in git's other styles: the base's of diff3, and
     'conflict-markers CHANGELOG.md:2',
     'conflict-markers guide.rst:1',
     'conflict-markers src/a.ts:2',
+    'conflict-markers src/b.ts:2',
   ]);
 });
 
