@@ -125,7 +125,7 @@ function overview({ overview: sentences, lookFirst = [], steps = [] }: Ledger): 
   return paragraphs(
     safeLine(sentences.join(' '), 700),
     places.length > 0 && `**Look first at**\n${places.join('\n')}`,
-    steps.some(({ done }) => done !== undefined) && `**The linked issue's spec**\n${verdicts.join('\n')}`,
+    steps.length > 0 && `**The linked issue's spec**\n${verdicts.join('\n')}`,
   );
 }
 
@@ -146,10 +146,10 @@ function hasUnread({ failures, skipped }: Review): boolean {
   return failures.length > 0 || skipped.some(({ reason }) => reason === OVER_BUDGET);
 }
 
-/** Nothing was found, left undone or left unread. */
+/** Nothing was found, left undone, unchecked or unread. */
 export function isClean(review: Review): boolean {
   const { entries, steps = [] } = review.ledger;
-  return entries.length === 0 && !hasUnread(review) && steps.every(({ done }) => done !== false);
+  return entries.length === 0 && !hasUnread(review) && steps.every(({ done }) => done);
 }
 
 export function summaryBody(review: Review, repositoryUrl: string): string {

@@ -6,6 +6,8 @@ import type { RejectedFinding } from '../../core/memory.ts';
 import type { ChangedFile } from './change-set.ts';
 import { MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
 import type { Entry } from '../../review-ledger.ts';
+import { reasonToSkip } from './advice/parts.ts';
+import { freshLines, wasRead } from './seen.ts';
 
 export type Files = ReadonlyMap<string, ChangedFile>;
 
@@ -72,9 +74,21 @@ export function successors(path: string, files: Files): ChangedFile[] {
   return [...(same ? [same] : []), ...renamed, ...moved.sort((first, second) => rank(first) - rank(second))];
 }
 
-/** The model's earlier findings that are not fixed and whose lines still stand, each at its present place. */
-export function relocate(entries: Entry[], files: Files): Entry[] {
+/** The lines that may stand in place of an edited one: those that the model has yet to read. */
+function editedLines(file: ChangedFile, seen: ReadonlySet<string>): number[] {
+  if (reasonToSkip(file) || wasRead(file, seen)) return [];
+  const fresh = freshLines(file, seen);
+  const numbers = fresh?.length ? fresh : [...file.added, ...file.removed].map(({ newLine }) => newLine);
+  return numbers.map((number) => Math.min(number, file.lines?.length ?? 0)).filter(Boolean);
+}
+
+/**
+ * The model's earlier findings that may still hold, each at its present place. An edit to its line need not fix
+ * one, so an open one moves to the likeliest edited line, where the model will judge it.
+ */
+export function relocate(entries: Entry[], files: Files, seen: ReadonlySet<string>): Entry[] {
   const digests = new Map<ChangedFile, string[][]>();
+  const edited = new Map<ChangedFile, number[]>();
   function linesWith(file: ChangedFile, code: string): number[] {
     const { lines = [] } = file;
     const known = getOrInsert(digests, file, () =>
@@ -87,9 +101,23 @@ export function relocate(entries: Entry[], files: Files): Entry[] {
   }
   function locate(entry: Entry): Entry[] {
     const distance = (line: number) => Math.abs(line - (entry.line ?? 0));
-    for (const file of successors(entry.file, files).slice(0, MAX_SEARCHED_FILES)) {
-      const [line] = linesWith(file, entry.code).sort((first, second) => distance(first) - distance(second));
+    const nearest = (lines: number[]) =>
+      lines.toSorted((first, second) => distance(first) - distance(second))[0];
+    const places = successors(entry.file, files).slice(0, MAX_SEARCHED_FILES);
+    for (const file of places) {
+      const line = nearest(linesWith(file, entry.code));
       if (line !== undefined) return [{ ...entry, file: file.path, line }];
+    }
+    for (const file of entry.status === 'open' ? places : []) {
+      const lines = getOrInsert(edited, file, () => editedLines(file, seen));
+      const related = lines.filter((line) => wordOverlap(file.lines?.[line - 1] ?? '', entry.message) > 0);
+      // In its own file, new lines can have pushed it down only by their number.
+      const line = [file.path, file.previousPath].includes(entry.file)
+        ? (nearest(related.filter((one) => distance(one) <= lines.length)) ?? nearest(lines))
+        : nearest(related);
+      if (line === undefined) continue;
+      const moved = { ...entry, file: file.path, line };
+      return [{ ...moved, code: codeOf(moved, files) }];
     }
     // With no text to look in, nothing shows that it was fixed.
     const file = files.get(entry.file);

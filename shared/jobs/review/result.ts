@@ -63,6 +63,8 @@ export function headline(review: Review): string {
     return `The review did not complete: ${review.failures.join('; ')}. ${found}`.trim();
   if (found) return found;
   if (review.ledger.entries.length > 0) return 'Every finding has been fixed or resolved.';
+  if (review.ledger.steps?.some(({ done }) => !done))
+    return "No findings, but the linked issue's spec has steps that are not done or not checked.";
   return review.engine === 'model' && review.readCount > 0
     ? 'Nothing to report in what was read.'
     : 'The rules found nothing.';

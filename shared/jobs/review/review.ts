@@ -11,12 +11,12 @@ import { joinLines, type ChangeSet } from './change-set.ts';
 import { runCheckers } from './checkers/run-checkers.ts';
 import { dropped, ruleFinding, type Finding } from './finding.ts';
 import type { Ledger } from '../../review-ledger.ts';
-import { overviewOf } from './overview.ts';
+import { overviewOf, type Overview } from './overview.ts';
 import { createRedactor } from './redactor.ts';
 import { relocate, type Files } from './relocate.ts';
 import { findCredentials } from './rules/credentials.ts';
 import { runRules } from './rules/run-rules.ts';
-import { digestsOf, wasRead } from './seen.ts';
+import { digestsOf, hasLostFile, wasRead } from './seen.ts';
 import { track } from './track.ts';
 
 export interface ReviewRequest {
@@ -62,7 +62,10 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
   const steps = request.specs.flatMap((spec) => spec.steps).slice(0, MAX_STEPS);
   // An issue that is linked later has to be held against the whole change.
   const hasNewSteps = steps.length > (earlier.steps?.length ?? 0);
-  const pending = readable.filter((file) => hasNewSteps || !wasRead(file, seen));
+  // What was said of the whole change may rest on a file that has left it.
+  const isOutdated = hasLostFile(readable, seen);
+  const said: Overview = isOutdated ? { overview: [] } : earlier;
+  const pending = readable.filter((file) => hasNewSteps || isOutdated || !wasRead(file, seen));
   const toRead = isForModel ? pending : [];
   if (toRead.length > 0) tools.model?.warmUp();
 
@@ -98,14 +101,14 @@ export async function prepareReview(request: ReviewRequest, tools: Tools, isForM
     conventions,
     files: change.files,
     reported: [...found, ...annotations],
-    earlier: relocate(earlier.entries, files),
-    earlierSummary: earlier.overview,
+    earlier: relocate(earlier.entries, files, seen),
+    earlierSummary: said.overview,
     seen,
     config,
     rules: tools.config.rules,
     redactor,
   };
-  return { files, readable, pending, plan, found, annotations, checkers, background };
+  return { files, readable, pending, plan, found, annotations, checkers, background, said };
 }
 
 function nextLedger(earlier: Ledger, next: Omit<Ledger, 'round' | 'fixed'>): Ledger {
@@ -131,13 +134,10 @@ export async function reviewChange(request: ReviewRequest, tools: Tools) {
   const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
   const tracked = track({
     earlier: earlier.entries,
-    standing: background.earlier.map((entry) =>
-      entry.status === 'open' && advice.fixed.includes(entry.id) ? { ...entry, status: 'fixed' } : entry,
-    ),
+    standing: background.earlier.filter(({ id }) => !advice.fixed.includes(id)),
     findings: [...found, ...advice.findings],
     files,
     silent: checkers.failed,
-    unread: [...unread].map(({ path }) => path),
     config: config.review,
     round: earlier.round,
     rejected: request.rejected ?? [],
@@ -154,7 +154,7 @@ export async function reviewChange(request: ReviewRequest, tools: Tools) {
     entries: tracked.entries,
     seen: digestsOf(read, [...unread], background.seen),
     outlined,
-    ...overviewOf(advice.answers, earlier, background),
+    ...overviewOf(advice.answers, prepared.said, background),
   });
 
   const gone = [

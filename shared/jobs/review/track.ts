@@ -28,14 +28,12 @@ const SAME_FAULT_OVERLAP = 0.5;
 
 export interface TrackInput {
   earlier: Entry[];
-  /** What `relocate` found, with those that the model saw fixed marked so. */
+  /** What `relocate` found, without those that the model saw fixed. */
   standing: Entry[];
   findings: Finding[];
   files: Files;
   /** Checkers that did not run, so their silence proves nothing. */
   silent: string[];
-  /** Paths that the model has not read in their present state. The same holds for them. */
-  unread: string[];
   config: ReviewConfig;
   round: number;
   rejected: RejectedFinding[];
@@ -76,13 +74,13 @@ function toEntry(finding: Finding, id: string, isInline: boolean, files: Files):
 
 /** Pairs each earlier entry with the finding that says the same now, and takes that finding out of `remaining`. */
 function carryOver(entry: Entry, remaining: Set<Finding>, input: TrackInput): Entry {
-  const { standing, files, silent, unread } = input;
+  const { standing, files, silent } = input;
   const stands = standing.find(({ id }) => id === entry.id);
-  if (stands) return stands;
+  // The place of an edited line is a guess, which a finding that says the same corrects.
+  if (stands?.code === entry.code) return stands;
   if (silent.includes(familyOf(entry))) return entry;
 
   const places = new Set([entry.file, ...successors(entry.file, files).map(({ path }) => path)]);
-  if (entry.rule === MODEL_RULE && unread.some((path) => places.has(path))) return entry;
   const distance = ({ file, line = 0 }: Finding) =>
     (file === entry.file ? 0 : 1e9) + Math.abs(line - (entry.line ?? 0));
   const candidates = [...remaining].filter(({ rule, file }) => rule === entry.rule && places.has(file));
@@ -97,7 +95,7 @@ function carryOver(entry: Entry, remaining: Set<Finding>, input: TrackInput): En
         // Ledgers from 0.1.0 hold the digest of the masked line.
         codeOf(finding, files, maskSecrets) === entry.code;
   const same = candidates.sort((first, second) => distance(first) - distance(second)).find(isSame);
-  if (!same) return { ...entry, status: entry.status === 'open' ? 'fixed' : entry.status };
+  if (!same) return stands ?? { ...entry, status: entry.status === 'open' ? 'fixed' : entry.status };
   // A block that comes back has to be posted again, since the last one was lifted.
   if (same.blocks && (entry.status === 'fixed' || !entry.blocks)) return { ...entry, status: 'fixed' };
   remaining.delete(same);

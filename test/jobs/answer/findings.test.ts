@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, SECOND_MS } from '../../../shared/core/time.ts';
 import { STORES } from '../../support/stores.ts';
-import { finds, githubToken, steps } from '../review/support.ts';
+import { findsFixed, githubToken, steps } from '../review/support.ts';
 import { CHANGE, objection, reviewedPull, SOURCE } from './support.ts';
 
 const containing = (text: string) => expect.stringContaining(text);
@@ -176,7 +176,7 @@ test('with an empty store, as in a workflow, nothing is answered twice and a wit
 
 test('a finding that is withdrawn after it was fixed keeps its withdrawal', async () => {
   const { pull, thread, reply, push, model } = await reviewedPull();
-  Object.assign(model.script, finds());
+  Object.assign(model.script, findsFixed());
   await push(pull, { 'src/steps.js': steps(12, { 9: 'value9 * 2' }) });
   expect(thread.body).toContain('**Fixed.**');
 

@@ -121,7 +121,6 @@ test('a credential that 0.1.0 reported, and knew by its masked line, is not repo
     findings: [found],
     files: new Map([[file, { path: file, added } as ChangedFile]]),
     silent: [],
-    unread: [],
     config: DEFAULT_CONFIG.review,
     rejected: [],
     round: 1,

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { itemId } from '../../../shared/core/item-record.ts';
 import type { Item } from '../../support/github/index.ts';
 import { BUG_REPORT, TRIAGE_FILES, triageAnswers } from '../../support/triage-answers.ts';
-import { finding, finds, githubToken, startReview, steps, text } from './support.ts';
+import { finding, finds, findsFixed, githubToken, startReview, steps, text } from './support.ts';
 
 const FAULTY = steps(12, { 2: 'value2 / 0', 9: 'value9 * 2' });
 const DIVISION = finding(8, '`value2` is divided by zero, so the result is always Infinity.');
@@ -117,7 +117,7 @@ describe('a later push', () => {
 
   test('that fixes everything ticks the list in place, and draws no remarks on code that was passed', async () => {
     const { app, pull } = await reviewed();
-    app.model.script = finds(finding(43, 'Name the factor 2.', { severity: 'suggestion' }));
+    app.model.script = findsFixed(finding(43, 'Name the factor 2.', { severity: 'suggestion' }));
     await app.push(pull, { 'src/steps.js': steps(12, { 2: 'value2 / 2', 9: 'value9 * 2' }) });
 
     expect(app.model.requests.at(-1)?.prompt).toMatch(/changed_since_last_review:\n.*\nsrc\/steps\.js: 8\n/);
@@ -150,7 +150,7 @@ describe('a later push', () => {
     const twins = (second: string) => ({ 'src/steps.js': steps(12, { 2: second, 9: 'null' }) });
     const app = await startReview(finds(finding(8, 'Callers get null.')));
     const pull = await app.open(twins('null'));
-    app.model.script = finds();
+    app.model.script = findsFixed();
     await app.push(pull, twins('0'));
     expect(app.summary(pull)).toMatch(/- \[x\] .*\(fixed\)/);
     expect(app.inline(pull)[0]?.body).toMatch(/^✅ \*\*Fixed[^]*Callers get null/);
@@ -203,6 +203,7 @@ describe('a later push', () => {
     const pull = await app.open({ 'src/steps.js': FAULTY }, { title: 'Hello <!channel>' });
     app.model.script = finds();
     await app.push(pull, { 'src/a.js': text('console.log(user);') });
+    app.model.script = findsFixed();
     await app.push(pull, { 'src/steps.js': steps(12, { 2: 'value2 / 2' }) });
 
     expect(received).toMatchObject([

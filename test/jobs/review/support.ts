@@ -57,6 +57,16 @@ export function finds(...comments: ModelComment[]): Script {
   };
 }
 
+/** A model that calls every earlier finding fixed, and reports these. */
+export function findsFixed(...comments: ModelComment[]): Script {
+  return {
+    '*': ({ prompt }: { prompt: string }) => ({
+      review_comments: comments.map((comment) => ({ ...comment, proven: true })),
+      fixed: prompt.match(/(?<=^id )\w+(?=:)/gm) ?? [],
+    }),
+  };
+}
+
 /** The checkers are off unless asked for, since each run of oxlint starts a process. */
 export async function startReview(
   script: Script | undefined,

@@ -9,7 +9,7 @@ import type { ChangedFile } from '../change-set.ts';
 import { byImportance, isSureFault, dropped, type Dropped, type Finding, type Skipped } from '../finding.ts';
 import { filterFindings, mergeRepeats, toCandidate, type Candidate, type Drop } from './filter.ts';
 import type { Part } from './parts.ts';
-import { reviewRequest, type Background } from './prompts.ts';
+import { findingsToJudge, reviewRequest, type Background } from './prompts.ts';
 import { VERIFY_STAGE, type Answer } from './stages.ts';
 import { checkSuggestion } from './suggestion.ts';
 import { applyVerdict, verifyInput } from './verify.ts';
@@ -22,7 +22,8 @@ export interface Advice {
   unfinished: Skipped[];
   /** Ids of earlier findings that the model saw fixed. */
   fixed: string[];
-  answers: Answer[];
+  /** Each with the files of its part. */
+  answers: (Answer & { files: ChangedFile[] })[];
   /** Set when waiting would help. */
   deferral?: DeferredError;
 }
@@ -94,10 +95,14 @@ export async function advise(
       continue;
     }
     views.push(...part);
-    advice.answers.push(answer);
-    const own = background.earlier.filter((entry) => part.some(({ file }) => file.path === entry.file));
+    advice.answers.push({ ...answer, files: part.map(({ file }) => file) });
+    const own = findingsToJudge(part, background).filter(({ status }) => status === 'open');
     advice.fixed.push(...own.map(({ id }) => id).filter((id) => answer.fixed?.includes(id)));
-    candidates.push(...filterFindings(answer.review_comments.map(toCandidate), part, background, drop));
+    // A fixed finding must not silence a new one in its place.
+    const earlier = background.earlier.filter(({ id }) => !advice.fixed.includes(id));
+    candidates.push(
+      ...filterFindings(answer.review_comments.map(toCandidate), part, { ...background, earlier }, drop),
+    );
   }
 
   let findings = candidates.sort(byImportance).slice(0, MAX_COMMENTS_IN_ALL);

@@ -2,14 +2,16 @@ import type { ReviewConfig } from '../../../config/review.ts';
 import type { Stage, StageInput } from '../../../core/ports.ts';
 import { rulesFor, withRules, type Rule } from '../../../memory/rules.ts';
 import { globMatcher } from '../../../text/globs.ts';
-import type { ChangedFile } from '../change-set.ts';
+import { joinLines, type ChangedFile } from '../change-set.ts';
 import type { Finding } from '../finding.ts';
 import { placeOf } from '../place.ts';
 import type { Entry } from '../../../review-ledger.ts';
 import type { Redactor } from '../redactor.ts';
-import { freshLines } from '../seen.ts';
+import { freshLines, wasRead } from '../seen.ts';
+import { splitLines } from '../../../code/excerpts.ts';
 import { conventionsFor, type Convention } from '../../../code/conventions.ts';
 import { shortenReport } from '../../../code/shorten-report.ts';
+import { MAX_LINE_CHARACTERS } from './file-view.ts';
 import { changedCount, type Part } from './parts.ts';
 import { QUICK_STAGE, REVIEW_STAGE, RuledAnswerSchema, type Answer } from './stages.ts';
 
@@ -25,7 +27,7 @@ export interface Background {
   files: ChangedFile[];
   /** What rules, checkers and CI have said. */
   reported: Finding[];
-  /** The model's earlier findings whose lines still stand. */
+  /** The model's earlier findings that may still hold. */
   earlier: Entry[];
   earlierSummary: string[];
   seen: ReadonlySet<string>;
@@ -40,6 +42,7 @@ const MAX_SPEC_CHARACTERS = 4000;
 const MAX_CONVENTION_CHARACTERS = 6000;
 const MAX_REPORTED = 30;
 const MAX_OTHER_FILES = 60;
+const MAX_FINDINGS_ELSEWHERE = 10;
 const MAX_TRIVIAL_LINES = 10;
 
 /** The sections that have something to say. */
@@ -83,16 +86,36 @@ function otherFiles(paths: string[], { files }: Background): string[] {
   return others.length > rows.length ? [...rows, `and ${others.length - rows.length} more`] : rows;
 }
 
+/** The earlier findings in this part, and the gravest in files that nobody reads now: this part may have fixed them. */
+export function findingsToJudge(part: Part, { earlier, files, seen }: Background): Entry[] {
+  const isHere = (entry: Entry) => part.some(({ file }) => file.path === entry.file);
+  const isUnchanged = (entry: Entry) => files.some((file) => file.path === entry.file && wasRead(file, seen));
+  const elsewhere = earlier.filter(
+    (entry) => entry.status === 'open' && !isHere(entry) && isUnchanged(entry),
+  );
+  return [...earlier.filter(isHere), ...elsewhere.slice(0, MAX_FINDINGS_ELSEWHERE)];
+}
+
+function flaggedLine({ file, line = 0 }: Entry, { files, redactor }: Background): string {
+  const { lines = [] } = files.find(({ path }) => path === file) ?? {};
+  const text = splitLines(redactor.mask(joinLines(lines)))[line - 1] ?? '';
+  return `Its line, unchanged: ${text.trim().slice(0, MAX_LINE_CHARACTERS)}`;
+}
+
 /** What to add to the instructions when a section is there. */
 const NOTES: Record<string, string> = {
   conventions: 'Hold the change to what the conventions say about code.',
   other_changed_files: 'The other_changed_files belong to this pull request too. Report nothing on them.',
   spec_steps:
-    'In `spec_steps`, say for each step whether the change does it. Leave out a step that concerns a file you cannot see.',
+    'In `spec_steps`, say for each step whether the change does it. A step whose code this pull request does not touch is not done.',
+  earlier_findings:
+    'Judge each of the earlier_findings. Its line may have been edited or removed since. If the fault is gone, put its id in `fixed`. If it is still there, or you cannot tell, say nothing of it.',
   earlier_summary: 'For `summary`, bring the earlier_summary up to date.',
   changed_since_last_review:
     'You reviewed the rest before. In the files under changed_since_last_review, review only those lines and what they break.',
 };
+
+const UNSEEN_STEPS_NOTE = 'Leave out a step only if one of the other_changed_files may do it.';
 
 export function reviewRequest(part: Part, background: Background): [Stage<Answer>, StageInput<Answer>] {
   const { title, description, config } = background;
@@ -109,14 +132,19 @@ export function reviewRequest(part: Part, background: Background): [Stage<Answer
     diff: [part.map(({ text }) => text).join('\n\n')],
     already_reported: background.reported.filter(isHere).slice(0, MAX_REPORTED).map(describe),
     earlier_summary: background.earlierSummary,
-    earlier_findings: background.earlier.filter(isHere).map((entry) => `id ${entry.id}: ${describe(entry)}`),
+    earlier_findings: findingsToJudge(part, background).flatMap((entry) => [
+      `id ${entry.id}: ${describe(entry)}`,
+      ...(isHere(entry) ? [] : [flaggedLine(entry, background)]),
+    ]),
     changed_since_last_review: part.flatMap(({ file }) => {
       const fresh = freshLines(file, background.seen);
-      return fresh ? [`${file.path}: ${asRanges(fresh) || 'only removals'}`] : [];
+      const noLines = wasRead(file, background.seen) ? 'nothing' : 'only removals';
+      return fresh ? [`${file.path}: ${asRanges(fresh) || noLines}`] : [];
     }),
   });
   const facts = Object.keys(untrusted)
     .flatMap((name) => NOTES[name] ?? [])
+    .concat(untrusted.spec_steps && untrusted.other_changed_files ? UNSEEN_STEPS_NOTE : [])
     .join('\n');
   const isTrivial = part.reduce((sum, { file }) => sum + changedCount(file), 0) <= MAX_TRIVIAL_LINES;
   const stage = isTrivial ? QUICK_STAGE : REVIEW_STAGE;
