@@ -1,11 +1,12 @@
 import * as v from 'valibot';
 import { InputError, ifError } from '../core/errors.ts';
+import { groupBy } from '../core/lists.ts';
 import type { ModelTool } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import type { Checkout } from './checkout.ts';
 import { commitsLike, describeCommits } from './commits.ts';
 import { numberedLines, splitLines } from './excerpts.ts';
-import { baseName, fileKindOf } from './file-kinds.ts';
+import { baseName, fileKindOf, languageOf } from './file-kinds.ts';
 import { GitError } from './git.ts';
 import type { GrepMatch, GrepQuery, GrepResult } from './grep.ts';
 import { indexCheckout } from './indexing/code-index.ts';
@@ -18,6 +19,7 @@ const MAX_VIEW_LINES = 120;
 const MAX_SINGLE_LINE_CHARACTERS = 4000;
 const MAX_LISTED = 80;
 const MAX_FOUND_FILES = 30;
+const MAX_SUGGESTED_FILES = 5;
 const MAX_PARSED_FILES = 20;
 const MAX_DEFINITIONS = 6;
 const MAX_BODY_CHARACTERS = 3000;
@@ -38,7 +40,9 @@ async function missing(checkout: Checkout, path: string): Promise<InputError> {
   const alike = [...(await checkout.blobIds()).keys()].filter(
     (other) => baseName(other).toLowerCase() === name,
   );
-  const advice = alike.length > 0 ? `Did you mean ${alike.slice(0, 5).join(', ')}?` : 'Try find_file.';
+  const suggested = sourceFirst(alike).slice(0, MAX_SUGGESTED_FILES);
+  const others = alike.length > suggested.length ? ` or ${alike.length - suggested.length} more` : '';
+  const advice = alike.length > 0 ? `Did you mean ${suggested.join(', ')}${others}?` : 'Try find_file.';
   return new InputError(`"${path}" is not in this commit, or is a symlink or submodule. ${advice}`);
 }
 
@@ -75,16 +79,14 @@ async function viewFile(checkout: Checkout, path: string, first = 1, last = Infi
 }
 
 async function listDirectory(checkout: Checkout, folder: string): Promise<string> {
-  const counts = new Map<string, number>();
-  for (const path of await pathsUnder(checkout, folder)) {
-    if (path === folder) throw new InputError(`"${path}" is a file: use view_file.`);
-    const name = path.slice(folder ? folder.length + 1 : 0).replace(/\/.*/s, '/');
-    counts.set(name, (counts.get(name) ?? 0) + 1);
-  }
-  const folders = [...counts].flatMap(([name, count]) =>
-    name.endsWith('/') ? `${name} (${count} files)` : [],
-  );
-  const entries = [...folders, ...[...counts.keys()].filter((name) => !name.endsWith('/'))];
+  const paths = await pathsUnder(checkout, folder);
+  if (paths.includes(folder)) throw new InputError(`"${folder}" is a file: use view_file.`);
+  const nameOf = (path: string) => path.slice(folder ? folder.length + 1 : 0).replace(/\/.*/s, '/');
+  // A folder ranks with the best file in it, and before the files of that rank.
+  const entries = [...groupBy(sourceFirst(paths), nameOf)]
+    .map(([name, inside]) => ({ name, inside, order: orderOf(inside[0]!), isFolder: name.endsWith('/') }))
+    .sort((a, b) => a.order - b.order || Number(b.isFolder) - Number(a.isFolder))
+    .map(({ name, inside, isFolder }) => (isFolder ? `${name} (${inside.length} files)` : name));
   return (
     bounded(entries, MAX_LISTED, (shown) => `${entries.length - shown} more. Use find_file.`) || 'No files.'
   );
@@ -137,13 +139,13 @@ async function searchDirectory(checkout: Checkout, pattern: string, under: strin
   return describeMatches(asText, heading) + asText.note;
 }
 
+const DECLARING_WORD =
+  /\b(def|class|function|func|fn|struct|enum|trait|interface|type|module|const|public|private|protected|static)\b/;
+
 function looksDeclared({ text }: GrepMatch, name: string): boolean {
   const [before = '', after = ''] = text.split(name);
-  return (
-    /\b(def|class|function|func|fn|struct|enum|trait|interface|type|module|const|public|private|protected|static)\b/.test(
-      before,
-    ) || /^ ?[:=]|\{$/.test(after)
-  );
+  // In `const a = name()`, the word declares something else.
+  return DECLARING_WORD.test(before.slice(before.lastIndexOf('=') + 1)) || /^ ?[:=]|\{$/.test(after);
 }
 
 async function findSymbol(checkout: Checkout, written: string): Promise<string> {
@@ -153,11 +155,10 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
     .split(/\.|::|#|->/)
     .reverse();
   const result = await search(checkout, { pattern: name, wholeWord: true, maxMatchesPerFile: 200 });
-  const parsable = result.matches.filter(({ path }) => grammarOf(path));
-  const likelyFirst = [parsable.filter((match) => looksDeclared(match, name)), parsable].flatMap((matches) =>
-    sourceFirst(new Set(matches.map(({ path }) => path))),
-  );
-  const texts = await checkout.readTexts([...new Set(likelyFirst)].slice(0, MAX_PARSED_FILES));
+  const inCode = result.matches.filter(({ path }) => languageOf(path));
+  const likelyFirst = [...inCode.filter((match) => looksDeclared(match, name)), ...inCode];
+  const candidates = sourceFirst(new Set(likelyFirst.map(({ path }) => path)));
+  const texts = await checkout.readTexts(candidates.filter(grammarOf).slice(0, MAX_PARSED_FILES));
   const found = [];
   for (const [path, text] of texts) {
     const definitions = await findDefinitions(path, text);
@@ -179,7 +180,12 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
   });
   if (meant.length === 0) heading.push('No definition found.');
   if (meant.length > MAX_DEFINITIONS)
-    heading.push(`[More definitions are not shown. Ask for Class.${name}.]`);
+    heading.push(`[${meant.length - MAX_DEFINITIONS} more definitions. Ask for Class.${name}.]`);
+  const unparsed = candidates.length - texts.size;
+  if (unparsed > 0)
+    heading.push(
+      `[${unparsed} files that mention it were not parsed, and may define it. Use search_directory.]`,
+    );
   const declarations = new Set(
     meant.slice(0, MAX_DEFINITIONS).map(({ path, startLine }) => `${path}:${startLine}`),
   );

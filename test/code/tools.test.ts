@@ -9,7 +9,7 @@ import { MAX_TOOL_OUTPUT_CHARACTERS } from '../../shared/code/tool-output.ts';
 import { codeTools, historyTool } from '../../shared/code/tools.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { createGitRepository } from '../support/git-repository.ts';
-import { repositoryWith, SHOP } from './support.ts';
+import { checkoutWith, repositoryWith, SHOP } from './support.ts';
 
 const outside = createGitRepository({ secret: 'outside-the-repository' });
 const repository = createGitRepository();
@@ -27,10 +27,13 @@ repository.commit({
 const tools = codeTools(await openCheckout({ directory: repository.directory }));
 afterAll(() => [outside, repository].forEach((each) => each.remove()));
 
-function call(name: string, input: object): Promise<string> {
-  const tool = tools.find((each) => each.name === name)!;
+function call(name: string, input: object, among = tools): Promise<string> {
+  const tool = among.find((each) => each.name === name)!;
   return tool.run(v.parse(tool.parameters, input));
 }
+
+const manyFiles = (count: number, path: string, text: string) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [path.replace('*', String(at)), text]));
 
 test('view_file numbers the lines and says where to go on', async () => {
   expect(await call('view_file', { path: './long.txt', start_line: 5, end_line: 6 })).toBe(
@@ -58,6 +61,18 @@ test.for([
 test('list_directory gives folders, then files', async () => {
   expect(await call('list_directory', { path: 'src\\' })).toBe(
     'cart/ (1 files)\nvault/ (2 files)\nindex.ts\nmoney.ts\nqueue.ts',
+  );
+});
+
+test('list_directory and the advice for a wrong path cut tests before source, and say so', async () => {
+  const files = { ...manyFiles(90, 'src/a*.test.ts', ''), ...manyFiles(6, 'src/__tests__/*/z.ts', '') };
+  const crowded = codeTools(await checkoutWith({ ...files, 'src/z.ts': '' }));
+
+  expect(await call('list_directory', { path: 'src' }, crowded)).toMatch(
+    /^z\.ts\n__tests__\/ \(6 files\)\n[^]*\[12 more\./,
+  );
+  await expect(call('view_file', { path: 'z.ts' }, crowded)).rejects.toThrow(
+    /mean src\/z\.ts, .* or 2 more\?/,
   );
 });
 
@@ -143,6 +158,22 @@ test('find_symbol gives the definition, then its uses', async () => {
   expect(await call('find_symbol', { name: 'WorkerQueue.pollQueue()' })).toContain(
     'src/queue.ts:3-5 method WorkerQueue.pollQueue',
   );
+});
+
+test('find_symbol parses likely source first, and counts the files that it did not parse', async () => {
+  const crowded = codeTools(
+    await checkoutWith({
+      ...manyFiles(22, 'lib/c*.ts', 'export const value = render(1);\n'),
+      ...manyFiles(22, 'lib/c*.test.ts', 'function paint() {}\n'),
+      'lib/z.ts': 'export function render() {}\nclass View {\n  paint(\n  ) {}\n}\n',
+      'lib/View.kt': 'fun draw() {}\n',
+    }),
+  );
+  const find = (name: string) => call('find_symbol', { name }, crowded);
+
+  expect(await find('render')).toMatch(/^lib\/z\.ts:1-1 function render\n.*\n\[3 files .* not parsed/);
+  expect(await find('paint')).toMatch(/^lib\/z\.ts:3-4 method View\.paint\n[^]*\[14 more definitions/);
+  expect(await find('draw')).toMatch(/^No definition found\.\n\[1 files .* not parsed/);
 });
 
 test('no path or pattern reads outside the commit, crashes a tool or passes the output limit', async () => {
