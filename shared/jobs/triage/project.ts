@@ -8,7 +8,7 @@ import { readFile, readLabels, type Label } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
 import { request } from '../../github/rest.ts';
 import { markdownLines } from '../../text/markdown.ts';
-import { isTemplatePath, parseTemplate, TEMPLATE_FOLDER, type Template } from './templates.ts';
+import { parseTemplate, TEMPLATE_FOLDER, templatePaths, type Template } from './templates.ts';
 
 export interface Project {
   /** Its description and the opening of its README. */
@@ -54,16 +54,27 @@ async function readTemplate(github: Repository, { path, sha }: { path: string; s
   return template;
 }
 
+async function listFolder(github: Repository, path: string) {
+  const listing = await orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path }));
+  return Array.isArray(listing?.data) ? listing.data : [];
+}
+
+async function listTemplates(github: Repository) {
+  const inFolder = await listFolder(github, TEMPLATE_FOLDER);
+  const entries = inFolder.length > 0 ? inFolder : await listFolder(github, '.github');
+  const paths = templatePaths(entries.map(({ path }) => path));
+  return entries
+    .filter(({ type, path, size }) => type === 'file' && paths.includes(path) && size <= MAX_TEMPLATE_BYTES)
+    .slice(0, MAX_TEMPLATES);
+}
+
 /** Through the API, so that an issue which ends at the first stage costs no checkout. */
 export async function projectOnGitHub(github: Repository): Promise<Project> {
-  const [labels, readme, listing] = await Promise.all([
+  const [labels, readme, files] = await Promise.all([
     readLabels(github),
     orUndefinedIfMissing(request(github, 'GET /readme', {})),
-    orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path: TEMPLATE_FOLDER })),
+    listTemplates(github),
   ]);
-  const files = (Array.isArray(listing?.data) ? listing.data : [])
-    .filter(({ type, path, size }) => type === 'file' && isTemplatePath(path) && size <= MAX_TEMPLATE_BYTES)
-    .slice(0, MAX_TEMPLATES);
   const opening = openingOf(Buffer.from(readme?.data.content ?? '', 'base64').toString());
   return {
     about: `${github.description}\n${opening}`.trim(),
@@ -78,7 +89,7 @@ export async function projectInCheckout(checkout: Checkout): Promise<Project> {
   const [readme = ''] = README_FOLDERS.flatMap((folder) =>
     readmes.filter((path) => folderOf(path) === folder),
   );
-  const templates = paths.filter(isTemplatePath).slice(0, MAX_TEMPLATES);
+  const templates = templatePaths(paths).slice(0, MAX_TEMPLATES);
   const texts = await checkout.readTexts([readme, ...templates]);
   const small = [...texts].filter(
     ([path, text]) => path !== readme && Buffer.byteLength(text) <= MAX_TEMPLATE_BYTES,

@@ -35,10 +35,10 @@ export function isUntitled(title: string, templates: Template[]): boolean {
   return titleWords(title, templates).length === 0;
 }
 
-/** A title can be written wholly inside its brackets: `[Crash on save]`. One word there is only a tag. */
+/** A title can be written wholly inside its brackets: `[Crash on save]`, `[OOM]`. Only `[Bug]` is surely a form's. */
 function tagWords(title: string): string[] {
   const tags = title.match(/\[[^[\]]*\]|【[^【】]*】/g) ?? [];
-  return tags.map(wordsIn).flatMap((words) => (words.length > 1 || (words[0]?.length ?? 0) > 3 ? words : []));
+  return tags.flatMap(wordsIn).filter((word) => word !== 'bug');
 }
 
 function isBlankText(text: string, templates: Template[]): boolean {

@@ -17,6 +17,15 @@ export function isTemplatePath(path: string): boolean {
   );
 }
 
+/** The older kind: one file for all issues. */
+const SINGLE_TEMPLATE = /^\.github\/issue_template(\.md|\.txt)?$/i;
+
+/** The templates among a repository's paths. A single file counts only where there is no folder of them. */
+export function templatePaths(paths: string[]): string[] {
+  const hasFolder = paths.some((path) => path.startsWith(`${TEMPLATE_FOLDER}/`));
+  return paths.filter((path) => (hasFolder ? isTemplatePath(path) : SINGLE_TEMPLATE.test(path)));
+}
+
 const Text = v.fallback(v.string(), '');
 const OptionSchema = v.fallback(v.object({ label: Text }), { label: '' });
 const FieldSchema = v.object({

@@ -23,6 +23,8 @@ describe('a blank issue', () => {
     ['Crash on save', BLANK_FORM],
     ['[Crash on save]', ''],
     ['[Segfault]', ''],
+    ['[OOM]', ''],
+    ['[Bug][C#]', ''],
     ['[终端崩溃]', ''],
     ['崩', ''],
     ['Add R', ''],
