@@ -14,6 +14,7 @@ type Runner = [marker: string, frameworks: RegExp, command: (target: Target) => 
 
 const NEEDS_NO_SCRIPT = /Vitest|Playwright/;
 const JVM = /JUnit|TestNG|Kotest|ScalaTest/;
+const NATIVE = /^(GoogleTest|Catch2|doctest|Boost\.Test|CTest)$/;
 const SCRIPT = /Vitest|Jest|node:test|Mocha|AVA|Jasmine|QUnit|^tape?$|Playwright|Cypress/;
 
 /** A path comes from the repository, and the command may be pasted into a shell. */
@@ -47,7 +48,16 @@ const RUNNERS: Runner[] = [
   ['Cargo.toml', /cargo/, () => 'cargo test'],
   ['gradlew', JVM, withName('./gradlew test', '--tests ')],
   ['pom.xml', JVM, withName('mvn test', '-Dtest=')],
+  ['build.gradle', JVM, withName('gradle test', '--tests ')],
+  ['build.gradle.kts', JVM, withName('gradle test', '--tests ')],
   ['build.sbt', JVM, () => 'sbt test'],
+  // CTest would pass when a project registers no test with it.
+  [
+    'CMakeLists.txt',
+    NATIVE,
+    () => 'cmake -B build && cmake --build build && ctest --test-dir build --no-tests=error',
+  ],
+  ['meson.build', NATIVE, () => 'meson setup build && meson test -C build'],
   ['Gemfile', /RSpec/, withFile('bundle exec rspec')],
   ['Gemfile', /Minitest/, () => 'bundle exec rake test'],
   ['composer.json', /PHPUnit/, withFile('vendor/bin/phpunit')],
@@ -67,6 +77,8 @@ export async function findTestCommand(checkout: Checkout, path: string): Promise
   for (const [marker, frameworks, command] of RUNNERS) {
     if (!frameworks.test(framework)) continue;
     const folders = marker ? foldersAbove(path).filter((each) => present.has(each + marker)) : [''];
+    // Each folder of a native project has a build file, but only the outermost stands alone.
+    if (frameworks === NATIVE) folders.reverse();
     const scripted = marker === 'package.json' ? await withTestScript(checkout, folders) : folders[0];
     const folder = scripted ?? (NEEDS_NO_SCRIPT.test(framework) ? folders.at(-1) : undefined);
     if (folder === undefined) continue;

@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { openCheckout } from '../../shared/code/checkout.ts';
 import { gatherEvidence } from '../../shared/code/evidence.ts';
+import { fileExcerpt } from '../../shared/code/evidence/file-excerpt.ts';
 import { findTestCommand } from '../../shared/code/test-command.ts';
 import { findTestFramework } from '../../shared/code/test-framework.ts';
 import { estimateTokens } from '../../shared/core/usage.ts';
@@ -80,6 +81,40 @@ test('quotes a long function whole, says when it cannot, and leaves out the lice
     '-- part of function',
   );
 });
+
+test.for([
+  [
+    'a.h',
+    '/* Copyright */\n#ifndef A\n#define A\n#include <a.h>\nint pay(int);',
+    ['3: #define A', '5: int pay(int);'],
+  ],
+  [
+    'a.py',
+    "'''\nCopyright\n'''\nimport os\nsetup()\nfrom a import (\n  b,\n)\npay()",
+    ['5: setup()', '9: pay()'],
+  ],
+  [
+    'a.rs',
+    '// Copyright\nmod b;\n#[cfg(unix)]\nuse std::os;\n#[inline]\nfn pay() {}',
+    ['2: mod b;', '5: #[inline]', '6: fn pay() {}'],
+  ],
+  [
+    'a.vue',
+    '<!-- Copyright -->\n<template />\n<script>\n  import a from "a";\n  pay();',
+    ['2: <template />', '3: <script>', '5:   pay();'],
+  ],
+  [
+    'a.js',
+    'setup();\nconst a = require("a");\nconst b = `\nimport c`;',
+    ['1: setup();', '3: const b = `', '4: import c`;'],
+  ],
+  ['a.sql', 'select a\nfrom b', ['1: select a', '2: from b']],
+] as const)(
+  'quotes the code of a small %s, without its licence and imports',
+  async ([path, text, quoted]) => {
+    expect(await fileExcerpt(path, text, [], 1000)).toEqual(quoted);
+  },
+);
 
 test('quotes the function below a comment that matches', async () => {
   const code = `${filler('a')}/**\n * Adds the freight surcharge.\n */\nfunction add() {\n}\n${filler('b')}`;
@@ -217,4 +252,23 @@ test("tells the framework and the command from a test's imports, the nearest man
 
   for (const [path, ...setup] of expected)
     expect([await findTestFramework(checkout, path), await findTestCommand(checkout, path)]).toEqual(setup);
+});
+
+const GOOGLE_TEST = { 'lib/test/a_test.cc': '#include <gtest/gtest.h>' };
+const JUNIT = { 'app/IoTest.java': 'import org.junit.jupiter.api.Test;' };
+
+test.for([
+  [
+    ['lib/CMakeLists.txt', 'lib/test/CMakeLists.txt'],
+    GOOGLE_TEST,
+    'cd lib && cmake -B build && cmake --build build && ctest --test-dir build --no-tests=error',
+  ],
+  [['meson.build', 'lib/meson.build'], GOOGLE_TEST, 'meson setup build && meson test -C build'],
+  [['build.gradle'], JUNIT, 'gradle test --tests IoTest'],
+  [['app/build.gradle.kts'], JUNIT, 'cd app && gradle test --tests IoTest'],
+  [['gradlew', 'app/build.gradle'], JUNIT, './gradlew test --tests IoTest'],
+] as const)('gives the test command of a project built with %j', async ([markers, tests, command]) => {
+  const checkout = await checkoutWith({ ...Object.fromEntries(markers.map((path) => [path, ''])), ...tests });
+
+  expect(await findTestCommand(checkout, Object.keys(tests)[0]!)).toBe(command);
 });

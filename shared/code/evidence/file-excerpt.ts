@@ -1,7 +1,7 @@
 import { maskSecrets } from '../../text/secrets.ts';
 import { numberedLines, splitLines } from '../excerpts.ts';
-import { fileKindOf } from '../file-kinds.ts';
 import { enclosingDefinition, enclosingFunction, findDefinitions, qualifiedName } from '../symbols.ts';
+import { preambleLines } from './preamble.ts';
 
 // Outside any function there is no natural end.
 const LOOSE_LINES = 25;
@@ -9,12 +9,7 @@ const MIN_PART_LINES = 9;
 const MAX_EXCERPTS = 3;
 const SMALL_FILE_LINES = 40;
 
-const COMMENT = /\/\*[^]*?\*\/|"""[^]*?"""|(\/\/|--|#(?!\[|define)|<\?php).*/;
 const COMMENT_LINE = /^\s*(\/[/*]|\*)/;
-const IMPORT =
-  /(import|from|(pub )?use|using|package|require|extern crate) ([^\n({]*(\([^)]*\)|\{[^}]*\}))?.*/;
-const REQUIRE = /['"]use \w+['"];?|(const|let|var) (\{[^}]*\}|\w+) = require\(.*/;
-const PREAMBLE = new RegExp(`\\s+|${COMMENT.source}|${IMPORT.source}|${REQUIRE.source}`, 'gy');
 
 interface Excerpt {
   start: number;
@@ -23,11 +18,6 @@ interface Excerpt {
 }
 
 const sizeOf = (lines: readonly string[]) => Buffer.byteLength(lines.join('\n')) + 1;
-
-/** The first line after the licence header and the imports. */
-function firstLineOfCode(text: string): number {
-  return (text.match(PREAMBLE) ?? []).join('').split('\n').length;
-}
 
 /** A comment outside any function describes what follows it. */
 function pastComment(lines: readonly string[], line: number): number {
@@ -61,15 +51,19 @@ export async function fileExcerpt(
   maxBytes: number,
 ): Promise<string[]> {
   const lines = splitLines(maskSecrets(text));
-  const top = fileKindOf(path) === 'docs' ? 1 : firstLineOfCode(text);
-  if (lines.length - top < SMALL_FILE_LINES) {
-    const whole = numberedLines(lines, top, lines.length);
+  const definitions = await findDefinitions(path, text);
+  const preamble = preambleLines(path, text, definitions);
+  const quote = (start: number, end: number) =>
+    numberedLines(lines, start, end).filter((_, offset) => !preamble.has(start + offset));
+  let top = 1;
+  while (preamble.has(top)) top++;
+  if (lines.length - preamble.size <= SMALL_FILE_LINES) {
+    const whole = quote(top, lines.length);
     if (sizeOf(whole) <= maxBytes) return whole;
   }
 
-  const definitions = await findDefinitions(path, text);
   const spots = tellingLines
-    .filter((line) => line >= top && line <= lines.length)
+    .filter((line) => line >= top && line <= lines.length && !preamble.has(line))
     .map((line) => (enclosingFunction(definitions, line) ? line : pastComment(lines, line)));
   const excerpts: Excerpt[] = [];
   let remaining = maxBytes;
@@ -88,7 +82,7 @@ export async function fileExcerpt(
     const { start, end } = widen(lines, spot, first, last, remaining - sizeOf([heading(last + 1, last)]));
     const isWhole = start === first && end === last;
     if (!isWhole && (excerpts.length > 0 || end - start + 1 < MIN_PART_LINES)) continue;
-    const shown = [heading(start, end), ...numberedLines(lines, start, end)];
+    const shown = [heading(start, end), ...quote(start, end)];
     if (sizeOf(shown) > remaining) continue;
     remaining -= sizeOf(shown);
     if (excerpts.push({ start, end, lines: shown }) === MAX_EXCERPTS) break;
