@@ -60,8 +60,10 @@ async function listFolder(github: Repository, path: string) {
 }
 
 async function listTemplates(github: Repository) {
-  const inFolder = await listFolder(github, TEMPLATE_FOLDER);
-  const entries = inFolder.length > 0 ? inFolder : await listFolder(github, '.github');
+  // Asking for a missing folder would be a counted 404 each time. This listing is a free 304 after the first.
+  const top = await listFolder(github, '.github');
+  const hasFolder = top.some(({ path }) => path === TEMPLATE_FOLDER);
+  const entries = hasFolder ? await listFolder(github, TEMPLATE_FOLDER) : top;
   const paths = templatePaths(entries.map(({ path }) => path));
   return entries
     .filter(({ type, path, size }) => type === 'file' && paths.includes(path) && size <= MAX_TEMPLATE_BYTES)
