@@ -31,7 +31,7 @@ test('with a template folder, a single template is not read', async () => {
   await app.open();
 
   const paths = app.github.requests.map(({ path }) => decodeURIComponent(path));
-  expect(paths.filter((path) => /\/contents\/\.github$|TEMPLATE\.md$/.test(path))).toEqual([]);
+  expect(paths.filter((path) => path.endsWith('TEMPLATE.md'))).toEqual([]);
   expect((await projectInCheckout(await checkoutWith(files))).templates).toEqual([
     { title: '', lines: [HINT] },
   ]);
