@@ -1,4 +1,4 @@
-import { mayWrite } from '../shared/admit.ts';
+import { mayWrite, refuseIfArchived } from '../shared/admit.ts';
 import { readServedSince } from '../shared/core/served-since.ts';
 import { hasName } from '../shared/core/subject.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
@@ -50,6 +50,7 @@ function filterOf({ label = [], withoutLabel = [], unlabelled }: SweepOptions): 
 async function findAll(terminal: Terminal, connected: Connected, options: SweepOptions): Promise<Owed[]> {
   const { services, github } = connected;
   const { store, clock, model } = services;
+  refuseIfArchived(github);
   const nowMs = clock.now();
   const [config, servedSinceMs] = await Promise.all([
     readConfig(services, github),

@@ -5,7 +5,7 @@ import { NEEDS_HUMAN } from './core/plan.ts';
 import { commentsIn, isIgnored, isPerson, isConfidential, type Conversation } from './core/subject.ts';
 import type { JobKind } from './core/task.ts';
 import { canTriage, readRole } from './github/reads.ts';
-import type { RepositoryClient } from './github/repository.ts';
+import type { Repository, RepositoryClient } from './github/repository.ts';
 import type { Applicability, Candidate, JobTable, ReadContext, Refusal, Skip } from './job.ts';
 import { parseCommands } from './text/commands.ts';
 
@@ -21,6 +21,10 @@ export const IGNORE_KEYS = { on: 'command/ignore/', off: 'command/ignore-off/' }
 
 export function mayWrite({ mode }: Config): boolean {
   return mode === 'live';
+}
+
+export function refuseIfArchived({ isArchived, fullName }: Repository): void {
+  if (isArchived) throw new GoneError(`${fullName} is archived.`);
 }
 
 function bars(when: Applicability['closed'], forced: boolean): boolean {
@@ -86,7 +90,7 @@ export async function wasToldToIgnore(
 /** The whole answer, asked before every run. Throws a `GoneError` where GitHub would refuse every write. */
 export async function admit(context: ReadContext): Promise<Admission | Skip> {
   const { jobs, task, github, config, record, forced } = context;
-  if (github.isArchived && !context.asOf) throw new GoneError(`${github.fullName} is archived.`);
+  if (!context.asOf) refuseIfArchived(github);
   const { runsOn } = jobs[task.job];
   if (!runsOn) return { scope: 'full' };
   const item = await context.item();

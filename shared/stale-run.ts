@@ -1,5 +1,5 @@
 /** A whole stale run in one process, for a command or a workflow. An App spreads the same work over tasks. */
-import { mayWrite } from './admit.ts';
+import { mayWrite, refuseIfArchived } from './admit.ts';
 import { adoptLabels } from './config/labels.ts';
 import type { Config } from './config/schema.ts';
 import { InputError } from './core/errors.ts';
@@ -76,6 +76,7 @@ export async function runStale(
   listener: StaleListener,
 ): Promise<StaleOutcome[]> {
   const { services, github, task } = connected;
+  refuseIfArchived(github);
   if (apply) await requireOwnName(connected);
   const [written, labels] = await Promise.all([
     given.config ?? readConfig(services, github),

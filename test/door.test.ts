@@ -266,3 +266,45 @@ test('the sweep lists no search that the configuration has turned off', async ()
 
   expect(await listedJobs()).toEqual(new Set(['review']));
 });
+
+describe('with an empty store', () => {
+  const start = () => startScene({ mode: 'live', hasRecords: false, withoutModel: true, isUnanswered: true });
+
+  test('an issue that speaks of a vulnerability is not warned', async () => {
+    const { github, cli, items } = await start();
+    const { item } = items[0]!;
+    const warned = async () =>
+      (await cli('stale', 'acme/widgets')).stdout.split('\n').some((line) => /#1\b.*warn/.test(line));
+    expect(await warned()).toBe(true);
+    item.title = 'CVE-2026-12345 in the parser';
+
+    expect([await warned(), github.writes]).toEqual([false, []]);
+  });
+
+  test('the inbox leaves out what a maintainer told us to ignore', async () => {
+    const { github, cli } = await start();
+    github.openIssue({ title: 'Waits for an answer' });
+    github.comment(github.openIssue({ title: 'Left alone' }), {
+      author: 'maintainer',
+      body: '/repokeeper ignore',
+    });
+    await cli('stale', 'acme/widgets', '--apply');
+    const { stdout } = await cli('inbox');
+
+    expect(stdout).toContain('Waits for an answer');
+    expect(stdout).not.toContain('Left alone');
+  });
+
+  test.each(['stale', 'sweep'])(
+    'a dry %s refuses an archived repository, as --apply does',
+    async (command) => {
+      const { github, cli } = await start();
+      github.repository.archived = true;
+
+      expect(await cli(command, 'acme/widgets')).toMatchObject({
+        exitCode: 1,
+        stderr: expect.stringContaining('is archived'),
+      });
+    },
+  );
+});

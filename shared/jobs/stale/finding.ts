@@ -6,9 +6,8 @@ import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { silentLog, type Model, type ModelSource } from '../../core/ports.ts';
 import type { Conversation } from '../../core/subject.ts';
 import { readResult } from '../../job.ts';
-import type { Known } from './assess.ts';
 import { stale } from './definition.ts';
-import { follow } from './follow.ts';
+import { follow, type Circumstances } from './follow.ts';
 import { readExchange } from './reading.ts';
 import type { Assessment } from './steps.ts';
 
@@ -29,7 +28,7 @@ export interface Rules {
   hasModel: boolean;
 }
 
-export function findingOf(conversation: Conversation, rules: Rules, known: Known = {}): Finding {
+export function findingOf(conversation: Conversation, rules: Rules, known: Circumstances = {}): Finding {
   const { config, nowMs, hasModel } = rules;
   const { item } = conversation;
   const { record } = known;

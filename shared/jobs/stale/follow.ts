@@ -22,6 +22,12 @@ export interface Followed extends Assessment {
   attention?: Attention;
 }
 
+export interface Circumstances extends Known {
+  forced?: boolean;
+  /** By its comments, since this store may never have seen a maintainer's `ignore`. */
+  isToldToIgnore?: boolean;
+}
+
 const KINDS_BY_TURN: Partial<Record<string, Attention['kind']>> = {
   approved: 'approved',
   endorsed: 'approved',
@@ -84,11 +90,11 @@ export function follow(
   conversation: Conversation,
   config: Config,
   nowMs: number,
-  { forced, ...known }: Known & { forced?: boolean },
+  { forced, isToldToIgnore, ...known }: Circumstances,
 ): Followed {
   const { item } = conversation;
   const urgent = item.isOpen ? urgencyOf(conversation, config, known) : undefined;
-  if (!forced && (known.record?.ignored || isIgnored(item, config.ignore))) {
+  if (!forced && (isToldToIgnore || known.record?.ignored || isIgnored(item, config.ignore))) {
     return { ...none('ignored'), attention: urgent?.kind === 'vulnerability' ? urgent : undefined };
   }
   if (item.isLocked) return { ...none('It is locked.'), attention: urgent };

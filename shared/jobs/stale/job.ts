@@ -43,7 +43,8 @@ export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
     const begun = readResult(stale, previous.attempt?.plan?.result);
     if (begun && hasLanded(begun, conversation)) return { ...begun, effects: [], conversation };
 
-    const known = { record, reading: storedReading(record), hasModel, forced };
+    const isToldToIgnore = await wasToldToIgnore(github, conversation);
+    const known = { record, reading: storedReading(record), hasModel, forced, isToldToIgnore };
     const due = follow(conversation, config, nowMs, known);
     const subject = { ...due, day: dayOf(nowMs), exchange: due.toRead?.key, conversation };
     const onlyFollow = (reason: string): StaleSubject => {
@@ -64,8 +65,7 @@ export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
       begun && (begun.exchange ? begun.exchange === due.toRead?.key : begun.action === due.action);
     if ((due.key || due.toRead) && !(forced || task.intent === 'step' || isResumed))
       return onlyFollow(`left to the daily run: ${due.reason}`);
-    // This store may never have seen a maintainer's `ignore`.
-    return !forced && (await wasToldToIgnore(github, conversation)) ? onlyFollow('ignored') : subject;
+    return subject;
   },
 
   // With the day in it, a saved warning never announces yesterday's date, and a refused close is tried again.

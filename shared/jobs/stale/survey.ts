@@ -6,6 +6,7 @@ import { hasName } from '../../core/subject.ts';
 import { listOpenItems, type ListPage } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
 import { readTimelines, readWholeTimeline } from '../../github/timelines.ts';
+import { NEEDS_PERSON } from './assess.ts';
 import { findingOf, isDue, type Finding, type Rules } from './finding.ts';
 import { lastNotice, needsTimeline } from './history.ts';
 import { storedReading } from './reading.ts';
@@ -28,15 +29,20 @@ export async function surveyPage(
 
   // The record is read only where it can matter: a step, a reading or a line in the inbox.
   const rows = conversations.map((conversation) => findingOf(conversation, context));
-  const due = [...conversations.entries()].filter(([index]) => isDue(rows[index]!) || rows[index]!.attention);
+  const due = [...conversations.entries()].filter(([index]) => {
+    const row = rows[index]!;
+    return isDue(row) || row.attention || row.reason === NEEDS_PERSON;
+  });
   const dueItems = due.map(([, { item }]) => item);
   const records = await readRecordsOf(store, github.id, dueItems);
   for (const [place, [index, conversation]] of due.entries()) {
     const record = records[place];
-    const row = findingOf(conversation, context, { record, reading: storedReading(record) });
-    // This store may never have seen a maintainer's `ignore`.
-    const isIgnored = isDue(row) && (await wasToldToIgnore(github, conversation));
-    rows[index] = isIgnored ? { ...row, action: 'none', reason: 'ignored', read: undefined } : row;
+    const isToldToIgnore = await wasToldToIgnore(github, conversation);
+    rows[index] = findingOf(conversation, context, {
+      record,
+      reading: storedReading(record),
+      isToldToIgnore,
+    });
   }
   return { rows, next, requests: 1 + requests + 2 * noticed.length };
 }

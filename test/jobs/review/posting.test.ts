@@ -287,6 +287,8 @@ describe('when the model fails', () => {
 
     expect(app.model.turns).toBe(turns);
     expect(app.summary(pull)).toContain('the daily spending limit was reached');
+    // A workflow never wakes by itself, so no hour is promised.
+    expect(app.summary(pull)).toContain('The next push, or `/repokeeper review`, goes on with the rest.');
     expect((await app.record(pull))?.jobs.review?.dueAtMs).toBeGreaterThan(app.clock.now());
   });
 });
