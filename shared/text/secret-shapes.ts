@@ -22,10 +22,19 @@ export function hasLetterAndDigit(value: string): boolean {
 
 const PRONOUNCEABLE = /^(?=.{3})(?:[^aeiouy\d]{0,3}[aeiouy]{1,3})+[^aeiouy\d]{0,3}$/i;
 
-/** A name such as `parseBase64Token` is made mostly of words, and a random value is not. */
+/** `parse`, `Base`, `64` and `Token` for `parseBase64Token`. */
+function piecesOf(value: string): string[] {
+  return value.slice(0, 200).match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+}
+
+function isWord(piece: string): boolean {
+  return piece.length < 16 && PRONOUNCEABLE.test(piece);
+}
+
+/** A name is made mostly of words, and a random value is not. In doubt it is a name, so this can decide a report. */
 function looksRandom(value: string): boolean {
-  const pieces = value.slice(0, 200).match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
-  const words = pieces.filter((piece) => piece.length < 16 && PRONOUNCEABLE.test(piece));
+  const pieces = piecesOf(value);
+  const words = pieces.filter(isWord);
   const isMixed = hasLetterAndDigit(value)
     ? pieces.length > 2
     : pieces.length > 4 && /[a-z][A-Z]/.test(value);
@@ -34,12 +43,58 @@ function looksRandom(value: string): boolean {
   return isMixed && words.join('').length / pieces.join('').length < Math.min(0.65 + 0.08 * numbers, 0.85);
 }
 
+/** From 0 to 1. Random letters of both cases seldom stay in one for long, so there a long piece is a word too. */
+function shareOfWords(value: string): number {
+  const pieces = piecesOf(value);
+  const isCamelCase = /[a-z][A-Z]/.test(value);
+  const words = pieces.filter(
+    (piece) => isWord(piece) || /pass|pwd/i.test(piece) || (isCamelCase && /[a-z]{6}/.test(piece)),
+  );
+  return pieces.length === 0 ? 1 : words.join('').length / pieces.join('').length;
+}
+
+// `idJwt`, `db_pw`, `cfg.pw` and `getPW(` hold few words, so their syntax has to tell.
+const COMPOUND_NAME = /^[a-z]{2,}(?:[A-Z][a-z]{2,}|_[a-z]+)+\W*$/;
+const MEMBER_OR_CALL =
+  /^\W{0,2}(?:[a-z_]+(?:\??\.|->|::)[A-Za-z_]{2,}\d?(?:[.([,;)]|$)|[a-z_]{3,}[A-Za-z]*[([])/;
+
+/** A name, an expression, a placeholder or a word of prose. In doubt it is none, so this decides masking. */
+function isReadable(value: string): boolean {
+  // No name or expression holds these signs between letters.
+  if (/[a-z\d][!@#%^&*~]+[a-z\d]/i.test(value)) return false;
+  if (COMPOUND_NAME.test(value) || MEMBER_OR_CALL.test(value)) return true;
+  const isBare = /^[a-z\d]+\W*$/i.test(value);
+  return shareOfWords(value) >= (isBare ? 0.8 : 0.6);
+}
+
+/** An address, a path, a file's name, base64 such as an integrity value, or a compiler's symbol. */
+const PATH_OR_DATA = /[/#+=]|\\[^_]|\.[a-z][a-z\d]{0,4}$|^_+[ZR]/;
+/** Long hexadecimal is a hash when it stands alone, in a version or under such a name. `key-…` is a token. */
+const HASH = /^(?:0x)?[\da-f._-]+$|^v?\d+\.\d|(?:sha\d*|md5|hash|commit)[._-]/i;
+/** An id, a short hash, or a part of a UUID. */
+const SHORT_HEX = /^(?:0x|g)?[\da-f]{0,31}$/i;
+
+/** A token of any issuer, with or without a prefix. */
+function isRandomRun(run: string): boolean {
+  if (PATH_OR_DATA.test(run) || HASH.test(run)) return false;
+  const parts = (run.match(/[A-Za-z\d]{9,}/g) ?? []).filter(
+    (part) => !SHORT_HEX.test(part) && looksRandom(part),
+  );
+  // One odd part does not make a long name random, but no name has three numbers in one part.
+  return parts.some((part) => part.split(/\d+/).length > 3) || (parts.length > 0 && shareOfWords(run) < 0.6);
+}
+
 function isNotPlaceholder(value: string): boolean {
   return !/^(?:[$<{[*]|%[s(]|#\{|(?:pass(?:word)?|pwd|secret|token|x+)$)/i.test(value);
 }
 
 /** `name = "`, `"name": "`, `name => '`, `name: string = "` and `<name>`. */
 const ASSIGNED = String.raw`\\?["'\]]{0,2}(?:: ?(?:str|string) ?=|[ \t]{0,20}(?::=|=>|[:=>]))[ \t]{0,20}\\?["'\x60]?`;
+
+/** Between a label and its value: an assignment, `**Label:** `, a prompt's `Label [default]: `, or a form's heading. */
+const LABELLED = String.raw`(?:\*{0,2}(?: \[[^\]\n]{0,40}\])?(?::\*\* {1,5}\x60?|${ASSIGNED})|(?<=#[\w ]{1,60})\s{1,8}(?:\x60{3}\w{0,10}\s{1,2}|\x60)?)`;
+/** Up to a space, a closing quote or tag, or the next pair of a query or a connection string. */
+const VALUE = String.raw`(?!["'\x60])(?:(?![\\,]?["'\x60](?!\w)|,["']|</|[,;&][a-z_]{3,30}=)\S){8,200}`;
 
 const ISSUED: Record<string, RegExp> = {
   'GitHub token': /gh[pousr]_(?:\d{1,20}_[\w.-]{20,}[\w-]|[A-Za-z\d]{36,})|github_pat_\w{40,}/g,
@@ -166,5 +221,21 @@ export const SECRET_SHAPES: readonly SecretShape[] = [
     pattern: /(?<![A-Za-z\d+/])[A-Za-z\d+/]{64,70}(?=["'\r\n]|$)/g,
     confidence: 'unlikely',
     accepts: (value) => /[G-Z]/.test(value) && /[g-z]/.test(value) && looksRandom(value),
+  },
+  // The two widest shapes only mask: a value hidden in error costs little, and a false report costs trust.
+  {
+    kind: 'labelled value',
+    pattern: new RegExp(
+      String.raw`(?:passw(?:or)?d|passphrase|[_.-]pass|pwd|secret|token|(?:api|access|secret)[ _-]?key)${LABELLED}(${VALUE})`,
+      'gi',
+    ),
+    confidence: 'unlikely',
+    accepts: (value) => !isReadable(value),
+  },
+  {
+    kind: 'random run',
+    pattern: /\b\w[\w.+/#\\-]{22,}[\w-]=?/g,
+    confidence: 'unlikely',
+    accepts: isRandomRun,
   },
 ];

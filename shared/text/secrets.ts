@@ -87,21 +87,31 @@ function findEncoded(text: string): Secret[] {
   });
 }
 
-/** In order of position. Matches that overlap become one, named for the most confident. */
+/** All that is to be masked. Matches may overlap. */
 export function findSecrets(written: string): Secret[] {
-  const found: Secret[] = [];
-  if (written.length < SHORTEST_MATCH) return found;
+  if (written.length < SHORTEST_MATCH) return [];
   // In a log or an address, an escape separates words as a space does.
   const text = written.replace(/\\n/g, '\r\n').replace(/%(3D|20)(?=\w{2,10}[_.-]|eyJ)/g, '   ');
-  for (const next of [...findInClear(text), ...findEncoded(text)].sort((a, b) => a.start - b.start)) {
+  return [...findInClear(text), ...findEncoded(text)];
+}
+
+/** In order of position. Matches that overlap become one, named for the most confident. */
+function merged(secrets: Secret[]): Secret[] {
+  const found: Secret[] = [];
+  for (const next of secrets.toSorted((a, b) => a.start - b.start)) {
     const last = found.at(-1);
-    if (!last || next.start >= last.end) found.push(next);
+    if (!last || next.start >= last.end) found.push({ ...next });
     else {
       const best = RANKS.indexOf(next.confidence) > RANKS.indexOf(last.confidence) ? next : last;
       Object.assign(last, { ...best, start: last.start, end: Math.max(last.end, next.end) });
     }
   }
   return found;
+}
+
+/** Those worth a report, in order. A wider match that only masks does not move their bounds. */
+export function likelySecrets(secrets: Secret[]): Secret[] {
+  return merged(secrets.filter(({ confidence }) => confidence !== 'unlikely'));
 }
 
 /** Replaces each credential with `[masked]`. Every line keeps its number. */
@@ -112,7 +122,7 @@ export function maskSecrets(text: string): string {
 export function maskFound(text: string, secrets: Secret[]): string {
   let masked = '';
   let position = 0;
-  for (const { kind, start, end } of secrets) {
+  for (const { kind, start, end } of merged(secrets)) {
     // A key spans lines, and the quotes or diff signs around them are not part of it.
     const parts = kind === PRIVATE_KEY ? /(?<!\\)[A-Za-z\d/][\w+/=-]{3,}/g : /\S.*/g;
     masked += text.slice(position, start) + text.slice(start, end).replace(parts, SECRET_MASK);

@@ -31,6 +31,8 @@ export interface ChangeSet {
   /** Paths that `review.ignorePaths` keeps out of `files`. */
   ignored: string[];
   isIgnored: (path: string) => boolean;
+  /** By its path and the base's `.gitattributes`, also for a file that is not in `files`. */
+  kindOf: (path: string) => FileKind;
   /** The change commit by commit, as `git format-patch` writes it. Undefined if that could not be read. */
   commitPatches?: string | undefined;
 }
@@ -92,11 +94,12 @@ export async function loadChangeSet(
     readBlobSizes(head.gitDirectory, changedIds, head.signal),
     readBaseAttributes(head, diffs),
   ]);
+  const kindOf = (path: string) => fileKindOf(path, declared(path));
   const files = diffs
     .filter(({ path }) => !isIgnored(path))
     .map((diff): ChangedFile => ({
       ...diff,
-      kind: fileKindOf(diff.path, declared(diff.path)),
+      kind: kindOf(diff.path),
       added: changedLines(diff, 'added'),
       removed: changedLines(diff, 'removed'),
       size: sizes.get(blobIds.get(diff.path) ?? '') ?? 0,
@@ -118,7 +121,8 @@ export async function loadChangeSet(
     else file.lines = file.status === 'removed' ? [] : lines;
     if (file.kind === 'source' && file.added.length > 0) file.tests = await testsIn(file.path, text);
   }
-  return { head, files, ignored: diffs.map(({ path }) => path).filter(isIgnored), isIgnored, commitPatches };
+  const ignored = diffs.map(({ path }) => path).filter(isIgnored);
+  return { head, files, ignored, isIgnored, kindOf, commitPatches };
 }
 
 export function joinLines(lines: readonly string[]): string {

@@ -1,5 +1,5 @@
 /** Keeps credentials out of all that a review sends or says, whether or not the change added them. */
-import { findSecrets, maskFound, SECRET_MASK } from '../../text/secrets.ts';
+import { findSecrets, likelySecrets, maskFound, SECRET_MASK } from '../../text/secrets.ts';
 
 export type Redactor = ReturnType<typeof createRedactor>;
 
@@ -22,8 +22,7 @@ export function createRedactor(known: string[]) {
   /** Masks the credentials in a whole text, and remembers them. Every line keeps its number. */
   function mask(text: string): string {
     const secrets = findSecrets(text);
-    const likely = secrets.filter(({ confidence }) => confidence !== 'unlikely');
-    remember(likely.map(({ start, end }) => text.slice(start, end)));
+    remember(likelySecrets(secrets).map(({ start, end }) => text.slice(start, end)));
     return redact(maskFound(text, secrets));
   }
   return { mask, redact };

@@ -53,6 +53,22 @@ test('a token that one commit adds and the next removes is reported, without blo
   expect(github.reviewsOn(pull).map(({ state }) => state)).not.toContain('CHANGES_REQUESTED');
 });
 
+test("the base's .gitattributes says whose file held a token that was removed", async () => {
+  const { github, settle, summary } = await startReview(undefined, {
+    files: { '.gitattributes': text('vendor/ours/** -linguist-vendored') },
+  });
+  const pull = github.openPullRequest({
+    changes: { 'vendor/ours/a.js': leak('ours'), 'vendor/theirs/a.js': leak('theirs') },
+  });
+  github.push(pull, {
+    changes: { 'vendor/ours/a.js': text('run();'), 'vendor/theirs/a.js': text('run();') },
+  });
+  await settle();
+
+  expect(summary(pull)).toMatch(/vendor\/ours\/a\.js.*stays in the history/);
+  expect(summary(pull)).not.toMatch(/vendor\/theirs\/a\.js.*stays in the history/);
+});
+
 test.each([
   ['an outage puts the review off, and loses no warning', 502, 1, /stays in the history/],
   ['a failure that lasts is named in the summary', 502, Infinity, /could not be read one by one/],

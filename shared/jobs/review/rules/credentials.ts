@@ -1,5 +1,5 @@
-import { fileKindOf, isTestPath, isVendoredPath, isMachineMade } from '../../../code/file-kinds.ts';
-import { findSecrets, type Secret } from '../../../text/secrets.ts';
+import { isTestPath, isVendoredPath, isMachineMade } from '../../../code/file-kinds.ts';
+import { findSecrets, likelySecrets, type Secret } from '../../../text/secrets.ts';
 import { isIllustration, isInTest, type ChangedFile, type ChangeSet } from '../change-set.ts';
 import { byImportance, ruleFinding, type Finding } from '../finding.ts';
 import type { Entry } from '../../../review-ledger.ts';
@@ -18,10 +18,10 @@ interface Hit extends Secret {
 }
 
 function hitsIn(text: string): Hit[] {
-  return findSecrets(text).flatMap((secret) => {
+  return likelySecrets(findSecrets(text)).map((secret) => {
     const value = text.slice(secret.start, secret.end);
     const mark = value.split(/\s+/).reduce((best, part) => (part.length >= best.length ? part : best));
-    return secret.confidence === 'unlikely' ? [] : { ...secret, value, mark };
+    return { ...secret, value, mark };
   });
 }
 
@@ -79,7 +79,7 @@ function inFile(file: ChangedFile, isNew: (hit: Hit) => boolean) {
 
 /** One that a commit added and a later one removed. It does not block, since no new commit could mend it. */
 function inHistory(
-  { commitPatches = '', files, isIgnored }: ChangeSet,
+  { commitPatches = '', files, isIgnored, kindOf }: ChangeSet,
   isKnown: (path: string) => boolean,
 ): Finding[] {
   const commits = commitPatches.split(/^From (?=[\da-f]{40})/m).slice(1);
@@ -92,7 +92,7 @@ function inHistory(
     for (const { mark } of signed(commit, /(?<=^-).*/gm)) seen.add(mark);
     for (const patch of commit.split(/^diff --git /m).slice(1)) {
       const path = /^\+\+\+ "?b\/([^\t\n"]+)/m.exec(patch)?.[1];
-      if (!path || isIgnored(path) || isKnown(path) || !ships({ path, kind: fileKindOf(path) })) continue;
+      if (!path || isIgnored(path) || isKnown(path) || !ships({ path, kind: kindOf(path) })) continue;
       const hit = signed(patch, /(?<=^\+).*/gm).find(
         (one) => one.confidence === 'certain' && !seen.has(one.mark),
       );
