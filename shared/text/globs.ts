@@ -6,7 +6,7 @@ export type PathTest = (path: string) => boolean;
 
 /** The ways in which GitHub's and git's own files differ from our configuration. */
 export interface Dialect {
-  /** Whether `[a-z]` is a range. It always matches itself too, as in `pages/[id].js`. */
+  /** Whether `[a-z]` is a range. It always matches itself too, as in `user[id].js`. */
   ranges?: boolean;
   /** Whether a pattern that matches a folder matches all that is under it. */
   folders?: boolean;
@@ -39,11 +39,18 @@ function letterStep(token: string): Step<string> {
     ranges.some((range) => range[0]! <= letter && letter <= range.at(-1)!) !== Boolean(negation);
 }
 
+/**
+ * The opening bracket of a route's parameter, as in `[slug]`, `[...path]` or `post-[id].js`: a word that stands alone.
+ * A class holds a range or a negation, is part of a longer word (`[Bb]in`, `[ab]*`), or follows a dot (`*.[ch]`).
+ */
+const PARAMETER = /(?<![\w.*?\]\\])\[(?=(?:\.{3}|_?[a-z](?!-))[\w.=-]*\](?![\w*?[]))/gi;
+
 function nameStep(pattern: string, ranges: boolean): Step<string> {
   if (pattern === '**') return STAR;
   if (!/[*?[\\]/.test(pattern)) return (name) => name === pattern;
   const tokenisers = [/\\.|\*+|./gs, ...(ranges && pattern.includes('[') ? [/\\.|\*+|\[[^[\]]+\]|./gs] : [])];
-  const readings = tokenisers.map((tokens) => (pattern.match(tokens) ?? []).map(letterStep));
+  const escaped = pattern.replace(PARAMETER, '\\[');
+  const readings = tokenisers.map((tokens) => (escaped.match(tokens) ?? []).map(letterStep));
   return (name) => readings.some((steps) => matchesSteps(steps, name));
 }
 

@@ -16,7 +16,12 @@ test.each([
   ['v[0-9]/?.[!c]s', 'v1/a.ts', 'va/a.ts v1/ab.ts v1/a.cs'],
   ['legacy/** !legacy/keep/**', 'legacy/a.ts', 'legacy/keep/a.ts src/a.ts'],
   ['!legacy/**', 'src/a.ts', 'legacy/a.ts'],
+  ['[Bb]in *.[ch] *.py[cod]', 'Bin/a bin/a a.c a.h a.pyc', 'in/a a.ch a.py'],
+  ['[0-9] [a-z_]/x [!a]/y [ab]*.md [Cc][Ii]', '1/a b/x b/y api.md Ci', '12 B/x a/y c.md'],
   // Punctuation in real paths.
+  ['app/[slug]/** [id].js', 'app/[slug]/a.ts [id].js', 'app/s/a.ts i.js'],
+  ['[user-id] [...path] [[lang]] [x] [_id]', '[user-id] [...path] [[lang]] [x] [_id]', 'u p [l] x _'],
+  ['post-[id].js [id].[jt]s user[id] \\[ab]*', 'post-[id].js [id].ts user[id] [ab]c', 'post-i.js i.ts ac'],
   ['app/(shop)/** app/@modal/(.)photo', 'app/(shop)/a.ts app/@modal/(.)photo/a.ts', 'app/shop/a.ts'],
   ['pages/[[...slug]].js pages/[id]/*.[jt]s', 'pages/[[...slug]].js pages/[id]/a.ts', 'pages/id/a.ts'],
   ['c++/ +page.* $id.tsx #notes a|b', 'c++/a.h r/+page.svelte r/$id.tsx #notes a|b', 'c/a.h a'],
