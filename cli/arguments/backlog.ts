@@ -1,6 +1,14 @@
-import { Option } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Register } from '../terminal.ts';
 import { isoTime, positiveInteger, JSON_OUTPUT } from './options.ts';
+
+/** In place of `choices`, for which `--help` would have to load the table. */
+async function refuseUnknownJobs(command: Command): Promise<void> {
+  const { JOBS } = await import('../../shared/jobs/table.ts');
+  const known = Object.entries(JOBS).flatMap(([job, { runsOn }]) => (runsOn ? job : []));
+  const unknown = command.opts<{ jobs?: string[] }>().jobs?.find((job) => !known.includes(job));
+  if (unknown !== undefined) command.error(`error: --jobs takes ${known.join(', ')}, and not '${unknown}'.`);
+}
 
 export const registerBacklogCommands: Register = ({ program, run }) => {
   program
@@ -12,12 +20,13 @@ export const registerBacklogCommands: Register = ({ program, run }) => {
     .option('--label <names...>', 'only items with all of these labels')
     .option('--without-label <names...>', 'only items with none of these labels')
     .option('--unlabelled', 'only items with no label')
-    .addOption(new Option('--jobs <names...>', 'only these jobs').choices(['triage', 'duplicates', 'review']))
+    .option('--jobs <names...>', 'only these jobs, such as triage')
     .option('--newest-first', 'start with the newest item')
     .addOption(new Option('--label-only', 'label untriaged issues, and post no comment').conflicts('jobs'))
     .option('--apply', 'run the jobs, and write to GitHub')
     .option('--project <id>', "use a deployment's records, not this machine's")
     .option(...JSON_OUTPUT)
+    .hook('preAction', refuseUnknownJobs)
     .action(run(() => import('../sweep.ts'), 'sweep'));
 
   program

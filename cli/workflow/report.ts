@@ -69,11 +69,12 @@ export function publishSummary({ env }: Terminal, { rows, notes, dollars, isSave
     ...notes.map((note) => safeLine(note, 500)),
     `The model cost ${formatDollars(dollars)}.`,
   ];
-  const verdictOf = (job: string) => rows.findLast((row) => row.job === job && row.verdict)?.verdict ?? '';
+  const lastVerdicts = Object.fromEntries(
+    rows.flatMap(({ job, verdict }) => (verdict ? [[job, verdict]] : [])),
+  );
   const isOneItem = new Set(rows.map(({ number }) => number)).size === 1;
   const outputs = {
-    ...(isOneItem &&
-      Object.fromEntries(['triage', 'duplicates', 'review'].map((job) => [job, verdictOf(job)]))),
+    ...(isOneItem && lastVerdicts),
     changed: rows.some(({ hasWritten }) => hasWritten),
     dollars: dollars.toFixed(4),
     ...(isSaved && { saved: true }),

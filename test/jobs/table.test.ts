@@ -4,7 +4,6 @@ import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { definitionsIn } from '../../shared/job.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
-import { REPORTED_JOBS } from '../../shared/report/data.ts';
 import { PROJECT_ROOT } from '../support/processes.ts';
 
 const SHARED = join(PROJECT_ROOT, 'shared');
@@ -24,17 +23,35 @@ test('the sweep can make up for a lost event of every job that has events', () =
   expect(forgotten.map(([job]) => job)).toEqual([]);
 });
 
-test('every job on items has a colour in the report', () => {
-  expect(REPORTED_JOBS.filter((job) => !read('report/page.css').includes(`.${job} {`))).toEqual([]);
+test('every verdict that the action gives as an output is that of a job', () => {
+  const outputs = [...read('../action.yml').matchAll(/value: \$\{\{ steps\.run\.outputs\.([\w-]+)/g)];
+
+  expect(outputs.map(([, name = '']) => name).filter((name) => !(name in JOBS))).toEqual([
+    'changed',
+    'dollars',
+  ]);
 });
 
-test('the table, which the webhook loads, imports no job code and no package but valibot', () => {
-  const loaded = new Set(['jobs/table.ts']);
+/** The files, from `shared/`, and the packages that are loaded with this file. */
+function loadedWith(entry: string): Set<string> {
+  const loaded = new Set([entry]);
   for (const path of loaded) {
     if (!path.endsWith('.ts')) continue;
     for (const [, from = ''] of read(path).matchAll(/^import (?!type )[^;]*? from '([^']+)';/gm))
       loaded.add(from.startsWith('.') ? relative(SHARED, join(SHARED, dirname(path), from)) : from);
   }
+  return loaded;
+}
+
+test('--help does not load the table', () => {
+  const loaded = loadedWith('../cli/program.ts');
+
+  expect(loaded).toContain('../cli/arguments/backlog.ts');
+  expect(loaded).not.toContain('jobs/table.ts');
+});
+
+test('the table, which the webhook loads, imports no job code and no package but valibot', () => {
+  const loaded = loadedWith('jobs/table.ts');
 
   const light = /^(valibot|node:[\w/]+|job\.ts|core\/.*|jobs\/table\.ts|jobs\/[\w-]+\/(?!.*job\.ts).*)$/;
   expect([...loaded].filter((path) => !light.test(path))).toEqual([]);
