@@ -1,58 +1,83 @@
 /** What a repository says about its own files in `.gitattributes`. It outranks our guesses. */
+import { LRUCache } from 'lru-cache';
 import { patternLines, patternMatcher } from '../text/globs.ts';
-import type { Checkout } from './checkout.ts';
-import { changedLines, linesBefore, type FileDiff } from './diff.ts';
-import { splitLines } from './excerpts.ts';
-import { baseName, folderOf, type Declared } from './file-kinds.ts';
+import { baseName, folderOf, foldersAbove, type Declared } from './file-kinds.ts';
 
-function isAttributes(path: string): boolean {
+export type Attributes = (path: string) => Declared;
+
+export const NO_ATTRIBUTES: Attributes = () => ({});
+
+const MACRO = '[attr]';
+const LINGUIST = /^linguist-(generated|vendored)$/;
+
+export function isAttributesFile(path: string): boolean {
   return baseName(path) === '.gitattributes';
 }
 
-/** The files as they were before the change, so that a change cannot hide itself. The base need not be fetched. */
-async function textsBefore(head: Checkout, diffs: FileDiff[]): Promise<Map<string, string>> {
-  const changed = diffs.filter(
-    ({ path, previousPath = path }) => isAttributes(path) || isAttributes(previousPath),
-  );
-  const unchanged = [...(await head.blobIds()).keys()].filter(isAttributes);
-  const after = await head.readTexts([...unchanged, ...changed.map(({ path }) => path)]);
-  const texts = new Map(after);
-  for (const { path } of changed) texts.delete(path);
-  for (const diff of changed) {
-    const path = diff.previousPath ?? diff.path;
-    if (diff.status === 'added' || diff.isOpaque || !isAttributes(path)) continue;
-    const lines =
-      diff.status === 'removed'
-        ? changedLines(diff).map(({ text }) => text)
-        : linesBefore(diff, splitLines(after.get(diff.path) ?? ''));
-    texts.set(path, lines?.join('\n') ?? '');
-  }
-  return texts;
+/** `name`, `-name`, `!name` or `name=value`. Git expands a macro only in the first form. */
+function parseState(word: string) {
+  const [, sign, name = '', value] = /^([-!]?)([^=]*)(?:=(.*))?$/.exec(word) ?? [];
+  return { name, isSet: sign === '!' ? undefined : !sign && value !== 'false', expands: word === name };
 }
 
-export async function readBaseAttributes(
-  head: Checkout,
-  diffs: FileDiff[],
-): Promise<(path: string) => Declared> {
-  // The deepest file decides, and in it the last line.
-  const texts = [...(await textsBefore(head, diffs))].sort(
-    ([first], [second]) => second.length - first.length,
+type State = ReturnType<typeof parseState>;
+
+/** The last line and the last word come first, since they decide. */
+function parseLines(text = '') {
+  return patternLines(text).map(({ pattern, words }) => ({
+    pattern,
+    states: words.map(parseState).reverse(),
+  }));
+}
+
+/** From the text of each `.gitattributes`, by its path. */
+export function parseAttributes(texts: ReadonlyMap<string, string>): Attributes {
+  // Git takes macros from the top-level file only.
+  const macros = new Map(
+    parseLines(texts.get('.gitattributes'))
+      .filter(({ pattern }) => pattern.startsWith(MACRO))
+      .map(({ pattern, states }) => [pattern.slice(MACRO.length), states] as const)
+      .reverse(),
   );
-  const rules = texts.flatMap(([file, text]) =>
-    patternLines(text).flatMap(({ pattern, words }) => {
-      const [folder, matches] = [folderOf(file), patternMatcher(pattern, { folders: false })];
+  const rulesIn = (text: string) =>
+    parseLines(text)
       // Git ignores a pattern that names a folder.
-      const applies = (path: string) =>
-        !pattern.endsWith('/') && path.startsWith(folder) && matches(path.slice(folder.length));
-      return words.toReversed().flatMap((word) => {
-        const [, sign, name, value] = /^([-!]?)linguist-(generated|vendored)(?:=(.*))?$/.exec(word) ?? [];
-        return name ? { name, applies, isSet: sign === '!' ? undefined : !sign && value !== 'false' } : [];
-      });
-    }),
-  );
+      .filter(({ pattern }) => !pattern.startsWith(MACRO) && !pattern.endsWith('/'))
+      .filter(({ states }) => states.some(({ name }) => LINGUIST.test(name) || macros.has(name)))
+      .map(({ pattern, states }) => ({ states, matches: patternMatcher(pattern, { folders: false }) }));
+  const rulesByFolder = new Map([...texts].map(([file, text]) => [folderOf(file), rulesIn(text)]));
+  if ([...rulesByFolder.values()].every((rules) => rules.length === 0)) return NO_ATTRIBUTES;
+
   return (path) => {
-    const said = (wanted: string) =>
-      rules.find(({ name, applies }) => name === wanted && applies(path))?.isSet;
-    return { generated: said('generated'), vendored: said('vendored') };
+    const decided = new Map<string, boolean | undefined>();
+    function decide({ name, isSet, expands }: State): void {
+      if (decided.has(name)) return;
+      decided.set(name, isSet);
+      if (expands) macros.get(name)?.forEach(decide);
+    }
+    // The deepest file decides.
+    for (const folder of foldersAbove(path)) {
+      for (const { states, matches } of rulesByFolder.get(folder) ?? [])
+        if (matches(path.slice(folder.length))) states.forEach(decide);
+    }
+    return { generated: decided.get('linguist-generated'), vendored: decided.get('linguist-vendored') };
   };
+}
+
+/** By the paths and blob ids of the files. Few commits change them, and each read would start a git process. */
+const parsed = new LRUCache<string, Attributes>({ max: 100 });
+
+export async function readAttributes(
+  blobIds: ReadonlyMap<string, string>,
+  readTexts: (paths: string[]) => Promise<Map<string, string>>,
+): Promise<Attributes> {
+  const paths = [...blobIds.keys()].filter(isAttributesFile);
+  const key = paths.map((path) => `${path}\0${blobIds.get(path)}`).join('\0');
+  const known = parsed.get(key);
+  if (known) return known;
+  const texts = await readTexts(paths);
+  const attributes = parseAttributes(texts);
+  // Another clone may hold a blob that this one lacks.
+  if (texts.size === paths.length) parsed.set(key, attributes);
+  return attributes;
 }

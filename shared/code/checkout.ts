@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { lazy } from '../core/concurrency.ts';
 import { InputError } from '../core/errors.ts';
+import { readAttributes, type Attributes } from './attributes.ts';
 import { isBinary, listTree, streamBlobs } from './git-objects.ts';
 import { findGitDirectory, runGit } from './git.ts';
 import { grepCommit, type GrepQuery, type GrepResult } from './grep.ts';
@@ -19,6 +20,8 @@ export interface Checkout {
   readText(path: string): Promise<string | undefined>;
   /** `readText` for many paths through one git process. Unreadable paths have no entry. */
   readTexts(paths: readonly string[]): Promise<Map<string, string>>;
+  /** Which files `.gitattributes` declares generated or vendored. */
+  attributes(): Promise<Attributes>;
   grep(query: GrepQuery): Promise<GrepResult>;
   /** A git directory holding the commits and trees behind this commit, if they can be had. */
   historyDirectory(): Promise<string | undefined>;
@@ -68,6 +71,7 @@ export function checkoutAt(source: CheckoutSource): Checkout {
     blobIds,
     readTexts,
     readText: async (path) => (await readTexts([path])).get(path),
+    attributes: lazy(async () => readAttributes(await blobIds(), readTexts)),
     grep: (query) => grepCommit(gitDirectory, commit, query, signal),
     historyDirectory: lazy(source.historyDirectory ?? (() => Promise.resolve(gitDirectory))),
   };

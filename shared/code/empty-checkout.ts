@@ -1,3 +1,4 @@
+import { NO_ATTRIBUTES } from './attributes.ts';
 import type { Checkout } from './checkout.ts';
 
 /** Git's own name for "no commit". */
@@ -12,6 +13,7 @@ export const EMPTY_CHECKOUT: Checkout = {
   blobIds: async () => new Map(),
   readText: async () => undefined,
   readTexts: async () => new Map(),
+  attributes: async () => NO_ATTRIBUTES,
   grep: async () => ({ matches: [] }),
   historyDirectory: async () => undefined,
 };

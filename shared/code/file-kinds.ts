@@ -159,7 +159,11 @@ export function isVendoredPath(path: string): boolean {
   return VENDORED_FOLDER.test(path) || isOutsideOwnCode(MAYBE_VENDORED, path);
 }
 
-function isLockfilePath(path: string): boolean {
+function isGeneratedPath(path: string): boolean {
+  return GENERATED_PATH.test(path) || isOutsideOwnCode(MAYBE_GENERATED, path);
+}
+
+export function isLockfilePath(path: string): boolean {
   return LOCKFILES.has(baseName(path).toLowerCase()) || /\.(lock|lockb|lockfile|lock\.hcl)$/.test(path);
 }
 
@@ -183,9 +187,10 @@ export function fileKindOf(path: string, { generated, vendored }: Declared = {})
   if (BINARY_EXTENSIONS.has(extension)) return 'binary';
   // Whoever declares a file written means it to be read, in whatever folder.
   if (vendored ?? (generated !== false && isVendoredPath(path))) return 'vendored';
-  if (isLockfilePath(path)) return 'lockfile';
-  if (WORKFLOW_PATH.test(path)) return 'workflow';
-  if (generated ?? (GENERATED_PATH.test(path) || isOutsideOwnCode(MAYBE_GENERATED, path))) return 'generated';
+  if (generated !== false && isLockfilePath(path)) return 'lockfile';
+  const isWorkflow = WORKFLOW_PATH.test(path);
+  if (generated ?? (!isWorkflow && isGeneratedPath(path))) return 'generated';
+  if (isWorkflow) return 'workflow';
   if (TRANSLATION_EXTENSIONS.has(extension)) return 'translation';
   if (isTestPath(path)) return 'test';
   if (LANGUAGE_BY_EXTENSION.has(extension)) return 'source';

@@ -1,6 +1,7 @@
 /** Fits what a tool found into one short answer, which always says what it left out. */
 import { groupBy } from '../core/lists.ts';
 import { maskSecrets } from '../text/secrets.ts';
+import type { Attributes } from './attributes.ts';
 import { shortenLine } from './excerpts.ts';
 import { fileKindOf, languageOf, type FileKind } from './file-kinds.ts';
 import type { GrepMatch, GrepResult } from './grep.ts';
@@ -16,13 +17,15 @@ const MAX_MATCH_CHARACTERS = 250;
 const KIND_ORDER: Partial<Record<FileKind, number>> = { source: 0, config: 1, workflow: 1, docs: 2, test: 3 };
 
 /** The product's own code comes before what merely mentions it. Snapshots and fixtures come last. */
-export function orderOf(path: string): number {
-  const kind = fileKindOf(path);
+export function orderOf(path: string, attributes: Attributes): number {
+  const kind = fileKindOf(path, attributes(path));
   return kind === 'test' && !languageOf(path) ? 5 : (KIND_ORDER[kind] ?? 4);
 }
 
-export function sourceFirst(paths: Iterable<string>): string[] {
-  return [...groupBy(paths, orderOf)].sort(([a], [b]) => a - b).flatMap(([, alike]) => alike);
+export function sourceFirst(paths: Iterable<string>, attributes: Attributes): string[] {
+  return [...groupBy(paths, (path) => orderOf(path, attributes))]
+    .sort(([a], [b]) => a - b)
+    .flatMap(([, alike]) => alike);
 }
 
 /** Joins as many lines as fit, and adds `note` when some did not. */
@@ -50,13 +53,14 @@ const totalOf = (matches: readonly GrepMatch[]) => matches.reduce((sum, { more =
 /** Matches by file, below `heading`. Source files share the room first, and other kinds get what is left. */
 export function describeMatches(
   { matches, cutShortBy }: GrepResult,
+  attributes: Attributes,
   heading = '',
   maxLines = MAX_SHOWN_MATCHES,
 ): string {
   const byFile = groupBy(matches, ({ path }) => path);
-  const files = sourceFirst(byFile.keys()).map((path) => ({
+  const files = sourceFirst(byFile.keys(), attributes).map((path) => ({
     path,
-    order: orderOf(path),
+    order: orderOf(path, attributes),
     found: byFile.get(path)!,
   }));
 

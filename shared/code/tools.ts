@@ -3,6 +3,7 @@ import { InputError, ifError } from '../core/errors.ts';
 import { groupBy } from '../core/lists.ts';
 import type { ModelTool } from '../core/ports.ts';
 import { maskSecrets } from '../text/secrets.ts';
+import type { Attributes } from './attributes.ts';
 import type { Checkout } from './checkout.ts';
 import { commitsLike, describeCommits } from './commits.ts';
 import { numberedLines, splitLines } from './excerpts.ts';
@@ -26,7 +27,9 @@ const MAX_BODY_CHARACTERS = 3000;
 const MAX_REFERENCES = 15;
 const MAX_COMMITS = 8;
 
-const isSearched = (path: string) => !['vendored', 'generated', 'lockfile'].includes(fileKindOf(path));
+function isSearched(path: string, attributes: Attributes): boolean {
+  return !['vendored', 'generated', 'lockfile'].includes(fileKindOf(path, attributes(path)));
+}
 
 const Text = (description: string) => v.pipe(v.string(), v.maxLength(1000), v.description(description));
 const Line = v.optional(v.pipe(v.number(), v.integer()));
@@ -40,7 +43,7 @@ async function missing(checkout: Checkout, path: string): Promise<InputError> {
   const alike = [...(await checkout.blobIds()).keys()].filter(
     (other) => baseName(other).toLowerCase() === name,
   );
-  const suggested = sourceFirst(alike).slice(0, MAX_SUGGESTED_FILES);
+  const suggested = sourceFirst(alike, await checkout.attributes()).slice(0, MAX_SUGGESTED_FILES);
   const others = alike.length > suggested.length ? ` or ${alike.length - suggested.length} more` : '';
   const advice = alike.length > 0 ? `Did you mean ${suggested.join(', ')}${others}?` : 'Try find_file.';
   return new InputError(`"${path}" is not in this commit, or is a symlink or submodule. ${advice}`);
@@ -82,9 +85,15 @@ async function listDirectory(checkout: Checkout, folder: string): Promise<string
   const paths = await pathsUnder(checkout, folder);
   if (paths.includes(folder)) throw new InputError(`"${folder}" is a file: use view_file.`);
   const nameOf = (path: string) => path.slice(folder ? folder.length + 1 : 0).replace(/\/.*/s, '/');
+  const attributes = await checkout.attributes();
   // A folder ranks with the best file in it, and before the files of that rank.
-  const entries = [...groupBy(sourceFirst(paths), nameOf)]
-    .map(([name, inside]) => ({ name, inside, order: orderOf(inside[0]!), isFolder: name.endsWith('/') }))
+  const entries = [...groupBy(sourceFirst(paths, attributes), nameOf)]
+    .map(([name, inside]) => ({
+      name,
+      inside,
+      order: orderOf(inside[0]!, attributes),
+      isFolder: name.endsWith('/'),
+    }))
     .sort((a, b) => a.order - b.order || Number(b.isFolder) - Number(a.isFolder))
     .map(({ name, inside, isFolder }) => (isFolder ? `${name} (${inside.length} files)` : name));
   return (
@@ -93,7 +102,8 @@ async function listDirectory(checkout: Checkout, folder: string): Promise<string
 }
 
 async function findFile(checkout: Checkout, pattern: string): Promise<string> {
-  const found = sourceFirst((await pathsUnder(checkout, '')).filter(matchesGlob(pattern)));
+  const paths = await pathsUnder(checkout, '');
+  const found = sourceFirst(paths.filter(matchesGlob(pattern)), await checkout.attributes());
   return (
     bounded(found, MAX_FOUND_FILES, (shown) => `${found.length - shown} more. Narrow the pattern.`) ||
     'No file matches.'
@@ -107,9 +117,10 @@ async function search(
   everywhere = false,
 ): Promise<GrepResult & { note: string }> {
   if (/^$|[\0\n]/.test(query.pattern)) throw new InputError('Give one line of text to search for.');
+  const attributes = await checkout.attributes();
   let skipped = 0;
   const accept = (path: string) => {
-    if (everywhere || isSearched(path)) return true;
+    if (everywhere || isSearched(path, attributes)) return true;
     skipped++;
     return false;
   };
@@ -124,19 +135,20 @@ async function search(
 }
 
 async function searchDirectory(checkout: Checkout, pattern: string, under: string): Promise<string> {
-  const everywhere = !(await pathsUnder(checkout, under)).some(isSearched);
+  const attributes = await checkout.attributes();
+  const everywhere = !(await pathsUnder(checkout, under)).some((path) => isSearched(path, attributes));
   const query = { pattern, under, ignoreCase: pattern === pattern.toLowerCase() };
   const asRegex = await search(checkout, { ...query, isRegex: true }, everywhere).catch(
     ifError(GitError, undefined),
   );
   if (asRegex && (asRegex.matches.length > 0 || asRegex.cutShortBy || asRegex.note))
-    return describeMatches(asRegex) + asRegex.note;
+    return describeMatches(asRegex, attributes) + asRegex.note;
   // Models often paste code, such as `items[0].load(`, without escaping it.
   const asText = await search(checkout, query, everywhere);
   const heading = asRegex
     ? ''
     : '[That is invalid or too costly as a regular expression; searched as plain text.]';
-  return describeMatches(asText, heading) + asText.note;
+  return describeMatches(asText, attributes, heading) + asText.note;
 }
 
 const DECLARING_WORD =
@@ -157,14 +169,15 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
   const result = await search(checkout, { pattern: name, wholeWord: true, maxMatchesPerFile: 200 });
   const inCode = result.matches.filter(({ path }) => languageOf(path));
   const likelyFirst = [...inCode.filter((match) => looksDeclared(match, name)), ...inCode];
-  const candidates = sourceFirst(new Set(likelyFirst.map(({ path }) => path)));
+  const attributes = await checkout.attributes();
+  const candidates = sourceFirst(new Set(likelyFirst.map(({ path }) => path)), attributes);
   const texts = await checkout.readTexts(candidates.filter(grammarOf).slice(0, MAX_PARSED_FILES));
   const found = [];
   for (const [path, text] of texts) {
     const definitions = await findDefinitions(path, text);
     found.push(...definitions.filter((each) => each.name === name).map((each) => ({ path, ...each })));
   }
-  found.sort((a, b) => orderOf(a.path) - orderOf(b.path));
+  found.sort((a, b) => orderOf(a.path, attributes) - orderOf(b.path, attributes));
   const inContainer = found.filter((each) => container !== undefined && each.container === container);
   const meant = inContainer.length > 0 ? inContainer : found;
 
@@ -191,8 +204,12 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
   );
   const matches = result.matches.filter(({ path, line }) => !declarations.has(`${path}:${line}`));
   return (
-    describeMatches({ ...result, matches }, [...heading, 'References:'].join('\n'), MAX_REFERENCES) +
-    result.note
+    describeMatches(
+      { ...result, matches },
+      attributes,
+      [...heading, 'References:'].join('\n'),
+      MAX_REFERENCES,
+    ) + result.note
   );
 }
 

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { InputError } from '../../core/errors.ts';
+import type { Attributes } from '../attributes.ts';
 import type { Checkout } from '../checkout.ts';
 import { readBlobSizes, refusePartialClone, streamBlobs } from '../git-objects.ts';
 import { recordBlob, recordBytes, unreadRecord, type BlobRecord, type BlobRole } from './blob-record.ts';
@@ -12,6 +13,8 @@ export interface IndexedFile {
   blobId: string;
   facts: PathFacts;
   record: BlobRecord;
+  /** Its content looks generated, and the repository does not say otherwise. */
+  isGenerated: boolean;
 }
 
 /** One commit's rankable files. A file's number is its place in `files`. */
@@ -35,6 +38,8 @@ const UNSAVED_SHARE = 0.05;
 interface Repository {
   records: Records;
   facts: Map<string, PathFacts>;
+  /** What `facts` and `latest` were made with. */
+  attributes?: Attributes;
   latest?: CodeIndex;
   bytes: number;
   unsavedBytes: number;
@@ -89,10 +94,11 @@ async function readNewBlobs(
 async function readFiles(checkout: Checkout, repository: Repository): Promise<IndexedFile[]> {
   const blobIds = await checkout.blobIds();
   if (blobIds.size > INDEX_LIMITS.files) refuseTooMuch('files', blobIds.size, INDEX_LIMITS.files);
+  const attributes = await checkout.attributes();
   const factsByPath = new Map<string, PathFacts>();
   const wanted: { path: string; blobId: string; facts: PathFacts; role: BlobRole }[] = [];
   for (const [path, blobId] of blobIds) {
-    const facts = repository.facts.get(path) ?? pathFacts(path);
+    const facts = repository.facts.get(path) ?? pathFacts(path, attributes(path));
     factsByPath.set(path, facts);
     if (facts.role) wanted.push({ path, blobId, facts, role: facts.role });
   }
@@ -100,7 +106,7 @@ async function readFiles(checkout: Checkout, repository: Repository): Promise<In
   await readNewBlobs(checkout, repository, wanted);
   return wanted.map(({ path, blobId, facts, role }) => {
     const record = repository.records.blobs.get(recordKey(blobId, role)) ?? unreadRecord(0);
-    return { path, blobId, facts, record };
+    return { path, blobId, facts, record, isGenerated: record.isGenerated && !facts.isDeclaredWritten };
   });
 }
 
@@ -125,6 +131,12 @@ function dropOldRecords(
 
 async function build(checkout: Checkout, repository: Repository): Promise<CodeIndex> {
   const { commit, gitDirectory, cacheDirectory } = checkout;
+  const attributes = await checkout.attributes();
+  if (attributes !== repository.attributes) {
+    repository.attributes = attributes;
+    repository.facts.clear();
+    delete repository.latest;
+  }
   if (repository.latest?.commit === commit) return repository.latest;
   const knownCommits = repository.records.commits.size;
   const [files, commits] = await Promise.all([

@@ -1,8 +1,15 @@
-import { baseName, fileKindOf, languageOf, isMachineMade, type FileKind } from '../file-kinds.ts';
+import {
+  baseName,
+  fileKindOf,
+  languageOf,
+  isMachineMade,
+  type Declared,
+  type FileKind,
+} from '../file-kinds.ts';
 import { packTerms, type BlobRole } from './blob-record.ts';
 import { wordOf, wordsOf } from './words.ts';
 
-/** What a path says about its file. */
+/** What a path and its attributes say about a file. */
 export type PathFacts = ReturnType<typeof pathFacts>;
 
 const ENTRY_POINT_NAME = /^(index|__init__|mod|lib|main|init)$/;
@@ -29,12 +36,14 @@ function roleOf(path: string, kind: FileKind): BlobRole | undefined {
   return languageOf(path) ? 'code' : 'text';
 }
 
-export function pathFacts(path: string) {
-  const kind = fileKindOf(path);
-  const role = roleOf(path, kind);
+export function pathFacts(path: string, declared: Declared) {
+  const kind = fileKindOf(path, declared);
+  // Like those with a generator's header, files declared generated count towards how common a word is.
+  const role = roleOf(path, kind === 'generated' ? fileKindOf(path) : kind);
   const name = role ? moduleName(path, kind).replace(/[-. ]/g, '_') : '';
   return {
     kind,
+    isDeclaredWritten: declared.generated === false,
     /** Undefined when the content is not worth reading. */
     role,
     /** The terms of the whole path, packed as in `BlobRecord`. */

@@ -29,9 +29,9 @@ export function kindSignals(search: Search) {
   const generated = noScores(search);
   const test = noScores(search);
   const notCode = noScores(search);
-  files.forEach(({ facts: { kind, isAside }, record }, file) => {
+  files.forEach(({ facts: { kind, isAside }, record, isGenerated }, file) => {
     size[file] = Math.log(1 + Math.min(record.wordCount, MAX_COUNTED_WORDS) / 50) / 5;
-    generated[file] = Number(record.isGenerated);
+    generated[file] = Number(isGenerated);
     if (asked.has(kind) || inTitle.has(file) || search.workflows.has(file)) return;
     if (kind === 'source') aside[file] = Number(isAside && !isAboutExamples);
     else (kind === 'test' ? test : notCode)[file] = 1;

@@ -67,7 +67,7 @@ function findMessages({ index }: Search, lines: readonly QueryLine[]): Match[][]
     for (const key of new Set(keys)) (linesByKey.get(key) ?? linesByKey.set(key, []).get(key)!).push(line);
   });
   const matches = lines.map((): Match[] => []);
-  index.files.forEach(({ path, facts, record: { messages, isGenerated } }, file) => {
+  index.files.forEach(({ path, facts, isGenerated, record: { messages } }, file) => {
     // Configuration holds messages too: a catalogue of them, or a workflow's own errors.
     // So does a script with no extension.
     const mayHoldMessages = facts.kind === 'config' || (facts.kind === 'other' && extensionOf(path) === '');

@@ -73,7 +73,12 @@ export async function rankFiles(checkout: Checkout, issue: IssueText) {
     ...kindSignals(search),
   };
   const rough = weightedSum(search, fromIndex, (name) => signal(name).shortlistWeight ?? 0);
-  const roughOrder = topFiles(rough, Infinity, () => true);
+  // Files declared generated are in the index only for their words.
+  const roughOrder = topFiles(
+    rough,
+    Infinity,
+    (file) => search.index.files[file]!.facts.kind !== 'generated',
+  );
 
   const witnesses = findWitnesses(search, roughOrder, quotes, fromIndex.inTrace);
   const notCode = roughOrder.filter((file) => fromIndex.notCode[file] === 1).slice(0, SHORTLISTED_NOT_CODE);

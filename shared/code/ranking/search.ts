@@ -11,8 +11,8 @@ export type WeightedTerms = ReadonlyMap<number, number>;
 /** What every signal starts from: one issue, looked up in one commit's index. */
 export type Search = Awaited<ReturnType<typeof startSearch>>;
 
-function isProductCode({ facts, record }: IndexedFile): boolean {
-  return facts.kind === 'source' && !facts.isAside && !record.isGenerated;
+function isProductCode({ facts, isGenerated }: IndexedFile): boolean {
+  return facts.kind === 'source' && !facts.isAside && !isGenerated;
 }
 
 /** A word that a log repeats a thousand times is not a thousand times as telling. */

@@ -2,6 +2,7 @@
 import type { Comment } from '../../answering/comments.ts';
 import { answerFinding, type FindingAnswer } from '../../answering/finding/answer-finding.ts';
 import { answerText, DO_NOT_KNOW } from '../../answering/messages.ts';
+import { withoutAttributes } from '../../code/base-attributes.ts';
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { marker, withoutMarkers } from '../../core/marker.ts';
@@ -81,7 +82,7 @@ export async function respondAboutFinding(finding: Comment, turn: Turn): Promise
   };
   const said = await tools.stage(`answer-${comment.id}`, async () => {
     const { head } = await readPullRequest(github, conversation.item.number);
-    return answerFinding(reply, { model, checkout: await tools.checkout(head) });
+    return answerFinding(reply, { model, checkout: withoutAttributes(await tools.checkout(head)) });
   });
 
   if (proposedRule && said.agreesToRule) return afterAgreement(proposedRule, turn);

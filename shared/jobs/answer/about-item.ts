@@ -2,6 +2,7 @@
 import { answerComment } from '../../answering/answer.ts';
 import type { Comment } from '../../answering/comments.ts';
 import { answerText, DO_NOT_KNOW } from '../../answering/messages.ts';
+import { withoutAttributes } from '../../code/base-attributes.ts';
 import type { FileDiff } from '../../code/diff.ts';
 import { withoutMarkers } from '../../core/marker.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
@@ -61,7 +62,10 @@ export async function respondAboutItem(turn: Turn): Promise<Response> {
     diff: comment.hunk ? `# ${comment.path}\n${comment.hunk}` : pull && diffText(files),
   };
   const { kind, answer } = await tools.stage(`answer-${comment.id}`, async () =>
-    answerComment(question, { model, checkout: await tools.checkout(pull?.head) }),
+    answerComment(question, {
+      model,
+      checkout: pull ? withoutAttributes(await tools.checkout(pull.head)) : await tools.checkout(),
+    }),
   );
   if (kind === 'nothing' && how !== 'ask') return QUIET;
   return (

@@ -1,4 +1,4 @@
-import { readBaseAttributes } from '../../code/attributes.ts';
+import { withBaseAttributes } from '../../code/base-attributes.ts';
 import type { Checkout } from '../../code/checkout.ts';
 import { changedLines, linesBefore, type DiffLine, type FileDiff, type LineRange } from '../../code/diff.ts';
 import { splitLines } from '../../code/excerpts.ts';
@@ -26,6 +26,7 @@ export interface ChangedFile extends FileDiff {
 }
 
 export interface ChangeSet {
+  /** Its attributes are the base's. */
   head: Checkout;
   files: ChangedFile[];
   /** Paths that `review.ignorePaths` keeps out of `files`. */
@@ -82,17 +83,18 @@ export function isInTest({ tests = [] }: ChangedFile, number: number): boolean {
 
 /** Joins a diff to the files at its head. Source comes first, so that every limit cuts the rest. */
 export async function loadChangeSet(
-  head: Checkout,
+  checkout: Checkout,
   diffs: FileDiff[],
   ignorePaths: string[],
   commitPatches?: string,
 ): Promise<ChangeSet> {
+  const head = await withBaseAttributes(checkout, diffs);
   const isIgnored = globMatcher(ignorePaths);
   const blobIds = await head.blobIds();
   const changedIds = diffs.flatMap(({ path }) => blobIds.get(path) ?? []);
   const [sizes, declared] = await Promise.all([
     readBlobSizes(head.gitDirectory, changedIds, head.signal),
-    readBaseAttributes(head, diffs),
+    head.attributes(),
   ]);
   const kindOf = (path: string) => fileKindOf(path, declared(path));
   const files = diffs

@@ -26,6 +26,41 @@ test("the base's attributes outrank the guesses from a path or a header", async 
   expect(places).toEqual([]);
 });
 
+test('they outrank the guess for lockfiles and workflows too', async () => {
+  const { skipped, places } = await skippedIn(
+    {
+      '.gitattributes': text(
+        '*.lock -linguist-generated',
+        '.github/workflows/*.lock.yml linguist-generated=true',
+      ),
+      'yarn.lock': text('a'),
+    },
+    {
+      'yarn.lock': text('b'),
+      'go.sum': text('b'),
+      '.github/workflows/a.lock.yml': text('on: push'),
+      '.github/workflows/a.yml': text('on: push'),
+    },
+  );
+  expect(skipped).toEqual({ 'go.sum': 'lockfile', '.github/workflows/a.lock.yml': 'generated' });
+  expect(places).toEqual(['warning lone-lockfile yarn.lock:1']);
+});
+
+test.for([
+  ['vendor/use.js', 'vendor/** -linguist-vendored', ['critical removed-export/sum src/sum.js:1']],
+  ['client/use.js', 'client/** linguist-generated', []],
+] as const)("the base's attributes say whether %s can be broken", async ([path, attributes, expected]) => {
+  const { places } = await reviewFiles(
+    {
+      '.gitattributes': text(attributes),
+      'src/sum.js': text('export const sum = 1;', 'export const other = 2;'),
+      [path]: text("import { sum } from '../src/sum.js';", 'run(sum);'),
+    },
+    { 'src/sum.js': text('export const other = 2;'), '.gitattributes': text('* text=auto') },
+  );
+  expect(places).toEqual(expected);
+});
+
 test('a change cannot hide itself by adding, editing or moving attributes', async () => {
   const hides = text('*.js linguist-generated');
   const { skipped } = await skippedIn(

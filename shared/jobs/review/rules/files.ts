@@ -1,5 +1,5 @@
 /** Rules about which files changed, whatever is in them. */
-import { baseName, folderOf } from '../../../code/file-kinds.ts';
+import { baseName, folderOf, isLockfilePath } from '../../../code/file-kinds.ts';
 import type { ReviewConfig } from '../../../config/review.ts';
 import type { ChangedFile, ChangeSet } from '../change-set.ts';
 import { plural, ruleFinding, type Finding } from '../finding.ts';
@@ -31,7 +31,7 @@ export function findLoneLockfiles({ files, ignored }: ChangeSet): Finding[] {
   return files.flatMap((file) => {
     const name = baseName(file.path);
     const manifests = Object.hasOwn(MANIFESTS, name) ? MANIFESTS[name] : undefined;
-    if (!manifests || file.status !== 'modified' || file.kind !== 'lockfile') return [];
+    if (!manifests || file.status !== 'modified' || file.kind === 'vendored') return [];
     // A workspace's lockfile follows the manifests of all its members, and a path dependency can be anywhere.
     const scope = name === 'Cargo.lock' || name === 'go.sum' ? '' : folderOf(file.path);
     const isExplained = paths.some(
@@ -47,7 +47,7 @@ export function findLoneLockfiles({ files, ignored }: ChangeSet): Finding[] {
 export function findLargeBinaries(files: ChangedFile[], { maxBinaryKilobytes }: ReviewConfig): Finding[] {
   // Git gives no lines for very large text either, and that weighs as much on a clone.
   return files
-    .filter((file) => file.isOpaque && file.kind !== 'lockfile' && file.size > maxBinaryKilobytes * 1024)
+    .filter((file) => file.isOpaque && !isLockfilePath(file.path) && file.size > maxBinaryKilobytes * 1024)
     .map(({ path, size }) =>
       ruleFinding({
         rule: 'large-binary',

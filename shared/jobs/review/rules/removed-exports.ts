@@ -1,3 +1,4 @@
+import type { Attributes } from '../../../code/attributes.ts';
 import { baseName, extensionOf, fileKindOf, folderOf, isMachineMade } from '../../../code/file-kinds.ts';
 import { groupBy } from '../../../core/lists.ts';
 import {
@@ -22,8 +23,8 @@ const MAX_NAMES = 300;
 const MAX_IMPORTERS = 200;
 
 /** Code that is built or run. Examples and templates may import what never existed. */
-function isLiveCode(path: string): boolean {
-  const kind = fileKindOf(path);
+function isLiveCode(path: string, attributes: Attributes): boolean {
+  const kind = fileKindOf(path, attributes(path));
   return !isMachineMade({ kind }) && !isFixture(path) && (kind === 'test' || !isIllustration({ path, kind }));
 }
 
@@ -54,11 +55,12 @@ function becameDependency({ status, path }: ChangedFile, files: ChangedFile[]): 
 }
 
 async function findLostExports({ head, files }: ChangeSet, system: ModuleSystem): Promise<LostExport[]> {
+  const attributes = await head.attributes();
   const modules = files.filter(
     (file) =>
       (file.removed.length > 0 || file.status === 'renamed') &&
       [file.path, file.previousPath ?? file.path].every(
-        (path) => system.extensions.includes(extensionOf(path)) && isLiveCode(path),
+        (path) => system.extensions.includes(extensionOf(path)) && isLiveCode(path, attributes),
       ),
   );
   const lost: LostExport[] = [];
@@ -92,11 +94,12 @@ function importerPattern(lost: LostExport[], system: ModuleSystem): string {
 async function findBrokenUses(change: ChangeSet, system: ModuleSystem): Promise<BrokenUse[]> {
   const lost = await findLostExports(change, system);
   if (lost.length === 0) return [];
+  const attributes = await change.head.attributes();
   const { matches } = await change.head.grep({
     pattern: importerPattern(lost, system),
     isRegex: true,
     extensions: system.extensions,
-    accept: isLiveCode,
+    accept: (path) => isLiveCode(path, attributes),
     maxMatches: MAX_IMPORTERS,
     maxMatchesPerFile: 1,
   });
