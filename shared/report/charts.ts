@@ -2,7 +2,7 @@
 import type { JobKind } from '../core/task.ts';
 import { total } from '../eval/statistics.ts';
 import { formatCount, formatDollars } from '../format.ts';
-import { REPORTED_JOBS } from './data.ts';
+import { reportedJobs } from './data.ts';
 import type { ByJob, Figures } from './figures.ts';
 import { html, type Content, type Markup } from './html.ts';
 
@@ -70,7 +70,7 @@ function asTable({ columns, format }: ColumnChart, jobs: JobKind[]): Markup {
 
 function columnChart(title: string, chart: ColumnChart): Markup | undefined {
   const { columns, format, unit } = chart;
-  const jobs = REPORTED_JOBS.filter((job) => columns.some(({ values }) => values[job]));
+  const jobs = reportedJobs().filter((job) => columns.some(({ values }) => values[job]));
   if (jobs.length === 0) return undefined;
   const highest = Math.max(...columns.map(({ values }) => total(Object.values(values))));
   const top = 2 * roundUp(highest / 2, unit);

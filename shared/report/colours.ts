@@ -1,4 +1,4 @@
-import { REPORTED_JOBS } from './data.ts';
+import { reportedJobs } from './data.ts';
 
 const PALETTE = [
   'light-dark(#3572e3, #5b92f7)',
@@ -12,6 +12,8 @@ const PALETTE = [
 const GOLDEN_ANGLE = 137.5;
 
 /** CSS that gives each job a colour of its own, by its place in the report. */
-export const JOB_COLOURS = REPORTED_JOBS.map(
-  (job, place) => `.${job} { --job: ${PALETTE[place] ?? `hsl(${place * GOLDEN_ANGLE} 55% 50%)`}; }\n`,
-).join('');
+export function jobColours(): string {
+  return reportedJobs()
+    .map((job, place) => `.${job} { --job: ${PALETTE[place] ?? `hsl(${place * GOLDEN_ANGLE} 55% 50%)`}; }\n`)
+    .join('');
+}

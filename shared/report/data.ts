@@ -2,6 +2,7 @@
 import { describeActions, findingsFixedBy } from '../explain.ts';
 import { isAction } from '../core/feedback.ts';
 import { hasFinished, type RunOutcome, type RunRecord } from '../core/run-record.ts';
+import type { JobKind } from '../core/task.ts';
 import type { Coverage, InboxItem } from '../inbox/inbox.ts';
 import { postedTexts, type PostedText } from '../posted.ts';
 import { definitionsIn, readResult, type JobDefinition, type Section } from '../job.ts';
@@ -10,10 +11,12 @@ import { oneLine } from '../format.ts';
 import type { ListedItem } from '../listings.ts';
 
 /** The jobs on items. Those that decide come before those that only answer. */
-export const REPORTED_JOBS = definitionsIn(JOBS)
-  .filter(([, { runsOn }]) => runsOn)
-  .sort(([, first], [, second]) => Number(!first.explain) - Number(!second.explain))
-  .map(([job]) => job);
+export function reportedJobs(): JobKind[] {
+  return definitionsIn(JOBS)
+    .filter(([, { runsOn }]) => runsOn)
+    .sort(([, first], [, second]) => Number(!first.explain) - Number(!second.explain))
+    .map(([job]) => job);
+}
 
 const MAX_TEXT_CHARACTERS = 300;
 

@@ -4,7 +4,7 @@ import type { JobKind } from '../core/task.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { total } from '../eval/statistics.ts';
 import { formatItem } from '../format.ts';
-import { REPORTED_JOBS, type ReportData, type ReportRun } from './data.ts';
+import { reportedJobs, type ReportData, type ReportRun } from './data.ts';
 
 /** More would be too thin to see on a phone. */
 const MAX_COLUMNS = 45;
@@ -78,7 +78,7 @@ function perJob(job: JobKind, all: ReportRun[]) {
 export function figuresOf(data: ReportData) {
   const { runs } = data;
   const decisions = runs.filter(({ isDecision }) => isDecision);
-  const jobs = REPORTED_JOBS.map((job) => perJob(job, runs));
+  const jobs = reportedJobs().map((job) => perJob(job, runs));
   return {
     decisions: decisions.length,
     items: new Set(decisions.map(formatItem)).size,

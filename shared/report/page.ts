@@ -4,7 +4,7 @@ import { dayOf } from '../core/time.ts';
 import { formatCount, formatDollars, formatDuration, formatTime } from '../format.ts';
 import { gapsIn } from '../inbox/wording.ts';
 import { card, formatShare, renderCharts } from './charts.ts';
-import { JOB_COLOURS } from './colours.ts';
+import { jobColours } from './colours.ts';
 import type { ReportData, Score } from './data.ts';
 import { figuresOf, type Figures } from './figures.ts';
 import { html, Markup, type Content } from './html.ts';
@@ -172,7 +172,7 @@ export async function renderReport(data: ReportData): Promise<string> {
         <meta name="referrer" content="no-referrer" />
         <link rel="icon" href="data:," />
         <title>Repokeeper: ${data.subject}</title>
-        ${new Markup(`<style>${JOB_COLOURS}${styles.join('')}</style>`)}
+        ${new Markup(`<style>${jobColours()}${styles.join('')}</style>`)}
       </head>
       <body>
         ${renderBody(data)} ${new Markup(`<script>${script}</script>`)}

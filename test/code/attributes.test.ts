@@ -1,13 +1,11 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
+import { readAttributes } from '../../shared/code/attributes.ts';
 import { openCheckout, type Checkout } from '../../shared/code/checkout.ts';
-import { streamBlobs } from '../../shared/code/git-objects.ts';
 import { indexCheckout } from '../../shared/code/indexing/code-index.ts';
 import { locate } from '../../shared/code/locate.ts';
 import { codeTools } from '../../shared/code/tools.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { checkoutWith, repositoryWith } from './support.ts';
-
-vi.mock('../../shared/code/git-objects.ts', { spy: true });
 
 const CODE = "export function sumInvoice() {\n  throw new Error('The invoice total is negative');\n}\n";
 const FILES = { 'vendor/invoice.js': CODE, 'src/client/api.js': CODE };
@@ -84,17 +82,18 @@ loop loop
   expect(generated).toEqual(byGit);
 });
 
-test('git is asked for no attributes where there are none, and once for each version', async () => {
-  const { directory, commit } = repositoryWith(FILES);
-  async function blobsRead() {
-    vi.mocked(streamBlobs).mockClear();
-    await (await openCheckout({ directory })).attributes();
-    return vi.mocked(streamBlobs).mock.calls.flatMap(([, blobIds]) => blobIds).length;
+test('reads nothing where there are no attributes, and each version of them once', async () => {
+  const read: string[] = [];
+  async function readTexts(paths: string[]) {
+    read.push(...paths);
+    return new Map(paths.map((path) => [path, '* text=auto']));
   }
+  const visit = (blobIds: Record<string, string>) =>
+    readAttributes(new Map(Object.entries(blobIds)), readTexts);
 
-  expect(await blobsRead()).toBe(0);
-  commit({ '.gitattributes': '* text=auto' });
-  expect(await blobsRead()).toBe(1);
-  commit({ 'a.js': CODE });
-  expect(await blobsRead()).toBe(0);
+  await visit({ 'a.js': 'first' });
+  expect(read).toEqual([]);
+  await visit({ 'a.js': 'first', '.gitattributes': 'same' });
+  await visit({ 'a.js': 'second', '.gitattributes': 'same' });
+  expect(read).toEqual(['.gitattributes']);
 });

@@ -1,24 +1,26 @@
 /** A job that is added to the table, and nowhere else. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { publishSummary } from '../../cli/workflow/report.ts';
-import type { JobDefinition } from '../../shared/job.ts';
-import { REPORTED_JOBS } from '../../shared/report/data.ts';
+import { REPOSITORY_JOB, type JobDefinition } from '../../shared/job.ts';
+import { JOBS } from '../../shared/jobs/table.ts';
+import { reportedJobs } from '../../shared/report/data.ts';
 import { renderReport } from '../../shared/report/page.ts';
 import { listeningGitHub } from '../cli/listening.ts';
 import { fakeTerminal, runCli, scratchFolder } from '../support/cli.ts';
 
-vi.mock('../../shared/jobs/table.ts', async (importOriginal) => {
-  const { JOBS } = await importOriginal<{ JOBS: object }>();
-  const { REPOSITORY_JOB } = await import('../../shared/job.ts');
-  const welcome: JobDefinition = {
-    ...REPOSITORY_JOB,
-    load: () => Promise.reject(new Error('No test here runs it.')),
-    runsOn: { closed: 'never', ignored: 'never', needingPerson: 'never', confidential: 'never' },
-    missed: { firstRun: () => 'not welcomed' },
-  };
-  return { JOBS: { ...JOBS, welcome } };
+const welcome: JobDefinition = {
+  ...REPOSITORY_JOB,
+  load: () => Promise.reject(new Error('No test here runs it.')),
+  runsOn: { closed: 'never', ignored: 'never', needingPerson: 'never', confidential: 'never' },
+  missed: { firstRun: () => 'not welcomed' },
+};
+
+// Test files share their modules, so the job is taken out again.
+beforeEach(() => {
+  Object.assign(JOBS, { welcome });
+  return () => Reflect.deleteProperty(JOBS, 'welcome');
 });
 
 test('the sweep can be narrowed to it', async () => {
@@ -51,9 +53,9 @@ test('every job on items has a colour of its own in the report', async () => {
 
   const colours = [...page.matchAll(/\.([\w-]+) \{\s*--job: ([^;]+)/g)];
 
-  expect(REPORTED_JOBS).toContain('welcome');
-  expect(colours.map(([, job]) => job)).toEqual(REPORTED_JOBS);
-  expect(new Set(colours.map(([, , colour]) => colour)).size).toBe(REPORTED_JOBS.length);
+  expect(reportedJobs()).toContain('welcome');
+  expect(colours.map(([, job]) => job)).toEqual(reportedJobs());
+  expect(new Set(colours.map(([, , colour]) => colour)).size).toBe(reportedJobs().length);
 });
 
 test("its verdict is an output of the workflow's step", () => {
