@@ -50,8 +50,10 @@ async function startWorld(moment: string) {
       expect(github.commentsOn(issue)).toHaveLength(1);
       expect(github.labelsOn(issue).sort()).toEqual(['effort/small', 'ready-for-code']);
       expect(github.writes).toHaveLength(2);
-      // Only the turn that was under way is paid for twice.
-      expect(model.turns).toBe(moment === 'effort' ? 5 : 4);
+      // Only a turn that was under way is paid for twice. The spec's runs beside the effort's, and may have been saved.
+      const specTurns = model.requestsFor('spec_generator').length;
+      expect(moment === 'effort' ? [1, 2] : [1]).toContain(specTurns);
+      expect(model.turns - specTurns).toBe(moment === 'effort' ? 4 : 3);
     },
   };
 }
