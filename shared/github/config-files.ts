@@ -4,9 +4,8 @@ import type { ConfigFile } from '../config/parse.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { sameName } from '../core/subject.ts';
 import { isRefusal, orUndefinedIfMissing } from './errors.ts';
-import { filesOnGitHub } from './reads.ts';
+import { filesOnGitHub, listFolder } from './reads.ts';
 import { repositoryClient, type RepositoryClient } from './repository.ts';
-import { request } from './rest.ts';
 
 export const SHARED_REPOSITORY = '.github';
 /** GitHub cuts a folder's listing off here. */
@@ -14,10 +13,7 @@ const MAX_LISTED = 1000;
 
 /** Reads only the names that the folder's listing has. */
 async function findByListing(github: RepositoryClient, folder: string): Promise<ConfigFile | undefined> {
-  const listing = await orUndefinedIfMissing(
-    request(github, 'GET /contents/{path}', { path: folder.slice(0, -1) }),
-  );
-  const entries = Array.isArray(listing?.data) ? listing.data : [];
+  const entries = await listFolder(github, folder.slice(0, -1));
   const mayExist = (path: string) => entries.length >= MAX_LISTED || entries.some((one) => one.path === path);
   return findConfigFile(async (path) => (mayExist(path) ? filesOnGitHub(github)(path) : undefined), folder);
 }

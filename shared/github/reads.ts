@@ -6,6 +6,12 @@ import { orUndefinedIfMissing, ifRefused } from './errors.ts';
 import type { Repository, RepositoryClient } from './repository.ts';
 import { request, requestAll } from './rest.ts';
 
+/** A folder of the default branch. Empty if there is none. */
+export async function listFolder(github: RepositoryClient, path: string) {
+  const listing = await orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path }));
+  return Array.isArray(listing?.data) ? listing.data : [];
+}
+
 /** The files of the default branch, where only maintainers can change them. */
 export function filesOnGitHub(github: RepositoryClient): FileSource {
   return async (path) => {

@@ -131,7 +131,8 @@ export async function reviewChange(request: ReviewRequest, tools: Tools) {
   if (advice.deferral && advice.deferral.reason !== 'budget' && !found.some(({ blocks }) => blocks))
     throw advice.deferral;
 
-  const unread = new Set(prepared.pending.filter((file) => !advice.read.includes(file)));
+  const answered = new Set(advice.answers.flatMap((answer) => answer.files));
+  const unread = new Set(prepared.pending.filter((file) => !answered.has(file)));
   const tracked = track({
     earlier: earlier.entries,
     standing: background.earlier.filter(({ id }) => !advice.fixed.includes(id)),

@@ -127,10 +127,11 @@ function assessInactivity(subject: Case, turn: Turn, unread: Exchange | undefine
   const quietDays = Math.max(0, Math.floor((nowMs - quietSinceMs) / DAY_MS));
   const warning = standingWarning(subject);
   const heedsTurn = config.stale.waitingOnMaintainers === 'list';
-  const isClosable = policy.enabled && !exemption && isSelected(item, policy) && !needsPerson(subject);
+  const isForPerson = needsPerson(subject);
+  const isClosable = policy.enabled && !exemption && isSelected(item, policy) && !isForPerson;
 
   let spared: Assessment | undefined;
-  if (needsPerson(subject)) {
+  if (isForPerson) {
     spared = waitsOnMaintainers(NEEDS_PERSON);
   } else if (exemption && (item.isDraft || !item.isPullRequest)) {
     spared = none(`exempt: ${exemption}`);

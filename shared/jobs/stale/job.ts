@@ -43,7 +43,7 @@ export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
     const begun = readResult(stale, previous.attempt?.plan?.result);
     if (begun && hasLanded(begun, conversation)) return { ...begun, effects: [], conversation };
 
-    const isToldToIgnore = await wasToldToIgnore(github, conversation);
+    const isToldToIgnore = !forced && (await wasToldToIgnore(github, conversation));
     const known = { record, reading: storedReading(record), hasModel, forced, isToldToIgnore };
     const due = follow(conversation, config, nowMs, known);
     const subject = { ...due, day: dayOf(nowMs), exchange: due.toRead?.key, conversation };

@@ -4,7 +4,7 @@ import type { Checkout } from '../../code/checkout.ts';
 import { cut } from '../../code/excerpts.ts';
 import { folderOf } from '../../code/file-kinds.ts';
 import { orUndefinedIfMissing } from '../../github/errors.ts';
-import { readFile, readLabels, type Label } from '../../github/reads.ts';
+import { listFolder, readFile, readLabels, type Label } from '../../github/reads.ts';
 import type { Repository } from '../../github/repository.ts';
 import { request } from '../../github/rest.ts';
 import { markdownLines } from '../../text/markdown.ts';
@@ -52,11 +52,6 @@ async function readTemplate(github: Repository, { path, sha }: { path: string; s
     knownTemplates.get(key) ?? (await parseTemplate(path, (await readFile(github, path)) ?? ''));
   knownTemplates.set(key, template);
   return template;
-}
-
-async function listFolder(github: Repository, path: string) {
-  const listing = await orUndefinedIfMissing(request(github, 'GET /contents/{path}', { path }));
-  return Array.isArray(listing?.data) ? listing.data : [];
 }
 
 async function listTemplates(github: Repository) {

@@ -21,9 +21,7 @@ test.for(['.github/ISSUE_TEMPLATE.md', '.github/issue_template.md'])(
 );
 
 test('with a template folder, a single template is not read', async () => {
-  // With a configuration file, nothing else lists `.github`.
   const files = {
-    '.github/repokeeper.yml': '{}',
     '.github/ISSUE_TEMPLATE/bug.md': HINT,
     '.github/ISSUE_TEMPLATE.md': 'Unused.',
   };

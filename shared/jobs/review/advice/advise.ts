@@ -17,12 +17,10 @@ import { applyVerdict, verifyInput } from './verify.ts';
 export interface Advice {
   findings: Finding[];
   dropped: Dropped[];
-  /** Files whose review came to its end. */
-  read: ChangedFile[];
   unfinished: Skipped[];
   /** Ids of earlier findings that the model saw fixed. */
   fixed: string[];
-  /** Each with the files of its part. */
+  /** Each with the files of its part, whose review thus came to its end. */
   answers: (Answer & { files: ChangedFile[] })[];
   /** Set when waiting would help. */
   deferral?: DeferredError;
@@ -31,7 +29,6 @@ export interface Advice {
 export const NO_ADVICE: Advice = {
   findings: [],
   dropped: [],
-  read: [],
   unfinished: [],
   fixed: [],
   answers: [],
@@ -130,5 +127,5 @@ export async function advise(
     Number(second.isProven) - Number(first.isProven) || byImportance(first, second);
   for (const finding of mergeRepeats(findings.sort(provenFirst), drop).sort(byImportance))
     advice.findings.push(await checkSuggestion(finding, viewOf(finding)));
-  return { ...advice, read: views.map(({ file }) => file) };
+  return advice;
 }
