@@ -78,13 +78,14 @@ export function successors(path: string, files: Files): ChangedFile[] {
 function editedLines(file: ChangedFile, seen: ReadonlySet<string>): number[] {
   if (reasonToSkip(file) || wasRead(file, seen)) return [];
   const fresh = freshLines(file, seen);
-  const numbers = fresh?.length ? fresh : [...file.added, ...file.removed].map(({ newLine }) => newLine);
+  const numbers = fresh ?? [...file.added, ...file.removed].map(({ newLine }) => newLine);
   return numbers.map((number) => Math.min(number, file.lines?.length ?? 0)).filter(Boolean);
 }
 
 /**
  * The model's earlier findings that may still hold, each at its present place. An edit to its line need not fix
- * one, so an open one moves to the likeliest edited line, where the model will judge it.
+ * one, so an open one moves to the likeliest edited line, where the model will judge it. With no such line, its
+ * own was deleted, and it is left out.
  */
 export function relocate(entries: Entry[], files: Files, seen: ReadonlySet<string>): Entry[] {
   const digests = new Map<ChangedFile, string[][]>();
@@ -110,11 +111,11 @@ export function relocate(entries: Entry[], files: Files, seen: ReadonlySet<strin
     }
     for (const file of entry.status === 'open' ? places : []) {
       const lines = getOrInsert(edited, file, () => editedLines(file, seen));
-      const related = lines.filter((line) => wordOverlap(file.lines?.[line - 1] ?? '', entry.message) > 0);
-      // In its own file, new lines can have pushed it down only by their number.
-      const line = [file.path, file.previousPath].includes(entry.file)
-        ? (nearest(related.filter((one) => distance(one) <= lines.length)) ?? nearest(lines))
-        : nearest(related);
+      const isRelated = (line: number) => wordOverlap(file.lines?.[line - 1] ?? '', entry.message) > 0;
+      // In its own file, new lines can have pushed it down only by their number. Blank ones and brackets may double it.
+      const isOwn = [file.path, file.previousPath].includes(entry.file);
+      const near = lines.filter((line) => isOwn && distance(line) <= 2 * lines.length);
+      const line = nearest(near.filter(isRelated)) ?? nearest(near) ?? nearest(lines.filter(isRelated));
       if (line === undefined) continue;
       const moved = { ...entry, file: file.path, line };
       return [{ ...moved, code: codeOf(moved, files) }];

@@ -31,11 +31,39 @@ describe('a finding whose line was edited', () => {
     expect(app.summary(pull)).toMatch(/1 open finding[^]*- \[ \] .*steps\.js:10/);
   });
 
+  test('stays open when its line is also pushed down by new code', async () => {
+    const app = await startReview(finds(finding(58, 'Callers get nothing.')));
+    const pull = await app.open({ 'src/steps.js': steps(12, { 12: 'null' }) });
+    app.model.script = finds();
+    const early = steps(2).replace(/step|value/g, 'early');
+    await app.push(pull, { 'src/steps.js': early + steps(12, { 12: 'undefined' }) });
+
+    expect(app.summary(pull)).toMatch(/- \[ \] .*steps\.js:68/);
+  });
+
   test('is fixed on the word of the model, and hides no new fault on that line', async () => {
     const script = findsFixed(finding(8, 'Outside text reaches `eval`.'));
     const { threads } = await edited(script, steps(12, { 2: 'eval(value2)' }));
 
     expect(threads).toEqual([expect.stringMatching(/^✅[^]*by zero/), expect.stringContaining('`eval`')]);
+  });
+});
+
+describe('a finding whose line was deleted', () => {
+  const withCheck = (source: string) => source.replace('  return value2', '  assert(false);\n$&');
+  const KEPT = steps(12, { 1: 'null' });
+
+  test.each([
+    ['alone', KEPT],
+    ['beside an edit far away', steps(12, { 1: 'null', 11: 'undefined' })],
+  ])('%s is fixed, though the model never says so', async (_way, source) => {
+    const app = await startReview(finds(finding(8, '`assert` always throws.')));
+    const pull = await app.open({ 'src/steps.js': withCheck(KEPT) });
+    app.model.script = finds();
+    await app.push(pull, { 'src/steps.js': source });
+
+    expect(app.summary(pull)).toContain('Every finding has been fixed');
+    expect(app.inline(pull)).toMatchObject([{ body: expect.stringMatching(/^✅/) }]);
   });
 });
 
