@@ -63,9 +63,12 @@ async function reviewBranch(
     print(terminal.stderr, maskSecrets(error ? `${message}: ${error}` : message));
 
   return runBranchReview(offline, async (tools) => {
-    async function reviewAt(target: string | Checkout): Promise<ReviewResult> {
+    async function reviewAt(target: string | Checkout, staged?: string): Promise<ReviewResult> {
       const request = await requestForRange(tools, { ...range, head: target });
       const review = await reviewChange(request, { ...tools, log: { ...tools.log, warn } });
+      for (const { finding } of review.fresh) {
+        if (staged && finding.commit === staged) finding.message = STILL_STAGED;
+      }
       const result = toResult(review, tools.config.review);
       const hint = uncommitted ? '' : ' Pass --uncommitted to review the work tree too.';
       if (review.fileCount === 0 && result.review_comments.length === 0)
@@ -74,14 +77,9 @@ async function reviewBranch(
     }
     if (!uncommitted) return reviewAt(head);
     const directory = resolve(terminal.cwd, repo ?? '.');
-    return withUncommitted(directory, await tools.checkout(head), async ({ workTree, staged }) => {
-      const result = await reviewAt(workTree);
-      for (const comment of result.review_comments) {
-        if (staged && comment.message.startsWith(`Commit ${staged.slice(0, 7)} `))
-          comment.message = STILL_STAGED;
-      }
-      return result;
-    });
+    return withUncommitted(directory, await tools.checkout(head), ({ workTree, staged }) =>
+      reviewAt(workTree, staged),
+    );
   });
 }
 

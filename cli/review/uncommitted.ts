@@ -43,7 +43,10 @@ async function commitWorkTree(workTree: string, head: Checkout, scratch: string)
     git('commit-tree', '-p', parent, '-m', subject, await git('write-tree', '--missing-ok'));
   // A commit of its own shows a credential that is still staged, though gone from the file. Conflicts allow none.
   const staged = await commitIndex('Staged changes').catch(ifError(GitError, undefined));
-  await git('add', '--all');
+  // Only a nested repository is listed as a folder. Its files are not ours, and `add` refuses one with no commit.
+  const untracked = await runGit(scratch, ['ls-files', '--others', '--exclude-standard', '-z'], options);
+  const nested = untracked.split('\0').filter((path) => path.endsWith('/'));
+  await git('add', '--all', '--', ...nested.map((path) => `:(exclude,literal)${path}`));
   const commit = await commitIndex('Unstaged changes', staged);
   return { workTree: checkoutAt({ gitDirectory: scratch, commit, signal }), staged };
 }

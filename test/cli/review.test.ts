@@ -115,6 +115,29 @@ test('--uncommitted finds a credential that is only staged', async () => {
   });
 });
 
+test('--uncommitted tells a staged credential from one in an earlier commit', async () => {
+  const { directory: cwd, git } = branch({ 'src/old.js': text(`run("${githubToken('old')}");`) });
+  writeFileSync(join(cwd, 'src/staged.js'), text(`run("${githubToken()}");`));
+  git('add', '--all');
+  for (const path of ['src/old.js', 'src/staged.js']) rmSync(join(cwd, path));
+  const { stdout } = await runCli(['review', '--base', 'main', '--uncommitted', '--json'], { cwd });
+
+  expect(JSON.parse(stdout).review_comments).toMatchObject([
+    { file: 'src/old.js', message: expect.stringContaining('stays in the history') },
+    { file: 'src/staged.js', message: expect.stringContaining('still staged') },
+  ]);
+});
+
+test('--uncommitted passes over a nested repository, also one with no commit', async () => {
+  const { directory: cwd, git } = branch({ 'src/a.js': text('run();') });
+  git('init', '--quiet', 'new/[a]');
+  for (const path of ['new/[a]/inner.js', 'new/a.js']) writeFileSync(join(cwd, path), text('debugger;'));
+  const { stdout, stderr } = await runCli(['review', '--uncommitted', '--json'], { cwd: join(cwd, 'src') });
+
+  expect(stderr).toBe('');
+  expect(JSON.parse(stdout).review_comments).toMatchObject([{ file: 'new/a.js' }]);
+});
+
 test('--fail-on exits 1 from that severity up', async () => {
   const cwd = branch({ 'src/a.js': text('debugger;') }).directory;
   const exitCodes = [];

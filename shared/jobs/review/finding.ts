@@ -1,4 +1,4 @@
-import type { Side } from '../../code/diff.ts';
+import { anchorRange, type FileDiff, type Side } from '../../code/diff.ts';
 import type { ReviewConfig } from '../../config/review.ts';
 import { formatCount } from '../../format.ts';
 import type { TIERS } from '../../review-ledger.ts';
@@ -19,6 +19,8 @@ export interface Finding {
   line?: number;
   startLine?: number;
   side: Side;
+  /** For a finding that is no longer in the change: the commit that holds it. */
+  commit?: string;
   /** Markdown that has not been made safe. */
   message: string;
   /** Certain harm. Only plain code sets it. */
@@ -55,6 +57,13 @@ export function dropped({ file, line, message }: Finding, reason: string): Dropp
 /** What deserves a comment on its line. Rules and checkers are always sure. */
 export function isSureFault({ rule, severity, confidence = 1 }: Finding, config: ReviewConfig): boolean {
   return rule !== MODEL_RULE || (severity !== 'suggestion' && confidence >= config.minConfidence);
+}
+
+/** A sure fault on a line that takes comments. It still has to be proven. */
+export function canBeInline(finding: Finding, diff: FileDiff | undefined, config: ReviewConfig): boolean {
+  const { side, line } = finding;
+  if (!diff || line === undefined || !isSureFault(finding, config)) return false;
+  return anchorRange(diff, side, { startLine: line, line }) !== undefined;
 }
 
 type Ranked = Pick<Finding, 'blocks' | 'severity' | 'confidence'>;

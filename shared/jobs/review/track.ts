@@ -1,6 +1,5 @@
 /** Carries findings from one push to the next: which are new, which were said before, and which are fixed. */
 import * as v from 'valibot';
-import { anchorRange } from '../../code/diff.ts';
 import { digest } from '../../core/hash.ts';
 import type { RejectedFinding } from '../../core/memory.ts';
 import { maskSecrets } from '../../text/secrets.ts';
@@ -8,8 +7,8 @@ import type { ReviewConfig } from '../../config/review.ts';
 import { markdownLines } from '../../text/markdown.ts';
 import {
   byImportance,
+  canBeInline,
   dropped,
-  isSureFault,
   MODEL_RULE,
   wordOverlap,
   type Dropped,
@@ -105,13 +104,6 @@ function carryOver(entry: Entry, remaining: Set<Finding>, input: TrackInput): En
   };
 }
 
-function canBeInline(finding: Finding, { files, config }: TrackInput): boolean {
-  const { file, side, line, isProven = true } = finding;
-  const diff = files.get(file);
-  if (!diff || line === undefined || !isProven || !isSureFault(finding, config)) return false;
-  return anchorRange(diff, side, { startLine: line, line }) !== undefined;
-}
-
 export function track(input: TrackInput): Tracked {
   const remaining = new Set(input.findings);
   // Open ones choose first, so that of two like lines the one that is left stays with its own comment.
@@ -136,9 +128,10 @@ export function track(input: TrackInput): Tracked {
       tracked.unlisted.push(finding);
       continue;
     }
-    const isInline = inlineCount < input.config.maxComments && canBeInline(finding, input);
+    const { rule, file, side, line, isProven = true } = finding;
+    const hasRoom = inlineCount < input.config.maxComments;
+    const isInline = hasRoom && isProven && canBeInline(finding, input.files.get(file), input.config);
     if (isInline) inlineCount++;
-    const { rule, file, side, line } = finding;
     const id = digest(input.round, rule, file, side, line, tracked.fresh.length);
     const entry = toEntry(finding, id.slice(0, 10), isInline, input.files);
     open.push(entry);

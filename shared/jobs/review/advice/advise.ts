@@ -1,12 +1,11 @@
 /** The model's part of a review: read the change, filter the findings, and look up what the gravest assume. */
 import type { Checkout } from '../../../code/checkout.ts';
-import { anchorRange } from '../../../code/diff.ts';
 import { DeferredError, messageOf } from '../../../core/errors.ts';
 import { digest } from '../../../core/hash.ts';
 import type { Model, Stage, StageInput } from '../../../core/ports.ts';
 import type { Tools } from '../../../job.ts';
 import type { ChangedFile } from '../change-set.ts';
-import { byImportance, isSureFault, dropped, type Dropped, type Finding, type Skipped } from '../finding.ts';
+import { byImportance, canBeInline, dropped, type Dropped, type Finding, type Skipped } from '../finding.ts';
 import { filterFindings, mergeRepeats, toCandidate, type Candidate, type Drop } from './filter.ts';
 import type { Part } from './parts.ts';
 import { findingsToJudge, reviewRequest, type Background } from './prompts.ts';
@@ -106,10 +105,7 @@ export async function advise(
   const viewOf = (finding: Candidate) => views.find(({ file }) => file.path === finding.file)!;
   const { config } = background;
   const doubtful = findings
-    .filter((finding) => !finding.isProven && isSureFault(finding, config))
-    .filter((finding) =>
-      anchorRange(viewOf(finding).file, 'RIGHT', { startLine: finding.line, line: finding.line }),
-    )
+    .filter((finding) => !finding.isProven && canBeInline(finding, viewOf(finding).file, config))
     .slice(0, config.maxComments);
   if (doubtful.length > 0) {
     const verdict = await ask('verify', VERIFY_STAGE, verifyInput(doubtful, views, head, background));

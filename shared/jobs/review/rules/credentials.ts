@@ -88,9 +88,10 @@ function inHistory(
   const signed = (patch: string, sign: RegExp) => hitsIn(patch.match(sign)?.join('\n') ?? '');
   // What the change still adds is reported on its line, and what a commit removes or moves is not new.
   const seen = new Set(files.flatMap(({ added }) => hitsIn(joined(added)).map(({ mark }) => mark)));
-  for (const commit of commits) {
-    for (const { mark } of signed(commit, /(?<=^-).*/gm)) seen.add(mark);
-    for (const patch of commit.split(/^diff --git /m).slice(1)) {
+  for (const mail of commits) {
+    const commit = mail.slice(0, mail.search(/\s/));
+    for (const { mark } of signed(mail, /(?<=^-).*/gm)) seen.add(mark);
+    for (const patch of mail.split(/^diff --git /m).slice(1)) {
       const path = /^\+\+\+ "?b\/([^\t\n"]+)/m.exec(patch)?.[1];
       if (!path || isIgnored(path) || isKnown(path) || !ships({ path, kind: kindOf(path) })) continue;
       const hit = signed(patch, /(?<=^\+).*/gm).find(
@@ -98,7 +99,7 @@ function inHistory(
       );
       if (!hit) continue;
       const message = `Commit ${commit.slice(0, 7)} added a credential (${hit.kind}). A later commit removes it, but it stays in the history. If it works anywhere, revoke it.`;
-      findings.set(path, ruleFinding({ rule: RULE, severity: 'warning', file: path, message }));
+      findings.set(path, ruleFinding({ rule: RULE, severity: 'warning', file: path, commit, message }));
     }
   }
   return [...findings.values()];
