@@ -6,13 +6,8 @@ import { commentsIn, isIgnored, isPerson, isConfidential, type Conversation } fr
 import type { JobKind } from './core/task.ts';
 import { canTriage, readRole } from './github/reads.ts';
 import type { Repository, RepositoryClient } from './github/repository.ts';
-import type { Applicability, Candidate, JobTable, ReadContext, Refusal, Skip } from './job.ts';
+import type { Admission, Applicability, Candidate, JobTable, ReadContext, Refusal, Skip } from './job.ts';
 import { parseCommands } from './text/commands.ts';
-
-export interface Admission {
-  /** `withdraw`: the job may only take back what it posted. */
-  scope: 'full' | 'withdraw';
-}
 
 const TOLD_TO_IGNORE = 'A maintainer asked Repokeeper to leave it alone.';
 
@@ -99,9 +94,10 @@ export async function admit(context: ReadContext): Promise<Admission | Skip> {
   // A maintainer often locks a vulnerability report, and our analysis must still come off it.
   if (item.isLocked && 'skip' in answer)
     throw new LockedError(`${github.fullName}#${item.number} is locked.`);
-  if ('skip' in answer && !answer.unless?.(await context.conversation())) return { skip: answer.skip };
+  const isExcepted = 'unless' in answer && answer.unless?.(await context.conversation());
+  if ('skip' in answer && !isExcepted) return { skip: answer.skip };
   const mayBeIgnored = bars(runsOn.ignored, forced) && item.commentCount > 0;
   if (mayBeIgnored && (await wasToldToIgnore(github, await context.conversation())))
     return withdrawOr({ skip: TOLD_TO_IGNORE }, runsOn, candidate);
-  return 'skip' in answer ? { scope: 'full' } : answer;
+  return { scope: 'skip' in answer || isExcepted ? 'full' : answer.scope };
 }

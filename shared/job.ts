@@ -62,7 +62,9 @@ export interface ReadContext<Result = unknown, Memory = unknown> extends TaskCon
   conversation(): Promise<Conversation>;
 }
 
-export type JobTools<Result = unknown, Memory = unknown> = Tools & ReadContext<Result, Memory>;
+export type JobTools<Result = unknown, Memory = unknown> = Tools &
+  ReadContext<Result, Memory> &
+  Partial<Admission>;
 
 /** Why a job does not apply to an item. */
 export interface Skip {
@@ -104,10 +106,16 @@ export interface Candidate {
   forced: boolean;
 }
 
-export interface Refusal extends Skip {
+export interface Admission {
+  /** `withdraw`: the job may only take back what it posted. `check`: it may only set its check run. */
+  scope: 'full' | 'withdraw' | 'check';
+}
+
+/** The job may do nothing, or less than all. */
+export type Refusal = (Skip | Admission) & {
   /** An exception that only the timeline can show. */
   unless?(conversation: Conversation): boolean;
-}
+};
 
 type When = 'always' | 'when-forced' | 'never';
 

@@ -82,7 +82,7 @@ async function decide(attempt: Attempt): Promise<Plan> {
   if (!reading.subject) throw reading.failure;
   const { github, config } = reading.context;
   const { job, signal, log } = work;
-  const context = { ...reading.context, record: lease.record };
+  const context = { ...reading.context, record: lease.record, scope: reading.scope };
   const stage = stageRunner(attempt);
   const tools = { ...context, signal, log, model, stage, checkout: checkoutsFor(work, github) };
   const plan = await untilAborted(job.decide(reading.subject, tools), signal);

@@ -1,9 +1,9 @@
-import { admit, type Admission } from '../admit.ts';
+import { admit } from '../admit.ts';
 import { DeferredError, GoneError, messageOf } from '../core/errors.ts';
 import { digest } from '../core/hash.ts';
 import type { Item } from '../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../core/task.ts';
-import { isSkip, type Job, type ReadContext, type Skip } from '../job.ts';
+import { isSkip, type Admission, type Job, type ReadContext, type Skip } from '../job.ts';
 
 /** One reading of an item by one job. */
 export type ItemReading = Admission & {
@@ -31,7 +31,8 @@ async function readSubject(job: Job, context: ReadContext): Promise<ItemReading 
     ...admission,
     context,
     subject,
-    fingerprint: admission.scope === 'full' ? fingerprint : digest(admission.scope, fingerprint),
+    // A full run sets the check too, so a run for the check alone does not follow it.
+    fingerprint: admission.scope === 'withdraw' ? digest(admission.scope, fingerprint) : fingerprint,
     item,
   };
 }

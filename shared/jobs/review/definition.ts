@@ -41,7 +41,8 @@ export const review: JobDefinition<v.InferOutput<typeof ResultSchema>, ReviewRes
       // A block of ours is always followed up, or nothing would lift it.
       const unless = (conversation: Conversation) => blockingReviewIds(conversation).length > 0;
       if (item.isDraft && !config.review.drafts) return { skip: 'It is a draft.', unless };
-      return item.author.isBot && !config.review.bots ? { skip: 'A bot opened it.', unless } : undefined;
+      // Without the check, a branch rule that requires it would hold every bot's pull request back.
+      return item.author.isBot && !config.review.bots ? { scope: 'check', unless } : undefined;
     },
   },
 

@@ -5,7 +5,16 @@ import { forChat } from '../../format.ts';
 import { MODEL_RULE } from './finding.ts';
 import { placeOf } from './place.ts';
 import { findingKey, SUMMARY_KEY, type Entry, type Ledger } from '../../review-ledger.ts';
-import { checkSummary, inlineBody, isClean, labelOf, reviewBody, summaryBody } from './messages.ts';
+import {
+  checkSummary,
+  inlineBody,
+  isClean,
+  labelOf,
+  loneCheckSummary,
+  reviewBody,
+  RULES_ONLY,
+  summaryBody,
+} from './messages.ts';
 import { eventOf, headline, openEntries } from './result.ts';
 import type { Review } from './review.ts';
 
@@ -50,7 +59,12 @@ function reviewEffect(review: Review, { repositoryUrl }: Destination, config: Re
 }
 
 /** Only a blocking rule fails it. The model's findings never do, nor does its absence. */
-function checkEffect(review: Review, { dismissed }: Destination, config: ReviewConfig): Effect {
+export function checkEffect(
+  review: Review,
+  { dismissed }: Destination,
+  config: ReviewConfig,
+  isAlone = false,
+): Effect {
   const blocks = openEntries(review).filter(
     ({ id, blocks }) => config.blocking && blocks && !dismissed.includes(id),
   );
@@ -59,8 +73,8 @@ function checkEffect(review: Review, { dismissed }: Destination, config: ReviewC
     name: CHECK_NAME,
     commit: review.ledger.head,
     conclusion: blocks.length > 0 ? 'failure' : review.failures.length > 0 ? 'neutral' : 'success',
-    title: headline(review).slice(0, 200),
-    summary: checkSummary(review, blocks),
+    title: isAlone ? RULES_ONLY : headline(review).slice(0, 200),
+    summary: isAlone ? loneCheckSummary(blocks) : checkSummary(review, blocks),
   };
 }
 

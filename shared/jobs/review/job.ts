@@ -20,7 +20,7 @@ import {
 import type { Job, JobTools } from '../../job.ts';
 import { loadChangeSet } from './change-set.ts';
 import { blockingReviewIds } from './definition.ts';
-import { CHECK_NAME, effectsOf, type Destination } from './effects.ts';
+import { CHECK_NAME, checkEffect, effectsOf, type Destination } from './effects.ts';
 import {
   closeFindings,
   dismissedBlocks,
@@ -31,7 +31,7 @@ import {
   WITHDRAWN_KEY,
   type Ledger,
 } from '../../review-ledger.ts';
-import { failedSummaryBody, failureNote } from './messages.ts';
+import { failedSummaryBody, failureNote, RULES_ONLY } from './messages.ts';
 import { rangeOf } from './range.ts';
 import { forStorage, headline, openEntries, toResult, type ReviewResult } from './result.ts';
 import { reviewChange, type Review } from './review.ts';
@@ -78,6 +78,12 @@ async function readHistory(pull: PullRequest, { github, task, nowMs }: ReviewToo
   }
 }
 
+/** Neither the model nor a checker can fail the check. */
+function forRulesAlone(tools: ReviewTools) {
+  const review = { ...tools.config.review, checkers: false };
+  return { ...tools, model: undefined, config: { ...tools.config, review }, rejected: [] };
+}
+
 export function planOf(review: Review, subject: ReviewSubject, config: ReviewConfig) {
   const result = forStorage(toResult(review, config));
   const effects = effectsOf(review, subject.ledger, subject, config);
@@ -114,7 +120,8 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
   fingerprint: ({ pull, retryAtMs }) => [pull.head, pull.baseRef, ...(retryAtMs ? [retryAtMs] : [])],
 
   async decide(subject, given) {
-    const tools = await withMemory(given);
+    const isCheckOnly = given.scope === 'check';
+    const tools = isCheckOnly ? forRulesAlone(given) : await withMemory(given);
     const { github, config, nowMs, rejected } = tools;
     const { pull, number, title, description, ledger } = subject;
     const [head, listed, annotations, threads, specs, history] = await Promise.all([
@@ -138,6 +145,12 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
       { change, title, description, specs, annotations, earlier, rejected },
       tools,
     );
+    if (isCheckOnly)
+      return {
+        summary: RULES_ONLY,
+        state: 'CHECKED',
+        effects: [checkEffect(review, subject, config.review, true)],
+      };
     // The commits are retried once only, since a pull request that is too large fails like an outage.
     const isRetried = review.deferral || (history.hasFailed && !subject.retryAtMs);
     return {

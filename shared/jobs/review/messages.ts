@@ -183,6 +183,14 @@ export function checkSummary(review: Review, blocks: Entry[]): string {
   );
 }
 
+export const RULES_ONLY = 'A bot opened it, so only the rules that block were checked.';
+
+/** With no review beside it, the check itself has to say what is wrong. */
+export function loneCheckSummary(blocks: Entry[]): string {
+  const rows = blocks.map((entry) => `- ${heading(entry)} ${safeLine(entry.message, 900)}`);
+  return paragraphs(listWithin(rows, MAX_LIST_CHARACTERS), 'Comment `/repokeeper review` for a full review.');
+}
+
 export function failureNote(head: string): string {
   return `The review did not complete for commit ${head.slice(0, 7)}, so nothing is known about it. A push, or \`/repokeeper review\`, tries again.`;
 }

@@ -109,7 +109,8 @@ describe('posting a review', () => {
     const app = await startReview(undefined);
     const draft = await app.open({ 'src/a.js': text('debugger;') }, { draft: true });
     const fromBot = await app.open(DIVIDES, { author: 'updater[bot]' });
-    expect(app.github.writes).toEqual([]);
+    expect(app.github.writes).toEqual(app.github.requestsTo('checks/create'));
+    expect(draft.repository.checkRuns).toMatchObject([{ headSha: fromBot.pull.headSha }]);
 
     app.github.markReady(draft);
     await app.command(fromBot);

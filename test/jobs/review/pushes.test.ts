@@ -320,6 +320,57 @@ describe('the check run', () => {
     expect(conclusions(pull)).toEqual(['neutral', 'failure']);
   });
 
+  const BOT = { author: 'updater[bot]' };
+
+  test("is all that a bot's pull request gets, and it comes from the rules", async () => {
+    const app = await startReview(finds(DIVISION));
+    const pull = await app.open({ ...LEAK, 'src/steps.js': FAULTY }, BOT);
+    await app.push(pull, NO_LEAK);
+
+    expect(conclusions(pull)).toEqual(['failure', 'success']);
+    expect(pull.repository.checkRuns[0]?.ours?.output?.summary).toMatch(/src\/api\.js:1.*adds a credential/);
+    expect(app.github.writes).toEqual(app.github.requestsTo('checks/create'));
+    expect(app.model.turns).toBe(0);
+  });
+
+  test("leaves all findings to the review that is asked for on a bot's pull request, and then stays", async () => {
+    const app = await startReview(finds(DIVISION));
+    const pull = await app.open({ 'src/a.js': text('debugger;'), 'src/steps.js': FAULTY }, BOT);
+    await app.command(pull);
+    app.github.markReady(pull);
+    await app.settle();
+
+    expect(app.inline(pull)).toHaveLength(2);
+    expect(pull.repository.checkRuns).toMatchObject([
+      { ours: { output: { summary: expect.stringContaining('The model read 2') } } },
+    ]);
+  });
+
+  test("can be passed on a bot's pull request by dismissing the block, and a fix lifts that block", async () => {
+    const app = await startReview(undefined);
+    const [accepted, mended] = [
+      await app.open(LEAK, BOT),
+      await app.open(LEAK, { ...BOT, message: 'Other' }),
+    ];
+    for (const pull of [accepted, mended]) await app.command(pull);
+    for (const review of app.github.reviewsOn(accepted)) app.github.dismissReview(review, 'It is public.');
+    await app.push(accepted, { 'a.md': text('a') });
+    await app.push(mended, NO_LEAK);
+
+    expect(conclusions(mended)).toEqual(['failure', 'failure', 'success', 'success']);
+    expect(app.github.reviewsOn(mended)).toMatchObject([{ state: 'DISMISSED' }]);
+  });
+
+  test.each([
+    ['in shadow mode', { mode: 'shadow' }],
+    ['when it is ignored', { ignore: { authors: [BOT.author] } }],
+  ])("is not set on a bot's pull request %s", async (_when, config) => {
+    const app = await startReview(undefined, { config });
+    await app.open(NO_LEAK, BOT);
+
+    expect(app.github.writes).toEqual([]);
+  });
+
   test('is left out where the App may not write it, and the review is the same', async () => {
     const app = await startReview(undefined);
     app.github.failNext('checks/create', 403, {}, 'Resource not accessible by integration');
