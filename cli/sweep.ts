@@ -3,7 +3,7 @@ import { readServedSince } from '../shared/core/served-since.ts';
 import { hasName } from '../shared/core/subject.ts';
 import { DAY_MS, dayOf } from '../shared/core/time.ts';
 import { findBacklog, type Backlog } from '../shared/jobs/sweep/find.ts';
-import type { Owed } from '../shared/jobs/sweep/missed.ts';
+import type { Owed } from '../shared/missed.ts';
 import { readConfig } from '../shared/github/config.ts';
 import type { RunReport } from '../shared/runner/finish.ts';
 import { setFlags } from '../shared/runner/lease.ts';

@@ -6,7 +6,7 @@ import { readConfig } from '../../shared/github/config.ts';
 import { orUndefinedIfMissing } from '../../shared/github/errors.ts';
 import type { Repository } from '../../shared/github/repository.ts';
 import { findBacklog, findDue } from '../../shared/jobs/sweep/find.ts';
-import type { Owed } from '../../shared/jobs/sweep/missed.ts';
+import type { Owed } from '../../shared/missed.ts';
 import type { Services } from '../../shared/runner/services.ts';
 import { LONGEST_RUN_MS, type WorkflowRuns } from './runs.ts';
 

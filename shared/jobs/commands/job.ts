@@ -14,6 +14,7 @@ import type { ItemFlags } from '../../core/plan.ts';
 import { isIgnored, isConfidential, type Item } from '../../core/subject.ts';
 import type { Job, ReadContext } from '../../job.ts';
 import { readKeeping } from '../../memory/keeping.ts';
+import { missedWork } from '../../missed.ts';
 import type { Command } from '../../text/commands.ts';
 import { carryOut, type CommandOutcome, type Situation } from './carry-out.ts';
 import { explainForComment } from './explanation.ts';
@@ -23,6 +24,7 @@ interface CommandsSubject {
   item: Item;
   comments: Comment[];
   requests: Request[];
+  servedMs: number;
 }
 
 export type CommandsResult = { command: Command; sender: string; outcome: CommandOutcome['outcome'] }[];
@@ -70,7 +72,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, Handled> = {
       .filter(({ comment }) => !handled.has(comment.id) && !wasTaken(comment))
       .slice(0, MAX_REQUESTS_A_RUN);
     return requests.length > 0
-      ? { item: conversation.item, comments, requests }
+      ? { item: conversation.item, comments, requests, servedMs: cutOffs.servedMs }
       : { skip: 'No new command.' };
   },
 
@@ -83,7 +85,8 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, Handled> = {
       : [],
 
   async decide(subject, tools) {
-    const { item, requests } = subject;
+    const { item, requests, servedMs } = subject;
+    const { record } = tools;
     const situation = await readSituation(subject, tools);
     const roleOf = roleReader(tools.github);
     const result: CommandsResult = [];
@@ -91,7 +94,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, Handled> = {
     function add(effect: Effect) {
       // A reply must not tell the public that an item is confidential.
       const speaks = effect.type === 'comment' || effect.type === 'reply';
-      if (speaks && isConfidential(item, tools.record)) return;
+      if (speaks && isConfidential(item, record)) return;
       if (effect.type === 'remember') situation.memory = changedMemory(situation.memory, effect);
       effects.set(digest(effect), effect);
     }
@@ -115,6 +118,11 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, Handled> = {
       });
     }
 
+    // The sweep passed over the item while it was ignored, and looks again only when it changes.
+    if (record?.ignored && flags.ignored === false) {
+      const owed = missedWork(item, { ...record, ignored: false }, { ...tools, openedSinceMs: servedMs });
+      for (const { job } of owed) add(followUp(job, item.number, 'command'));
+    }
     if (requests.length === MAX_REQUESTS_A_RUN) add(followUp('commands', item.number, 'command', 60));
     const handled = [...(tools.previous.memory?.handled ?? []), ...requests.map(({ comment }) => comment.id)];
     return {

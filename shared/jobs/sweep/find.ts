@@ -9,7 +9,7 @@ import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { listChangedItems, listRecentComments } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
 import { readTimelines } from '../../github/timelines.ts';
-import { dueWork, missedForComment, missedWork, type Owed, type Reach } from './missed.ts';
+import { dueWork, missedForComment, missedWork, type Owed, type Reach } from '../../missed.ts';
 
 /** A walk reads the changed items, then the new comments, then those in review threads. */
 export const CursorSchema = v.object({

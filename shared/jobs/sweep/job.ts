@@ -9,7 +9,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { readPulse, PulseSchema } from '../../github/lists.ts';
 import type { TaskContext, Job } from '../../job.ts';
 import { findDue, findPage, withoutRepeats, CursorSchema } from './find.ts';
-import type { Owed } from './missed.ts';
+import type { Owed } from '../../missed.ts';
 
 export interface SweepResult {
   enqueued: Omit<Owed, 'isNew'>[];

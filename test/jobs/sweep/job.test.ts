@@ -47,6 +47,21 @@ describe('with every webhook dropped', () => {
     expect(model.requestsFor('quality')).toHaveLength(4 + 3);
   });
 
+  test('`ignore off` brings the work that was passed over while the item was ignored', async () => {
+    const { app, github, model, open } = await startSweeping();
+    const issue = open();
+    github.comment(issue, { author: 'maintainer', body: '/repokeeper ignore' });
+    await sweep(app);
+    github.comment(issue, { author: 'bystander', body: '/repokeeper ignore off' });
+    await sweep(app);
+    expect([(await app.record(issue))?.ignored, model.turns]).toEqual([true, 0]);
+
+    github.comment(issue, { author: 'maintainer', body: '/repokeeper ignore off' });
+    await sweep(app);
+    await sweep(app);
+    expect([(await app.record(issue))?.ignored, model.turns]).toEqual([false, 1]);
+  });
+
   test.each(['edit', 'answer'])(
     'an %s made while triage was writing is not taken for our own change',
     async (kind) => {

@@ -1,14 +1,14 @@
 /** Asks each job whether an item may have lost one of its events. The job's fingerprint has the last word. */
-import { admitListed, mayWrite } from '../../admit.ts';
-import type { Config } from '../../config/schema.ts';
-import { jobsOf, type ItemRecord } from '../../core/item-record.ts';
-import { JOB_ABORT_SECONDS } from '../../core/limits.ts';
-import { NEEDS_HUMAN } from '../../core/plan.ts';
-import type { Item } from '../../core/subject.ts';
-import type { JobKind } from '../../core/task.ts';
-import { SECOND_MS } from '../../core/time.ts';
-import type { ListedComment } from '../../github/lists.ts';
-import { definitionsIn, type Candidate, type JobTable, type LastRun } from '../../job.ts';
+import { admitListed, mayWrite } from './admit.ts';
+import type { Config } from './config/schema.ts';
+import { jobsOf, type ItemRecord } from './core/item-record.ts';
+import { JOB_ABORT_SECONDS } from './core/limits.ts';
+import { NEEDS_HUMAN } from './core/plan.ts';
+import type { Item } from './core/subject.ts';
+import type { JobKind } from './core/task.ts';
+import { SECOND_MS } from './core/time.ts';
+import type { ListedComment } from './github/lists.ts';
+import { definitionsIn, type Candidate, type JobTable, type LastRun } from './job.ts';
 
 export interface Owed {
   number: number;
