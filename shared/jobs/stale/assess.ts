@@ -1,8 +1,8 @@
 /** The stale rules: a pure function from one item's state to what is due. */
+import { mayBeConfidential } from '../../confidential.ts';
 import type { Config } from '../../config/schema.ts';
-import { hasName, lastLabelEvent, isConfidential, type Conversation } from '../../core/subject.ts';
+import { hasName, lastLabelEvent, type Conversation } from '../../core/subject.ts';
 import { DAY_MS } from '../../core/time.ts';
-import { declaresVulnerability, mentionsVulnerability } from '../../text/vulnerability.ts';
 import { exemptionOf, isSelected, type Policy } from './exemptions.ts';
 import { inOrder, isActivity, isRemoval, lastNotice, type PostedNotice } from './history.ts';
 import { exchangeOf, turnAfter, type Exchange } from './reading.ts';
@@ -21,8 +21,6 @@ import {
 import { whoseTurn, type Turn } from './turn.ts';
 
 export type Known = Pick<Case, 'record' | 'hasModel' | 'reading'>;
-
-export const NEEDS_PERSON = 'needs a person';
 
 export function assess(
   conversation: Conversation,
@@ -90,11 +88,7 @@ function assessAutoClose(subject: Case): Assessment | undefined {
 }
 
 function needsPerson({ item, record, config }: Case): boolean {
-  const { title, body, labels, isPullRequest } = item;
-  if (isConfidential(item, record) || hasName(labels, config.labels.needsHuman)) return true;
-  // Where this store has no verdict of triage, the report's own words have to do.
-  if (isPullRequest || record?.jobs.triage?.result) return false;
-  return declaresVulnerability(title, [body]) || mentionsVulnerability([title, body]);
+  return hasName(item.labels, config.labels.needsHuman) || mayBeConfidential(item, record, config);
 }
 
 /** When details were last asked for, by our question or by a person's label. */
@@ -132,7 +126,7 @@ function assessInactivity(subject: Case, turn: Turn, unread: Exchange | undefine
 
   let spared: Assessment | undefined;
   if (isForPerson) {
-    spared = waitsOnMaintainers(NEEDS_PERSON);
+    spared = { ...waitsOnMaintainers('needs a person'), isForPerson };
   } else if (exemption && (item.isDraft || !item.isPullRequest)) {
     spared = none(`exempt: ${exemption}`);
   } else if (turn.of === 'maintainers' && (heedsTurn || !policy.enabled)) {

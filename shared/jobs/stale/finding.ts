@@ -11,7 +11,10 @@ import { follow, type Circumstances } from './follow.ts';
 import { readExchange } from './reading.ts';
 import type { Assessment } from './steps.ts';
 
-export interface Finding extends Pick<Assessment, 'action' | 'reason' | 'closesOn' | 'waiting'> {
+export interface Finding extends Pick<
+  Assessment,
+  'action' | 'reason' | 'closesOn' | 'waiting' | 'isForPerson'
+> {
   number: number;
   title: string;
   url: string;

@@ -30,6 +30,8 @@ export interface Assessment {
   closesOn?: string;
   /** Set whenever it waits on maintainers, exempt or not. */
   waiting?: Pick<Turn & { of: 'maintainers' }, 'why' | 'reason' | 'sinceMs'>;
+  /** Spared because it was handed to a person or may be confidential. Its record may clear it. */
+  isForPerson?: boolean;
   /** The model must read this first. Until then the rest is what the rules alone make of the item. */
   toRead?: Exchange;
 }

@@ -6,7 +6,6 @@ import { hasName } from '../../core/subject.ts';
 import { listOpenItems, type ListPage } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
 import { readTimelines, readWholeTimeline } from '../../github/timelines.ts';
-import { NEEDS_PERSON } from './assess.ts';
 import { findingOf, isDue, type Finding, type Rules } from './finding.ts';
 import { lastNotice, needsTimeline } from './history.ts';
 import { storedReading } from './reading.ts';
@@ -31,7 +30,7 @@ export async function surveyPage(
   const rows = conversations.map((conversation) => findingOf(conversation, context));
   const due = [...conversations.entries()].filter(([index]) => {
     const row = rows[index]!;
-    return isDue(row) || row.attention || row.reason === NEEDS_PERSON;
+    return isDue(row) || row.attention || row.isForPerson;
   });
   const dueItems = due.map(([, { item }]) => item);
   const records = await readRecordsOf(store, github.id, dueItems);

@@ -142,6 +142,17 @@ test('a confidential issue is cited neither as a match nor in a reason', async (
   expect(noticesOn(app, third)[0]).not.toMatch(/#1|overflow/);
 });
 
+test.each([
+  ['a tag', { title: `[Security] ${CRASH.title}` }],
+  ['an advisory', { body: `${CRASH.body} See CVE-2026-12345.` }],
+  ['talk of an attack', { body: `${CRASH.body} An attacker can do this.` }],
+])('an untriaged issue with %s is neither shown to the model nor cited', async (_sign, edit) => {
+  const { app, model, original, report } = await twoReports();
+  app.github.editIssue(original, edit);
+  expect((await check(app, report)).plan?.result).toMatchObject({ duplicates: [], related: [] });
+  expect([model.turns, app.github.writes]).toEqual([0, []]);
+});
+
 test.each<[string, (app: App, issue: Item) => unknown]>([
   ['deleted', (app, issue) => app.github.deleteIssue(issue)],
   ['transferred', (app, issue) => app.github.transfer(issue, app.github.createRepository({ name: 'other' }))],
