@@ -1,4 +1,5 @@
 /** Reads a repository's history: each item as it was filed, and what people then did with it. */
+import type { Checkout } from '../code/checkout.ts';
 import { NO_COMMIT } from '../code/empty-checkout.ts';
 import { fileKindOf, isTestPath } from '../code/file-kinds.ts';
 import type { Config } from '../config/schema.ts';
@@ -101,9 +102,10 @@ export async function readFix(github: Repository, { item, events }: Conversation
 export const unlessUnknownCommit = ifRefused(undefined, 404, 422);
 
 /** The source files, or for a fix that has none, whatever else it changed. Tests and changelogs follow any fix. */
-export function filesToFind(changed: string[], existing: Pick<ReadonlySet<string>, 'has'>): string[] {
+export async function filesToFind(changed: string[], code: Checkout): Promise<string[]> {
+  const [existing, attributes] = await Promise.all([code.blobIds(), code.attributes()]);
   const files = changed.filter((path) => existing.has(path) && !isTestPath(path));
-  const source = files.filter((path) => fileKindOf(path) === 'source');
+  const source = files.filter((path) => fileKindOf(path, attributes(path)) === 'source');
   return source.length > 0
     ? source
     : files.filter((path) => !/^(changelog|changes|history|news)\b/i.test(path));

@@ -74,7 +74,7 @@ async function replayTriage(scene: Scene, fix: past.Fix | undefined) {
   if (fix && commit) {
     const signal = AbortSignal.timeout(JOB_ABORT_SECONDS * SECOND_MS);
     const code = await checkout({ installationId, repository: github, commit, signal });
-    truth.files = past.filesToFind(fix.files, await code.blobIds());
+    truth.files = await past.filesToFind(fix.files, code);
     // The ranking is scored whatever the verdict was, as `eval locate` scores it.
     if (truth.files.length > 0) {
       ranked = (await locate(code, filed.item)).files.map(({ path }) => path);

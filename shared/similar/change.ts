@@ -48,6 +48,7 @@ export function summariseChange(
   head: string | undefined,
 ): ChangeSummary {
   // Machine-made files are large, and alike whatever the change is about.
+  // The path decides: the index is built from the API alone, with no checkout to read `.gitattributes` from.
   const written = files.filter(({ filename }) => !isMachineMade({ kind: fileKindOf(filename) }));
   const main = (written.length > 0 ? written : files)
     .toSorted((first, second) => sizeOf(second) - sizeOf(first))

@@ -67,6 +67,24 @@ test('it scores the file ranking as `eval locate` does, each issue at its own co
   expect(github.writes).toEqual([]);
 });
 
+test("the files to find follow the day's .gitattributes", async () => {
+  const { github, cwd, replay, nextDay } = await startHistory();
+  nextDay();
+  github.setFiles({
+    '.gitattributes': 'src/cart.ts linguist-generated\nvendor/own.ts -linguist-vendored\n',
+    'vendor/own.ts': 'export const own = 1;\n',
+  });
+  const files = [SOURCE_FILE, 'src/cart.ts', 'vendor/own.ts'];
+  const base_commit = github.repository.history.head ?? '';
+  nextDay();
+  loadLocateHistory(github, [{ id: 'fixed', repo: 'acme/widgets', base_commit, ...BUG_REPORT, files }]);
+
+  await replay('--jobs', 'triage', '--export', 'exported');
+
+  const exported = JSON.parse(readFileSync(join(cwd, 'exported/locate.jsonl'), 'utf8'));
+  expect(exported.files).toEqual([SOURCE_FILE, 'vendor/own.ts']);
+});
+
 test('the real reports we would have closed come first, judged without anything that came later', async () => {
   const { github, model, cwd, replay, nextDay } = await startHistory({
     quality: qualityAnswer('SPAM', { reasoning: 'An advert.\n  #9 A line of its own' }),
