@@ -55,10 +55,7 @@ export async function runWorkflow(
       listener.note("This run is past the day's `runs-a-day`, so it may not use the model.");
       services.model = modelFromEnvironment({ ...env, REPOKEEPER_DAILY_DOLLARS: '0' }, listener.warn);
     }
-    // On a new item the stale job would only write a record, which this run cannot save.
-    const next = event.next?.filter((job) => job !== 'stale' || !event.cause.endsWith('.opened'));
-    const reports = await runWithFollowUps(services, taskOf(connected, { ...event, next }));
-    return listener.onReports(reports);
+    return listener.onReports(await runWithFollowUps(services, taskOf(connected, event)));
   }
   await runDaily(connected, runs, saved?.asOfMs ?? startedAtMs, listener);
   if (!key) return;

@@ -19,11 +19,12 @@ const JobKindSchema = v.custom<JobKind>(
 
 /**
  * What the sender of a task knows and the item does not show.
+ * `new`: the item has just been opened.
  * `reply`: someone commented, which continues work but starts none.
  * `step`: a daily run has counted this item against its cap, so the job may act on it.
  * `recheck`: a daily run saw something that the item's record may not know of.
  */
-const IntentSchema = v.picklist(['reply', 'step', 'recheck']);
+const IntentSchema = v.picklist(['new', 'reply', 'step', 'recheck']);
 export type Intent = v.InferOutput<typeof IntentSchema>;
 
 export const Id = v.pipe(v.number(), v.safeInteger(), v.minValue(1));

@@ -31,6 +31,7 @@ test('a new issue is triaged, with a summary and outputs, and the daily run neit
 
   expect(opened).toMatchObject({ exitCode: 0, outputs: { triage: 'OK', review: '', changed: 'true' } });
   expect(opened.summary).toMatch(/^\| #1 \| triage \| .+ \|$/m);
+  expect(opened.summary).not.toContain('| stale |');
   expect(Number(opened.outputs.dollars)).toBeGreaterThan(0);
   expect([github.commentsOn(issue).length, caches.size]).toEqual([1, 0]);
 

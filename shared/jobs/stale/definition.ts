@@ -40,7 +40,7 @@ export const stale: JobDefinition<StaleResult> = {
   },
 
   events: {
-    'issues.opened': {},
+    'issues.opened': { intent: 'new' },
     'issues.edited': {},
     'issues.closed': WHOEVER_DID_IT,
     'issues.reopened': WHOEVER_DID_IT,
@@ -49,7 +49,7 @@ export const stale: JobDefinition<StaleResult> = {
     'issues.deleted': WHOEVER_DID_IT,
     'issues.transferred': WHOEVER_DID_IT,
     'issue_comment.created': {},
-    'pull_request.opened': {},
+    'pull_request.opened': { intent: 'new' },
     'pull_request.edited': { when: ({ changes }) => !changes?.base },
     'pull_request.closed': WHOEVER_DID_IT,
     'pull_request.reopened': WHOEVER_DID_IT,

@@ -35,6 +35,9 @@ async function readAsNeeded(context: ReadContext): Promise<Conversation> {
 export const staleJob: Job<StaleSubject, StaleResult, StaleMemory> = {
   memorySchema: MemorySchema,
 
+  // On a new item it would only write a record.
+  hasNothingToDo: ({ task, isStoreKept }) => task.intent === 'new' && !isStoreKept,
+
   async read(context) {
     const { config, github, nowMs, record, previous, task, forced, hasModel } = context;
     if (isInboxIssue(await context.item())) return { skip: 'It is the inbox.' };
