@@ -7,7 +7,7 @@ import type { ItemRecord, JobRecord } from './core/item-record.ts';
 import type { Plan } from './core/plan.ts';
 import type { Log, Model, Store } from './core/ports.ts';
 import type { Conversation, Item, ItemEvent } from './core/subject.ts';
-import type { JobKind, JobTask, Intent, ScheduleTask } from './core/task.ts';
+import type { JobKind, JobTask, Intent } from './core/task.ts';
 import type { ListedComment } from './github/lists.ts';
 import type { RepositoryClient, Repository } from './github/repository.ts';
 import type { Tier } from './model/provider.ts';
@@ -177,7 +177,7 @@ export interface JobDefinition<Result = unknown, Whole = Result> {
   events: Record<string, Trigger>;
   missed: MissedWork;
   /** Starts a job on a whole repository every 15 minutes (`sweep`) or every day (`stale`). */
-  schedule?: ScheduleTask['schedule'];
+  schedule?: 'sweep' | 'stale';
   /** The part of a stored result that is read outside the job. It must accept the results of earlier releases. */
   resultSchema: v.GenericSchema<unknown, Result>;
   /** For `explain`. Left out, the job is not listed there. */

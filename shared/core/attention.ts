@@ -30,5 +30,5 @@ export function byUrgency(first: Attention, second: Attention): number {
   return rank(first) - rank(second) || first.sinceMs - second.sinceMs;
 }
 
-/** The reason when `needs-human` is all that we know. Triage leaves no more than that on a vulnerability. */
+/** The reason when `needs-human` is all that we know. A vulnerability shows no more than that. */
 export const UNEXPLAINED_HANDOVER = 'it was handed to a person, and this store does not say why';

@@ -42,7 +42,7 @@ export interface JobRecord<Result = unknown, Memory = unknown> {
     text?: string;
   };
   attempt?: Attempt;
-  /** From this time on, the sweep enqueues the job. Unset when no work is pending. */
+  /** From this time on the work counts as lost, and is enqueued again. Unset when none is pending. */
   dueAtMs?: number;
   /** When the last plan asked to be run again. */
   wakeAtMs?: number;
@@ -72,7 +72,7 @@ export function itemId(repositoryId: number, number: number): string {
   return `${repositoryId}-${number}`;
 }
 
-/** Lets the sweep tell an edit from our own writes, since both change an item's update time. */
+/** Tells an edit from our own writes, since both change an item's update time. */
 export function textDigest({ title, body }: Item): string {
   return digest(title, body);
 }

@@ -17,7 +17,7 @@ export const LISTING_LAG_MS = 15 * SECOND_MS;
 export const MAX_ATTEMPTS = 3;
 /** Times a queue delivers one task. More than the attempts, so that a delivery is left for labelling the item. */
 export const MAX_DELIVERIES = 8;
-/** An older task is no longer enqueued again. Its record stays due, so the sweep still finds the work. */
+/** An older task is no longer enqueued again. Its record stays due, so the work is not lost. */
 export const MAX_TASK_AGE_MS = DAY_MS;
 /** How far GitHub's clock and ours can differ. */
 export const CLOCK_SLACK_MS = MINUTE_MS;

@@ -2,18 +2,16 @@ import type { Attention } from './attention.ts';
 import type { Effect } from './effect.ts';
 import type { JobKind } from './task.ts';
 
-/** Facts about an item that outlive one job. */
+/** Facts about an item that outlive one run. A job's definition may add its own. */
 export interface ItemFlags {
   /** A maintainer asked us to leave the item alone. Only commands still run. */
   ignored?: boolean;
   /** It reports a vulnerability: no job or command may post an analysis of it. */
   confidential?: boolean;
-  /** Undefined until the stale job, which follows every item, has seen it. */
+  /** Undefined until a job has reported it. */
   closed?: boolean;
   /** When a maintainer last acted on it. Earlier requests for attention count as handled. */
   handledAtMs?: number;
-  /** A backlog sweep asked that the next triage only sets labels. It is stored, so that a retry posts nothing either. */
-  labelOnly?: boolean;
   /** The comment id of the last authorised command for each job. A new id forces that job to run. */
   requests?: Partial<Record<JobKind, number>>;
 }
@@ -45,6 +43,6 @@ export interface Plan<Result = unknown, Memory = unknown> {
   attention?: Attention | null;
   /** A person asked for exactly these effects, so they do not count towards the reversal rate. */
   isRequested?: boolean;
-  /** When the sweep should enqueue this job again. It then runs only if its fingerprint has changed. */
+  /** When this job is next due. It then runs only if its fingerprint has changed. */
   wakeAtMs?: number;
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Collection, encode, listDocuments } from './documents.ts';
 import type { Change } from './effect.ts';
 import { RUN_LOG_DAYS } from './limits.ts';
-import { RUN_MIGRATIONS } from './migrations.ts';
+import { RUN_MIGRATIONS } from '../migrations.ts';
 import type { Plan } from './plan.ts';
 import type { Store } from './ports.ts';
 import type { JobKind, ItemAddress } from './task.ts';

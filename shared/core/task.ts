@@ -45,7 +45,7 @@ export const JobTaskSchema = v.object({
   /** `owner/name` when the task was made. The id decides if the two disagree. */
   repository: RepositoryNameSchema,
   number: v.pipe(v.number(), v.safeInteger(), v.minValue(WHOLE_REPOSITORY)),
-  /** What prompted it, such as `issues.opened` or `sweep`. For logs and reports: no job acts on it. */
+  /** What prompted it, such as `issues.opened`. Only for logs and reports. */
   cause: ShortText,
   intent: v.optional(IntentSchema),
   firstSeenAt: v.pipe(v.string(), v.isoTimestamp()),
@@ -75,9 +75,9 @@ export function newTask<Kind extends JobKind>(
 }
 
 /** Sent by the scheduler; fans out into one repository job for each repository. */
-export const ScheduleTaskSchema = v.object({
+const ScheduleTaskSchema = v.object({
   job: v.literal('schedule'),
-  schedule: v.picklist(['sweep', 'stale']),
+  schedule: ShortText,
   /** Where a fan-out that spans several tasks goes on. */
   cursor: v.optional(v.record(v.string(), v.number())),
 });

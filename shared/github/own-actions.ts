@@ -4,7 +4,7 @@
  */
 import type { Change, Effect } from '../core/effect.ts';
 import { readRecord } from '../core/item-record.ts';
-import { NOTICE_KINDS, parseNoticeKey } from '../core/marker.ts';
+import { NOTICE_KINDS, parseNoticeKey } from '../countdown.ts';
 import { readRunsOf } from '../core/run-record.ts';
 import { hasName, sameName, type ItemEvent, type Conversation } from '../core/subject.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';

@@ -1,6 +1,6 @@
 /** Everything that the page shows, as plain data. A period and a replay both end up here. */
 import { describeActions, findingsFixedBy } from '../explain.ts';
-import { isAction } from '../core/feedback.ts';
+import { isAction } from '../feedback.ts';
 import { hasFinished, type RunOutcome, type RunRecord } from '../core/run-record.ts';
 import type { JobKind } from '../core/task.ts';
 import type { Coverage, InboxItem } from '../inbox/inbox.ts';

@@ -1,7 +1,7 @@
 /** Reads what the report shows for a period from the store. */
 import { mapConcurrently } from '../core/concurrency.ts';
 import { listDocuments } from '../core/documents.ts';
-import { attribute, reversalsByUndo } from '../core/feedback.ts';
+import { attribute, reversalsByUndo } from '../feedback.ts';
 import { readRunsOf, RUNS, type RunRecord } from '../core/run-record.ts';
 import { itemId } from '../core/item-record.ts';
 import type { Store } from '../core/ports.ts';

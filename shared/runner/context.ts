@@ -4,7 +4,7 @@ import { mayWrite } from '../admit.ts';
 import { isAllowedOwner } from '../config/environment.ts';
 import type { Config } from '../config/schema.ts';
 import { DeferredError, messageOf } from '../core/errors.ts';
-import { reversalsIn, recordReversals } from '../core/feedback.ts';
+import { reversalsIn, recordReversals } from '../feedback.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { getOrInsert } from '../core/lists.ts';
 import { unlistedComments, type Conversation } from '../core/subject.ts';

@@ -1,4 +1,4 @@
-import { migrateTask } from '../core/migrations.ts';
+import { migrateTask } from '../migrations.ts';
 import type { JobTask, Task } from '../core/task.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { reasonOf } from './attempt.ts';

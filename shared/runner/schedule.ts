@@ -18,10 +18,10 @@ import type { Services } from './services.ts';
 const ENQUEUES_AT_ONCE = 10;
 
 /** At these gaps, 1,500 repositories fit between two sweeps and 8,000 into a day's stale runs. */
-const SCHEDULES = {
-  sweep: { gapMs: SECOND_MS / 2, givesUpAfterMs: 15 * MINUTE_MS },
-  stale: { gapMs: 5 * SECOND_MS, givesUpAfterMs: 23 * HOUR_MS },
-} as const;
+export const SCHEDULES = new Map([
+  ['sweep', { gapMs: SECOND_MS / 2, givesUpAfterMs: 15 * MINUTE_MS }],
+  ['stale', { gapMs: 5 * SECOND_MS, givesUpAfterMs: 23 * HOUR_MS }],
+]);
 
 type Cursor = { page: number; startedAtMs: number };
 type InstallationCursor = Cursor & { installationId: number; installedAtMs: number };
@@ -38,7 +38,7 @@ async function enqueueStaggered(
   tasks: Task[],
   hasNextPage: boolean,
 ): Promise<void> {
-  const { gapMs } = SCHEDULES[task.schedule];
+  const { gapMs } = SCHEDULES.get(task.schedule)!;
   const all = hasNextPage
     ? [...tasks, { ...task, cursor: { ...task.cursor, page: task.cursor.page + 1 } }]
     : tasks;
@@ -137,6 +137,8 @@ async function toRepositories(
 
 export async function fanOut(services: Services, task: ScheduleTask): Promise<void> {
   const { github, queue, clock, log } = services;
+  const pace = SCHEDULES.get(task.schedule);
+  if (!pace) return log.error({ schedule: task.schedule }, 'there is no such schedule');
   if (!github.app) return log.warn({ schedule: task.schedule }, 'schedules need a GitHub App');
   if (task.schedule === 'stale' && !task.cursor) await sendDigestIfDue(services);
   const { page = 1, startedAtMs = clock.now(), installationId, installedAtMs = 0 } = task.cursor ?? {};
@@ -151,7 +153,6 @@ export async function fanOut(services: Services, task: ScheduleTask): Promise<vo
     // Past this age the next scheduled task takes over.
     const ageMs = clock.now() - startedAtMs;
     const delayMs = error.retryAfterMs ?? Math.max(MINUTE_MS, ageMs / 2);
-    if (ageMs + delayMs < SCHEDULES[task.schedule].givesUpAfterMs)
-      await queue.enqueue({ ...task, cursor }, { delayMs });
+    if (ageMs + delayMs < pace.givesUpAfterMs) await queue.enqueue({ ...task, cursor }, { delayMs });
   }
 }

@@ -9,7 +9,7 @@ import { accountEmail, DEFAULT_REGION, imageName, jobUrl, WEBHOOK_SERVICE } from
 import { PLAIN_SETTINGS, SECRET_SETTINGS } from '../../infra/operator-settings.ts';
 import { packagePath, readPackageJson } from '../../infra/package-files.ts';
 import { MAX_ATTEMPTS } from '../../shared/core/limits.ts';
-import { ScheduleTaskSchema } from '../../shared/core/task.ts';
+import { SCHEDULES } from '../../shared/runner/schedule.ts';
 import { WebhookSettingsSchema } from '../../shared/runner/webhook.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { readFolder, writeFolder } from '../support/gcloud/builds.ts';
@@ -45,7 +45,7 @@ function expectations() {
         'GOOGLE_GENAI_USE_VERTEXAI',
       ],
     },
-    scheduled_tasks: ScheduleTaskSchema.entries.schedule.options.map((schedule) => ({
+    scheduled_tasks: [...SCHEDULES.keys()].map((schedule) => ({
       job: 'schedule',
       schedule,
     })),

@@ -15,6 +15,17 @@ test('every folder of jobs is in the table', () => {
   expect(folders.filter((name) => !read('jobs/table.ts').includes(`'./${name}/definition.ts'`))).toEqual([]);
 });
 
+test('core names no job', () => {
+  const named = readdirSync(join(SHARED, 'core')).flatMap((file) =>
+    Object.keys(JOBS)
+      .filter((job) => new RegExp(`'${job}'|jobs\\??\\.${job}\\b`).test(read(`core/${file}`)))
+      .map((job) => `${file}: ${job}`),
+  );
+
+  // The same words, for GitHub's review, a stored collection and the marker of an issue.
+  expect(named).toEqual(['effect.ts: review', 'ports.ts: duplicates', 'subject.ts: inbox']);
+});
+
 test('the sweep can make up for a lost event of every job that has events', () => {
   const forgotten = definitionsIn(JOBS).filter(
     ([, { events, missed }]) => Object.keys(events).length > 0 && Object.keys(missed).length === 0,

@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { listDocuments } from '../../shared/core/documents.ts';
-import { isAction } from '../../shared/core/feedback.ts';
+import { isAction } from '../../shared/feedback.ts';
 import { ITEMS, jobsOf } from '../../shared/core/item-record.ts';
 import { TaskSchema } from '../../shared/core/task.ts';
 import { DAY_MS } from '../../shared/core/time.ts';

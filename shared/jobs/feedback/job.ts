@@ -14,7 +14,7 @@ import {
   reversalsIn,
   thumbsDownOnReview,
   type Reversal,
-} from '../../core/feedback.ts';
+} from '../../feedback.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
 import { groupBy } from '../../core/lists.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';

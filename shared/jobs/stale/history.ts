@@ -1,6 +1,7 @@
 /** What a timeline says about activity and our notices. */
 import type { Config } from '../../config/schema.ts';
-import { OPEN_QUESTION_KEY, parseNoticeKey, type Notice } from '../../core/marker.ts';
+import { OPEN_QUESTION_KEY } from '../../core/marker.ts';
+import { parseNoticeKey, type Notice } from '../../countdown.ts';
 import {
   hasName,
   isPerson,

@@ -3,7 +3,8 @@ import type { Config } from '../../config/schema.ts';
 import type { Effect, EffectOf } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import type { ItemRecord } from '../../core/item-record.ts';
-import { marker, markersIn, noticeKey, parseNoticeKey } from '../../core/marker.ts';
+import { marker, markersIn } from '../../core/marker.ts';
+import { noticeKey, parseNoticeKey } from '../../countdown.ts';
 import {
   hasName,
   isOurLabel,

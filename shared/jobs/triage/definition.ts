@@ -5,6 +5,13 @@ import { hasName, isPerson, hasSecurityLabel } from '../../core/subject.ts';
 import type { Candidate, JobDefinition, LastRun, Trigger } from '../../job.ts';
 import type { TriageResult } from './result.ts';
 
+declare module '../../core/plan.ts' {
+  interface ItemFlags {
+    /** A backlog sweep asked that the next triage only sets labels. It is stored, so that a retry posts nothing either. */
+    labelOnly?: boolean;
+  }
+}
+
 const ResultSchema = v.object({
   triage_metadata: v.object({
     reasoning: v.string(),

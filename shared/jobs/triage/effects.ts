@@ -1,6 +1,6 @@
 /** From an outcome to all that is written: its own effects, what it outdates, and what follows from it. Pure. */
 import { followUp, type Effect } from '../../core/effect.ts';
-import { parseNoticeKey } from '../../core/marker.ts';
+import { parseNoticeKey } from '../../countdown.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { planNotice, postedNotices, sameThingsIn } from '../../similar/announce.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';

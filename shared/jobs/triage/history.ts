@@ -3,7 +3,8 @@ import * as v from 'valibot';
 import type { Config } from '../../config/schema.ts';
 import { digest } from '../../core/hash.ts';
 import { textDigest } from '../../core/item-record.ts';
-import { OPEN_QUESTION_KEY, parseNoticeKey, withoutMarkers } from '../../core/marker.ts';
+import { OPEN_QUESTION_KEY, withoutMarkers } from '../../core/marker.ts';
+import { parseNoticeKey } from '../../countdown.ts';
 import {
   commentsIn,
   isMaintainer,

@@ -1,7 +1,8 @@
 /** The outcomes that send an issue back or to a person: a state, its labels, and what to say. Pure. */
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
-import { marker, noticeKey, OPEN_QUESTION_KEY } from '../../core/marker.ts';
+import { marker, OPEN_QUESTION_KEY } from '../../core/marker.ts';
+import { noticeKey } from '../../countdown.ts';
 import { isPerson, lastLabelEvent, wasRemovedByOthers, reporterComments } from '../../core/subject.ts';
 import { DAY_MS, dayOf } from '../../core/time.ts';
 import type { Label } from '../../github/reads.ts';

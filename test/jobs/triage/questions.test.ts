@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseNoticeKey, markersIn } from '../../../shared/core/marker.ts';
+import { markersIn } from '../../../shared/core/marker.ts';
+import { parseNoticeKey } from '../../../shared/countdown.ts';
 import { needingPerson } from '../../../shared/listings.ts';
 import { reply } from '../../support/model/index.ts';
 import { qualityAnswer, SOURCE_FILE } from '../../support/triage-answers.ts';

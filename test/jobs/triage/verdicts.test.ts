@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { markersIn, parseNoticeKey } from '../../../shared/core/marker.ts';
+import { markersIn } from '../../../shared/core/marker.ts';
+import { parseNoticeKey } from '../../../shared/countdown.ts';
 import { estimateTokens } from '../../../shared/core/usage.ts';
 import { runJob } from '../../../shared/runner/run.ts';
 import {

@@ -1,11 +1,12 @@
 /** What people did about our decisions. It is kept in the log of the run that made each one. */
-import { updateDocument } from './documents.ts';
-import type { Change } from './effect.ts';
-import { CLOCK_SLACK_MS } from './limits.ts';
-import type { Store } from './ports.ts';
-import { RUNS, type RunRecord, readRunsOf } from './run-record.ts';
-import { hasName, isPerson, sameName, type Conversation, type ItemEvent } from './subject.ts';
-import { MINUTE_MS } from './time.ts';
+import type { Config } from './config/schema.ts';
+import { updateDocument } from './core/documents.ts';
+import type { Change } from './core/effect.ts';
+import { CLOCK_SLACK_MS } from './core/limits.ts';
+import type { Store } from './core/ports.ts';
+import { RUNS, type RunRecord, readRunsOf } from './core/run-record.ts';
+import { hasName, isPerson, sameName, type Conversation, type ItemEvent } from './core/subject.ts';
+import { MINUTE_MS } from './core/time.ts';
 
 export interface Reversal {
   reason: string;
@@ -19,17 +20,11 @@ export function thumbsDownOnReview(reviewId: number): Reversal {
   return { reason: 'a finding got a thumbs-down', reverses, madeAtMs: Infinity };
 }
 
-/** Labels that wait for someone to act. Removing one after they have acted is no disagreement. */
-export interface WaitingLabels {
-  needsInfo: string;
-  stale: string;
-  readyForCode: string;
-}
-
 /** People often remove the label first and act just afterwards, so an action this much later still counts. */
 const LATE_ACTION_MS = 5 * MINUTE_MS;
 
-function endsWait({ item }: Conversation, labels: WaitingLabels, label: string) {
+/** Some labels wait for someone to act. Removing one after they have acted is no disagreement. */
+function endsWait({ item }: Conversation, labels: Config['labels'], label: string) {
   return ({ kind, actor, source }: ItemEvent): boolean => {
     if (hasName([labels.needsInfo, labels.stale], label)) {
       const isAnswer = kind === 'commented' && sameName(actor?.login, item.author.login);
@@ -42,7 +37,7 @@ function endsWait({ item }: Conversation, labels: WaitingLabels, label: string) 
 }
 
 /** A reopening counts whoever made it: we reopen only when a person objects. */
-export function reversalsIn(conversation: Conversation, labels: WaitingLabels): Reversal[] {
+export function reversalsIn(conversation: Conversation, labels: Config['labels']): Reversal[] {
   const { events } = conversation;
   const reversals: Reversal[] = [];
   const ourLabels = new Map<string, number>();

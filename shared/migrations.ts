@@ -2,7 +2,7 @@
  * How what earlier releases stored becomes what this one reads. To change a stored shape, raise the collection's
  * `formatVersion` and add a step here under the version that it upgrades from. Steps are never edited or removed.
  */
-import type { Intent, JobTask } from './task.ts';
+import type { Intent, JobTask } from './core/task.ts';
 
 /** Format 1 had neither flag: an undo was known by its cause, and the answer to a command by its job. */
 export const RUN_MIGRATIONS = {
