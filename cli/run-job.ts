@@ -1,4 +1,5 @@
-import { jobRecordOf, readRecord } from '../shared/core/item-record.ts';
+import * as v from 'valibot';
+import { readRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { JobKind, JobResults } from '../shared/core/task.ts';
 import { writesOf } from '../shared/runner/apply.ts';
@@ -23,13 +24,14 @@ export async function preview<Result>(run: (insist: boolean) => Promise<RunRepor
   return forced.plan ? withhold(outputOf(forced), report.summary) : { ...output, isSkipped: true };
 }
 
-/** Runs one job on a GitHub item. */
-export async function runItemJob<Kind extends JobKind>(
+/** Runs one job on a GitHub item. If it judges nothing anew, its last result is given, provided that it fits `schema`. */
+export async function runItemJob<Kind extends JobKind, Stored>(
   terminal: Terminal,
   job: Kind,
+  schema: v.GenericSchema<Stored>,
   { repository, number }: ItemReference,
   options: Flags,
-): Promise<JobOutput<JobResults[Kind]>> {
+): Promise<JobOutput<JobResults[Kind] | Stored>> {
   const local = await localCheckouts(terminal, options);
   return withRepository(terminal, repository, options, async (connected) => {
     const services = { ...connected.services, ...local };
@@ -43,7 +45,8 @@ export async function runItemJob<Kind extends JobKind>(
     const report = await run(false);
     const output = outputOf(report);
     const record = await readRecord(services.store, connected.github.id, number);
-    const { result, state } = jobRecordOf(record, job);
+    const { result: stored, state } = record?.jobs[job] ?? {};
+    const result = v.is(schema, stored) ? stored : undefined;
     if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
     if (output.plan.result !== undefined) return output;
     if (report.isSkipped || (result === undefined && !report.plan)) return { ...output, isSkipped: true };

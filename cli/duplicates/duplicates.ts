@@ -1,7 +1,7 @@
 import { InputError, PermanentError } from '../../shared/core/errors.ts';
 import { NEEDS_HUMAN } from '../../shared/core/plan.ts';
 import { sameThingsIn } from '../../shared/similar/announce.ts';
-import type { DuplicatesResult } from '../../shared/similar/find.ts';
+import { DuplicatesResultSchema, type DuplicatesResult } from '../../shared/similar/find.ts';
 import { isSameThing } from '../../shared/similar/matches.ts';
 import { noticeText } from '../../shared/similar/messages.ts';
 import { describeWrites } from '../effects.ts';
@@ -60,7 +60,10 @@ export async function runDuplicates(
   }
   const reference = options.file === undefined ? parseItemReference(words[0]!) : undefined;
   const output = reference
-    ? await runItemJob(terminal, 'duplicates', reference, { ...options, repo: undefined })
+    ? await runItemJob(terminal, 'duplicates', DuplicatesResultSchema, reference, {
+        ...options,
+        repo: undefined,
+      })
     : await searchFromFile(terminal, words, options);
   const { plan, usage, isSkipped } = output;
   // A script would take any other text on stdout for a match.

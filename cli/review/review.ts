@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
+import * as v from 'valibot';
 import type { Checkout } from '../../shared/code/checkout.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { groupBy } from '../../shared/core/lists.ts';
+import { TIERS } from '../../shared/review-ledger.ts';
 import { SEVERITIES } from '../../shared/severities.ts';
 import { maskSecrets } from '../../shared/text/secrets.ts';
 import { NO_USAGE, totalTokens, type Usage } from '../../shared/core/usage.ts';
@@ -9,7 +11,7 @@ import type { Skip } from '../../shared/job.ts';
 import type { Severity } from '../../shared/jobs/review/finding.ts';
 import { placeOf } from '../../shared/jobs/review/place.ts';
 import { labelOf } from '../../shared/jobs/review/messages.ts';
-import { toResult, type ReviewComment, type ReviewResult } from '../../shared/jobs/review/result.ts';
+import { toResult, type ReviewResult } from '../../shared/jobs/review/result.ts';
 import { reviewChange } from '../../shared/jobs/review/review.ts';
 import { EXIT } from '../failure.ts';
 import { readItemFile } from '../item-file.ts';
@@ -29,8 +31,30 @@ export interface ReviewOptions extends Flags {
   failOn?: Severity;
 }
 
+const CommentSchema = v.object({
+  severity: v.picklist(SEVERITIES),
+  tier: v.picklist(TIERS),
+  file: v.string(),
+  line: v.nullable(v.number()),
+  side: v.string(),
+  message: v.string(),
+  confidence: v.optional(v.number()),
+  suggestion: v.optional(v.string()),
+  placement: v.string(),
+});
+
+/** What is printed of a result. A stored one may be that of an earlier release. */
+export const PrintedSchema = v.object({
+  review_comments: v.array(CommentSchema),
+  summary: v.string(),
+  look_first: v.optional(v.array(v.object({ file: v.string(), why: v.string() }))),
+  event: v.string(),
+  skipped: v.array(v.object({ file: v.string(), reason: v.string() })),
+  complete: v.boolean(),
+});
+
 interface Outcome {
-  result: ReviewResult;
+  result: v.InferOutput<typeof PrintedSchema>;
   usage: Usage;
   /** What was done on GitHub, in words. */
   closing?: string;
@@ -93,7 +117,7 @@ async function reviewPull(
       '--base, --head and --uncommitted are for a local branch. A pull request has its own.',
     );
   }
-  const output = await runItemJob(terminal, 'review', reference, options);
+  const output = await runItemJob(terminal, 'review', PrintedSchema, reference, options);
   const { plan, usage, changes, withheld } = output;
   if (!plan.result) return { skip: plan.summary };
   const done = changes.map(({ type }) => type.replace('-', ' ')).join(', ') || 'nothing had to change';
@@ -103,7 +127,7 @@ async function reviewPull(
   return { result: plan.result, usage, closing };
 }
 
-function describeComment(comment: ReviewComment): string[] {
+function describeComment(comment: v.InferOutput<typeof CommentSchema>): string[] {
   const notes = [
     ...(comment.confidence === undefined ? [] : [`${Math.round(comment.confidence * 100)}% sure`]),
     ...(comment.side === 'LEFT' && comment.line ? ['removed line'] : []),

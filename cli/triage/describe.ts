@@ -1,6 +1,6 @@
 /** A triage, for a person at a terminal. */
 import { totalTokens } from '../../shared/core/usage.ts';
-import { specOf, type TriageResult, type WorkableSpec } from '../../shared/jobs/triage/result.ts';
+import { specOf, type StoredTriage, type WorkableSpec } from '../../shared/jobs/triage/result.ts';
 import { describeWrites, type JobOutput } from '../effects.ts';
 import { table } from '../output.ts';
 
@@ -28,8 +28,8 @@ function describeSpec({ summary, implementation_plan: plan, testing_strategy: te
 }
 
 export function describeTriage(
-  result: TriageResult,
-  output: JobOutput<TriageResult>,
+  result: StoredTriage,
+  output: JobOutput<StoredTriage>,
   applied: boolean,
 ): string[] {
   const { triage_metadata: metadata, evidence, exploration } = result;

@@ -5,6 +5,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { NO_USAGE } from '../../shared/core/usage.ts';
 import { decideTriage } from '../../shared/jobs/triage/decide.ts';
 import { projectInCheckout } from '../../shared/jobs/triage/project.ts';
+import { StoredTriageSchema } from '../../shared/jobs/triage/result.ts';
 import { runOffline, withJobOn } from '../../shared/runner/offline.ts';
 import { readItemFile } from '../item-file.ts';
 import { parseItemReference } from '../item-reference.ts';
@@ -68,7 +69,7 @@ async function triageFile(terminal: Terminal, path: string, options: Flags) {
 export async function runTriage(terminal: Terminal, item: string, options: Flags): Promise<void> {
   const reference = parseItemReference(item);
   const output = reference
-    ? await runItemJob(terminal, 'triage', reference, options)
+    ? await runItemJob(terminal, 'triage', StoredTriageSchema, reference, options)
     : await triageFile(terminal, item, options);
   const { plan, usage, withheld } = output;
   const { result, state, effects, summary } = plan;

@@ -6,7 +6,7 @@ import { digest } from './hash.ts';
 import { NEEDS_HUMAN, REFERRED, type ItemFlags, type Plan } from './plan.ts';
 import type { Store } from './ports.ts';
 import type { Item } from './subject.ts';
-import { WHOLE_REPOSITORY, type JobKind, type JobResults, type ItemAddress } from './task.ts';
+import { WHOLE_REPOSITORY, type JobKind, type ItemAddress } from './task.ts';
 import { SECOND_MS } from './time.ts';
 
 /** A job's unfinished work, valid while the item has this fingerprint. */
@@ -79,11 +79,6 @@ export function textDigest({ title, body }: Item): string {
 
 export function jobsOf({ jobs }: ItemRecord): [JobKind, JobRecord][] {
   return Object.entries(jobs) as [JobKind, JobRecord][];
-}
-
-/** The result is not checked, and one that an earlier release stored may lack newer fields. */
-export function jobRecordOf<Kind extends JobKind>(record: ItemRecord | undefined, job: Kind) {
-  return (record?.jobs[job] ?? {}) as JobRecord<JobResults[Kind]>;
 }
 
 /** When the item was found to be gone, unless a job has worked on it since. */

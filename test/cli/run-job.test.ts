@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { runCli } from '../support/cli.ts';
+import { openDatabase } from '../../shared/store/database.ts';
+import { runCli, scratchFolder } from '../support/cli.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 import { BUG_REPORT, TRIAGE_FILES } from '../support/triage-answers.ts';
 
@@ -32,4 +34,21 @@ test('a damaged private key is named, not taken for an outage; one on a single l
     stderr: expect.stringContaining('GITHUB_PRIVATE_KEY is damaged'),
   });
   expect(await withKey(privateKey.replaceAll('\n', '\\n'))).toMatchObject({ exitCode: 0 });
+});
+
+test('a second --apply shows the stored result, unless it has a shape that no release wrote', async () => {
+  const folder = scratchFolder();
+  const env = { ...(await startGitHub()).environment, REPOKEEPER_DATA_DIR: folder };
+  const triage = async () =>
+    JSON.parse((await runCli(['triage', 'acme/widgets#1', '--apply', '--json'], { env })).stdout);
+  const { triage_metadata, vulnerability } = await triage();
+
+  expect(await triage()).toMatchObject({ triage_metadata, vulnerability, effects: [] });
+
+  const database = await openDatabase(join(folder, 'repokeeper.db'));
+  database.execute(
+    `UPDATE documents SET body = json_remove(body, '$.jobs.triage.result.evidence') WHERE collection = 'items'`,
+  );
+  database.close();
+  expect(await triage()).toMatchObject({ skipped: 'Nothing has changed since the last run.' });
 });

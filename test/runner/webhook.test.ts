@@ -38,6 +38,7 @@ test.each([{ form: false }, { form: true }])(
     expect(tasks).toEqual([
       {
         job: 'triage',
+        intent: 'new',
         next: ['stale'],
         installationId: github.installationId,
         repositoryId: issue.repository.id,

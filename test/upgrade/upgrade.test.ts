@@ -5,13 +5,16 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { PrintedSchema } from '../../cli/review/review.ts';
 import { listDocuments } from '../../shared/core/documents.ts';
 import { isAction } from '../../shared/feedback.ts';
 import { ITEMS, jobsOf } from '../../shared/core/item-record.ts';
 import { TaskSchema } from '../../shared/core/task.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
 import { readResult } from '../../shared/job.ts';
+import { StoredTriageSchema } from '../../shared/jobs/triage/result.ts';
 import { sqliteQueue } from '../../shared/queue/sqlite.ts';
+import { DuplicatesResultSchema } from '../../shared/similar/find.ts';
 import { IN_MEMORY, openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
 import * as v from 'valibot';
@@ -28,6 +31,12 @@ const rowsOf = <Row>(name: string) =>
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line) as Row);
+
+const SHOWN_BY_COMMANDS: Record<string, v.GenericSchema> = {
+  triage: StoredTriageSchema,
+  review: PrintedSchema,
+  duplicates: DuplicatesResultSchema,
+};
 
 async function openOldSqlite() {
   const database = await openDatabase(IN_MEMORY);
@@ -96,6 +105,7 @@ for (const [name, open, isMissing] of [
         for (const [kind, { result, memory }] of jobsOf(record)) {
           const definition = app.services.jobs[kind];
           if (result !== undefined) expect(readResult(definition, result), kind).toBeDefined();
+          if (result !== undefined) v.parse(SHOWN_BY_COMMANDS[kind] ?? v.unknown(), result);
           if (memory !== undefined) v.parse((await definition.load()).memorySchema, memory);
           checked.add(kind);
         }

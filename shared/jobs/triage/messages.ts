@@ -7,6 +7,7 @@ import {
   likelyFiles,
   NOT_APPLICABLE,
   specOf,
+  type StoredTriage,
   type Exploration,
   type TriageResult,
   type WorkableSpec,
@@ -67,7 +68,7 @@ type Writer = ReturnType<typeof writerFor>;
 /** The spec as Markdown, for a developer or a coding agent. A result stored by 0.1.0 has no hand-off. */
 export function specBrief(
   spec: WorkableSpec,
-  result: TriageResult,
+  result: StoredTriage,
   repositoryUrl: string | undefined,
 ): string {
   const write = writerFor(repositoryUrl, result.evidence.commit);

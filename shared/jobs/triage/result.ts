@@ -100,30 +100,43 @@ export interface Exploration {
 }
 
 /** What a coding agent needs beside the spec. */
-export interface Handoff {
-  reproduction: string[];
-  locations: (Citation & { url?: string })[];
-  related_files: string[];
-  test_command: string | null;
+const HandoffSchema = v.object({
+  reproduction: v.array(v.string()),
+  locations: v.array(
+    v.object({ path: v.string(), line: v.number(), end_line: v.number(), url: v.optional(v.string()) }),
+  ),
+  related_files: v.array(v.string()),
+  test_command: v.nullable(v.string()),
   /** Paths of the files in which the repository states its rules. */
-  conventions: string[];
-}
+  conventions: v.array(v.string()),
+});
+export type Handoff = v.InferOutput<typeof HandoffSchema>;
+
+/** What every release has stored, and so what a command can show of an earlier triage. */
+export const StoredTriageSchema = v.object({
+  triage_metadata: v.object({
+    quality: v.picklist(QUALITIES),
+    reasoning: v.string(),
+    comment: v.string(),
+    effort_estimate: v.picklist([...EFFORTS, '']),
+    effort_reasoning: v.string(),
+  }),
+  workable_spec: v.union([WorkableSpecSchema, v.record(v.string(), v.never())]),
+  engine: v.picklist(['model', 'evidence']),
+  evidence: v.object({
+    /** Null when the chain ended before any code was read. */
+    commit: v.nullable(v.string()),
+    files: v.array(v.object({ path: v.string(), score: v.number(), reasons: v.array(v.string()) })),
+  }),
+  exploration: v.optional(v.object({ exploration_notes: v.string(), decision: v.optional(v.string()) })),
+  handoff: v.optional(HandoffSchema),
+  answer: v.optional(v.unknown()),
+});
+export type StoredTriage = v.InferOutput<typeof StoredTriageSchema>;
 
 /** The published result, and what it rests on. */
-export interface TriageResult {
-  triage_metadata: {
-    quality: Quality;
-    reasoning: string;
-    comment: string;
-    effort_estimate: Effort | '';
-    effort_reasoning: string;
-  };
-  workable_spec: WorkableSpec | Record<string, never>;
-  engine: 'model' | 'evidence';
-  /** The commit is null when the chain ended before any code was read. */
-  evidence: { commit: string | null; files: { path: string; score: number; reasons: string[] }[] };
+export interface TriageResult extends StoredTriage {
   exploration?: Exploration;
-  handoff?: Handoff;
   /** To a QUESTION. Null if we looked and found none. */
   answer?: Answer | null;
   /** What the search for duplicates found. */
@@ -146,7 +159,7 @@ export function isDuplicate({ similar }: TriageResult): boolean {
   );
 }
 
-export function specOf({ workable_spec: spec }: TriageResult): WorkableSpec | undefined {
+export function specOf({ workable_spec: spec }: StoredTriage): WorkableSpec | undefined {
   return 'issue_id' in spec ? (spec as WorkableSpec) : undefined;
 }
 
