@@ -1,7 +1,7 @@
 /** Does for one event what the webhook, the queue and the job do together, for a workflow with no server. */
 import * as v from 'valibot';
 import { InputError } from '../shared/core/errors.ts';
-import { EventSchema } from '../shared/core/event.ts';
+import { EventSchema, itemNumberOf } from '../shared/core/event.ts';
 import { parseInput, parseJsonInput } from '../shared/core/validate.ts';
 import { isSkip, type Skip } from '../shared/job.ts';
 import { JOBS } from '../shared/jobs/table.ts';
@@ -33,7 +33,7 @@ export async function readEvent(
   const cause = `${name.replace(/_target$/, '')}.${payload.action ?? ''}`;
   if (!routedEvents(JOBS).includes(cause)) return { skip: `no job uses ${cause}` };
   const event = parseInput(EventSchema, payload, file);
-  const number = (event.issue ?? event.pull_request)?.number;
+  const number = itemNumberOf(event);
   if (!number) throw new InputError(`${file} names no issue or pull request.`);
   const repository = event.repository.full_name;
   return {

@@ -1,8 +1,8 @@
 import { failed, ok, warning, type Finding } from '../shared/core/check.ts';
 import { APP_MANIFEST } from './manifest-flow.ts';
 
-/** Without it a review sets no check run, and is otherwise the same. */
-const OPTIONAL_PERMISSIONS = ['checks'];
+/** Permissions and events that only the review's check run needs. */
+const OPTIONAL = ['checks', 'merge_queues', 'merge_group'];
 const LEVELS = ['read', 'write', 'admin'];
 
 /** What an App asks for, or what one installation has accepted. */
@@ -21,7 +21,7 @@ export function compareWithManifest({ permissions, events }: Grants, fix: string
     ...unheard.map((event) => `event ${event}`),
   ];
   if (lacks.length > 0) {
-    const stillWorks = unheard.length === 0 && short.every((name) => OPTIONAL_PERMISSIONS.includes(name));
+    const stillWorks = [...short, ...unheard].every((name) => OPTIONAL.includes(name));
     return (stillWorks ? warning : failed)(`lacks ${lacks.join(', ')}. ${fix}`);
   }
   const spare = Object.keys(permissions).filter((name) => rank(permissions[name]) > rank(needed[name]));

@@ -43,7 +43,7 @@ jobs:
     if: >-
       github.event.comment.user.type != 'Bot' &&
       (!github.event.label || endsWith(github.event.label.name, 'security') || endsWith(github.event.label.name, 'vulnerability'))
-    concurrency: repokeeper-\${{ github.event.issue.number || github.event.pull_request.number }}
+    concurrency: repokeeper-\${{ github.event.issue.number || github.event.pull_request.number || github.event.merge_group.head_sha }}
     runs-on: ubuntu-latest
     timeout-minutes: ${LONGEST_RUN_MS / MINUTE_MS}
     steps:

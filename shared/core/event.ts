@@ -16,6 +16,7 @@ export const EventSchema = v.object({
   sender: Account,
   issue: v.optional(ItemSchema),
   pull_request: v.optional(ItemSchema),
+  merge_group: v.optional(v.object({ head_ref: v.string() })),
   changes: v.nullish(v.object({ base: v.optional(v.unknown()) })),
   label: v.nullish(v.object({ name: v.string() })),
   comment: v.optional(
@@ -23,3 +24,9 @@ export const EventSchema = v.object({
   ),
 });
 export type WebhookEvent = v.InferOutput<typeof EventSchema>;
+
+/** A merge group names its pull request only in its branch: `gh-readonly-queue/main/pr-12-COMMIT`. */
+export function itemNumberOf({ issue, pull_request, merge_group }: WebhookEvent): number | undefined {
+  const queued = /\/pr-(\d{1,15})-[\da-f]+$/.exec(merge_group?.head_ref ?? '')?.[1];
+  return queued ? Number(queued) : (issue ?? pull_request)?.number;
+}

@@ -2,6 +2,7 @@ import { type FileDiff, parseHunks } from '../code/diff.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { DeferredError, messageOf, recoverIf } from '../core/errors.ts';
 import { markersIn } from '../core/marker.ts';
+import { sameName } from '../core/subject.ts';
 import { statusOf, ifRefused } from './errors.ts';
 import type { RepositoryClient } from './repository.ts';
 import { request, requestAll, requestPage } from './rest.ts';
@@ -101,6 +102,21 @@ export async function readCommitPatches(github: RepositoryClient, pull: PullRequ
     recoverIf(isTooLarge, undefined),
   );
   return answer?.data as string | undefined;
+}
+
+/** The commits that a merge queue has made for it. */
+export async function listQueuedCommits(github: RepositoryClient, { baseRef, number }: PullRequest) {
+  const ref = `heads/gh-readonly-queue/${baseRef}/pr-${number}-`;
+  const { data } = await request(github, 'GET /git/matching-refs/{ref}', { ref });
+  return data.map(({ object }) => object.sha);
+}
+
+/** Two pull requests can have the same head commit, so ours carries the number as its `external_id`. */
+export async function findOurCheckRun(github: RepositoryClient, number: number, name: string, ref: string) {
+  const { data } = await requestPage(github, 'GET /commits/{ref}/check-runs', { ref, check_name: name });
+  return data.check_runs.find(
+    (run) => run.external_id === String(number) && sameName(`${run.app?.slug}[bot]`, github.botLogin),
+  );
 }
 
 /** What the repository's own CI has reported on a commit so far. An installation may not have granted this read. */

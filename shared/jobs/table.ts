@@ -4,7 +4,7 @@ import { commands } from './commands/definition.ts';
 import { duplicates, index } from './duplicates/definition.ts';
 import { feedback } from './feedback/definition.ts';
 import { inbox } from './inbox/definition.ts';
-import { review } from './review/definition.ts';
+import { mergeQueue, review } from './review/definition.ts';
 import { stale, staleScan } from './stale/definition.ts';
 import { sweep } from './sweep/definition.ts';
 import { triage } from './triage/definition.ts';
@@ -17,6 +17,7 @@ export const JOBS = {
   duplicates,
   review,
   stale,
+  'merge-queue': mergeQueue,
   sweep,
   'stale-scan': staleScan,
   index,

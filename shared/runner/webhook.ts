@@ -3,7 +3,7 @@ import { Webhooks } from '@octokit/webhooks';
 import * as v from 'valibot';
 import { AllowedOwners, isAllowedOwner, parseEnvironment } from '../config/environment.ts';
 import { messageOf } from '../core/errors.ts';
-import { EventSchema } from '../core/event.ts';
+import { EventSchema, itemNumberOf } from '../core/event.ts';
 import type { Environment, Log, Queue } from '../core/ports.ts';
 import { PingTaskSchema, type Task, newTask } from '../core/task.ts';
 import type { Clock } from '../core/time.ts';
@@ -69,8 +69,8 @@ function readDelivery(
   if (!parsed.success) return malformed(describeIssues(parsed.issues));
   const event = parsed.output;
   const { installation, repository } = event;
-  const item = event.issue ?? event.pull_request;
-  if (!item) return malformed('it names no issue or pull request');
+  const number = itemNumberOf(event);
+  if (!number) return malformed('it names no issue or pull request');
   const route = routeOf(jobs, cause, event);
   if (isSkip(route)) return dropped(route.skip);
   if (!installation) return dropped('it is for no installation');
@@ -83,7 +83,7 @@ function readDelivery(
     installationId: installation.id,
     repositoryId: repository.id,
     repository: repository.full_name,
-    number: item.number,
+    number,
   };
   const id = header(delivery, 'x-github-delivery').slice(0, 100) || undefined;
   return { task: { ...newTask(address, route.job, cause, nowMs), ...routed, delivery: id }, delayMs };

@@ -27,6 +27,7 @@ const FROM_ANYONE = [
   'issues.reopened',
   'issues.deleted',
   'issues.transferred',
+  'merge_group.checks_requested',
   'pull_request.opened',
   'pull_request.closed',
   'pull_request.reopened',
@@ -87,7 +88,7 @@ describe.each(definitions)('$name', ({ name, examples }) => {
           installationId: payload.installation?.id,
           repositoryId: payload.repository?.id,
           repository: payload.repository?.full_name,
-          number: (payload.issue ?? payload.pull_request)?.number,
+          number: name === 'merge_group' ? 104 : (payload.issue ?? payload.pull_request)?.number,
         };
         for (const form of [false, true]) {
           const { status, tasks } = await deliver({ name, payload }, { form });

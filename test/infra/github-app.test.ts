@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { compareWithManifest } from '../../infra/app-grants.ts';
 import { APP_MANIFEST } from '../../infra/manifest-flow.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { routedEvents } from '../../shared/runner/route.ts';
@@ -45,6 +46,16 @@ test('an existing App that lacks a permission or an event is told which', async 
   await expect(cloud.deploy({ appId: String(github.appId), privateKey: github.privateKey })).rejects.toThrow(
     /lacks permission issues: write, event pull_request\. Add that/,
   );
+});
+
+test('an App that lacks only what a merge queue needs is warned, not refused', () => {
+  const permissions = { ...APP_MANIFEST.default_permissions, merge_queues: undefined };
+  const events = APP_MANIFEST.default_events.filter((event) => event !== 'merge_group');
+
+  expect(compareWithManifest({ permissions, events }, 'Add that.')).toEqual({
+    status: 'warning',
+    detail: 'lacks permission merge_queues: read, event merge_group. Add that.',
+  });
 });
 
 test('with no browser here, the address that another browser ends on is pasted back', async () => {

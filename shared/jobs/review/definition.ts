@@ -80,3 +80,19 @@ export const review: JobDefinition<v.InferOutput<typeof ResultSchema>, ReviewRes
 
   findingsFixed: ({ fixed }) => fixed,
 };
+
+export const mergeQueue: JobDefinition = {
+  load: async () => (await import('./queue-job.ts')).mergeQueueJob,
+  // It only repeats a check that the review was allowed to set, and writes nothing on the pull request.
+  runsOn: {
+    closed: 'never',
+    ignored: 'always',
+    needingPerson: 'always',
+    confidential: 'always',
+    locked: 'always',
+  },
+  events: { 'merge_group.checks_requested': { fromBots: true } },
+  missed: {},
+  resultSchema: v.unknown(),
+  likelyTokens: [],
+};

@@ -95,6 +95,19 @@ export class PullActions extends IssueActions {
     return this.emitItem(this.record(item, 'base_ref_changed', by), 'edited', by, { changes });
   }
 
+  /** Gives the commit that the queue made, on a branch of its own. */
+  addToMergeQueue(ref: ItemRef): string {
+    const { repository, number, pull } = this.pullRequest(ref);
+    const author = 'github-merge-queue[bot]';
+    const made = { parents: [pull.headSha], changes: {}, author, atMs: this.now() };
+    const { sha } = repository.history.commit({ ...made, message: `Merge group ${this.nextId()}` });
+    const head_ref = `refs/heads/gh-readonly-queue/${pull.baseRef}/pr-${number}-${pull.baseSha}`;
+    repository.history.setRef(head_ref, sha);
+    const merge_group = { head_sha: sha, head_ref };
+    this.emit('merge_group', repository, author, () => ({ action: 'checks_requested', merge_group }));
+    return sha;
+  }
+
   markReady(ref: ItemRef, by = this.item(ref).author): PullRequest {
     const item = this.pullRequest(ref);
     item.pull.draft = false;

@@ -50,12 +50,14 @@ export class World {
     metadata: 'read',
     contents: 'read',
     checks: 'write',
+    merge_queues: 'read',
     issues: 'write',
     pull_requests: 'write',
   };
   appEvents = [
     'issues',
     'issue_comment',
+    'merge_group',
     'pull_request',
     'pull_request_review',
     'pull_request_review_comment',

@@ -8,6 +8,12 @@ import { route, type Call } from '../router.ts';
 const MAX_FILES = 300;
 const MAX_COMPARED_COMMITS = 250;
 
+function refJson({ github, repository }: Call, ref: string, sha: string) {
+  const base = `${repositoryUrl(github, repository)}/git`;
+  const object = { type: 'commit', sha, url: `${base}/commits/${sha}` };
+  return { ref, node_id: `REF_${sha}`, url: `${base}/${ref}`, object };
+}
+
 function listCommits({ github, repository, url }: Call): Answer {
   const { history } = repository;
   if (!history.head) throw new HttpError(409, 'Git Repository is empty.');
@@ -100,9 +106,11 @@ export const COMMIT_ROUTES = [
     const { history } = call.repository;
     if (!history.head) throw new HttpError(409, 'Git Repository is empty.');
     const ref = `refs/${call.param('ref')}`;
-    const sha = found(history.resolve(ref));
-    const base = `${repositoryUrl(call.github, call.repository)}/git`;
-    const object = { type: 'commit', sha, url: `${base}/commits/${sha}` };
-    return ok({ ref, node_id: `REF_${sha}`, url: `${base}/${ref}`, object });
+    return ok(refJson(call, ref, found(history.resolve(ref))));
+  }),
+  route('git/list-matching-refs', 'GET /repos/{owner}/{repo}/git/matching-refs/{ref}', 'contents', (call) => {
+    const refs = [...call.repository.history.refs()];
+    const matching = refs.filter(([ref]) => ref.startsWith(`refs/${call.param('ref')}`));
+    return ok(matching.map(([ref, sha]) => refJson(call, ref, sha)));
   }),
 ];
