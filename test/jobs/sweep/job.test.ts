@@ -35,6 +35,15 @@ describe('with every webhook dropped', () => {
     expect([github.writes, model.requestsFor('quality').length]).toEqual([[], 105]);
   });
 
+  test("a bot's pull request gets its check, once", async () => {
+    const { app, github, model } = await startSweeping({ only: ['sweep', 'review'] });
+    const pull = github.openPullRequest({ author: 'updater[bot]', changes: { 'a.js': 'run();' } });
+    await sweep(app);
+    await sweep(app);
+    expect(pull.repository.checkRuns).toMatchObject([{ conclusion: 'success' }]);
+    expect([github.writes.length, model.turns]).toEqual([1, 0]);
+  });
+
   test('an answer, an edit and a command are each picked up', async () => {
     const { app, github, model, open } = await startSweeping();
     const [answered, edited, commanded] = [open(), open(), open(), open()];
