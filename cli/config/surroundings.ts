@@ -6,6 +6,7 @@ import { filesInFolder } from '../../shared/config/local-files.ts';
 import type { ConfigFile } from '../../shared/config/parse.ts';
 import { messageOf } from '../../shared/core/errors.ts';
 import type { Repository } from '../../shared/github/repository.ts';
+import { withRepository } from '../installation.ts';
 import { repositoryOfRemote } from '../remote.ts';
 import type { Terminal } from '../terminal.ts';
 
@@ -32,14 +33,9 @@ export async function askGitHub<Answer>(
 ): Promise<Asked<Answer>> {
   const fullName = await repositoryOfRemote(terminal, root).catch(() => undefined);
   if (!fullName) return { failure: NO_REMOTE };
-  const [{ withLocalServices }, { connect }, { findSharedFile, SHARED_REPOSITORY }] = await Promise.all([
-    import('../local.ts'),
-    import('../../shared/runner/connect.ts'),
-    import('../../shared/github/config-files.ts'),
-  ]);
+  const { findSharedFile, SHARED_REPOSITORY } = await import('../../shared/github/config-files.ts');
   try {
-    return await withLocalServices(terminal, async (services) => {
-      const { github } = await connect(services, fullName);
+    return await withRepository(terminal, fullName, {}, async ({ github }) => {
       // In a clone of the shared repository, the file that matters is the one being edited.
       const shared =
         github.address.repo === SHARED_REPOSITORY

@@ -1,19 +1,19 @@
 /** Which jobs a webhook event concerns, according to their definitions. */
-import type { WebhookEvent } from '../core/event.ts';
+import * as v from 'valibot';
+import { EventSchema, itemNumberOf, type WebhookEvent } from '../core/event.ts';
 import type { JobTask } from '../core/task.ts';
+import { describeIssues } from '../core/validate.ts';
 import { definitionsIn, type JobTable, type Skip } from '../job.ts';
 import type { Connected } from './connect.ts';
 
-export interface Route extends Pick<JobTask, 'job' | 'next' | 'intent'> {
+export interface RoutedEvent extends Pick<
+  JobTask,
+  'job' | 'next' | 'intent' | 'cause' | 'repository' | 'repositoryId' | 'number'
+> {
+  installationId: number | undefined;
   delayMs?: number;
-}
-
-/** An event that a command or a workflow was given. */
-export interface RoutedEvent extends Route {
-  repository: string;
-  number: number;
-  cause: string;
-  commentedAt: string | undefined;
+  /** Set for a comment that a command or a workflow was given. */
+  commentedAt?: string;
 }
 
 /** Every event that some job uses, by name and action, such as `issues.opened`. */
@@ -22,9 +22,21 @@ export function routedEvents(jobs: JobTable): string[] {
 }
 
 /** One task for all of the event's jobs, so the first intent and delay that any of them asks for hold for all. */
-export function routeOf(jobs: JobTable, name: string, event: WebhookEvent): Route | Skip {
+export function routeOf(
+  jobs: JobTable,
+  name: string,
+  payload: Record<string, unknown>,
+): RoutedEvent | Skip | { malformed: string } {
+  const cause = `${name}.${typeof payload['action'] === 'string' ? payload['action'] : ''}`;
+  if (!routedEvents(jobs).includes(cause)) return { skip: 'no job uses this event' };
+  const { success, output: event, issues } = v.safeParse(EventSchema, payload);
+  if (!success) return { malformed: describeIssues(issues) };
+  const { installation, repository } = event;
+  const number = itemNumberOf(event);
+  if (!number) return { malformed: 'it names no issue or pull request' };
+
   const triggers = definitionsIn(jobs).flatMap(([job, { events }]) => {
-    const trigger = events[name];
+    const trigger = events[cause];
     if (!trigger || (isFromBot(event) && !trigger.fromBots)) return [];
     return trigger.when?.(event) === false ? [] : { ...trigger, job };
   });
@@ -32,6 +44,11 @@ export function routeOf(jobs: JobTable, name: string, event: WebhookEvent): Rout
   if (!job) return { skip: isFromBot(event) ? 'a bot caused it' : 'no job uses this event' };
   return {
     job,
+    cause,
+    installationId: installation?.id,
+    repositoryId: repository.id,
+    repository: repository.full_name,
+    number,
     next: next.length > 0 ? next : undefined,
     intent: triggers.find(({ intent }) => intent)?.intent,
     delayMs: triggers.find(({ delayMs }) => delayMs)?.delayMs,

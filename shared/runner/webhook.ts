@@ -3,15 +3,14 @@ import { Webhooks } from '@octokit/webhooks';
 import * as v from 'valibot';
 import { AllowedOwners, isAllowedOwner, parseEnvironment } from '../config/environment.ts';
 import { messageOf } from '../core/errors.ts';
-import { EventSchema, itemNumberOf } from '../core/event.ts';
 import type { Environment, Log, Queue } from '../core/ports.ts';
-import { PingTaskSchema, type Task, newTask } from '../core/task.ts';
+import { PingTaskSchema, type Task } from '../core/task.ts';
 import type { Clock } from '../core/time.ts';
-import { describeIssues, isRecord, parseJson } from '../core/validate.ts';
+import { isRecord, parseJson } from '../core/validate.ts';
 import { isSkip, type JobTable } from '../job.ts';
 import { overflowMeter } from './pacer.ts';
 import type { Answer } from './reply.ts';
-import { routedEvents, routeOf } from './route.ts';
+import { routeOf } from './route.ts';
 
 /** GitHub sends nothing larger. */
 export const MAX_DELIVERY_BYTES = 25 * 1024 * 1024;
@@ -62,31 +61,17 @@ function readDelivery(
     const ping = v.safeParse(PingTaskSchema, { job: 'ping', id: payload['repokeeper_ping'] });
     return ping.success ? { task: ping.output } : { status: 200, message: 'Pong.' };
   }
-  const cause = `${name}.${typeof payload['action'] === 'string' ? payload['action'] : ''}`;
-  if (!routedEvents(jobs).includes(cause)) return dropped('no job uses this event');
-
-  const parsed = v.safeParse(EventSchema, payload);
-  if (!parsed.success) return malformed(describeIssues(parsed.issues));
-  const event = parsed.output;
-  const { installation, repository } = event;
-  const number = itemNumberOf(event);
-  if (!number) return malformed('it names no issue or pull request');
-  const route = routeOf(jobs, cause, event);
+  const route = routeOf(jobs, name, payload);
+  if ('malformed' in route) return malformed(route.malformed);
   if (isSkip(route)) return dropped(route.skip);
-  if (!installation) return dropped('it is for no installation');
+  const { installationId, delayMs, ...routed } = route;
+  if (!installationId) return dropped('it is for no installation');
   // With no list the App's owner is served. Only the job can ask GitHub who that is, so it checks too.
-  if (allowedOwners && !isAllowedOwner(allowedOwners, repository.full_name))
+  if (allowedOwners && !isAllowedOwner(allowedOwners, route.repository))
     return dropped('the owner is not allowed');
-
-  const { delayMs, ...routed } = route;
-  const address = {
-    installationId: installation.id,
-    repositoryId: repository.id,
-    repository: repository.full_name,
-    number,
-  };
   const id = header(delivery, 'x-github-delivery').slice(0, 100) || undefined;
-  return { task: { ...newTask(address, route.job, cause, nowMs), ...routed, delivery: id }, delayMs };
+  const firstSeenAt = new Date(nowMs).toISOString();
+  return { task: { ...routed, installationId, firstSeenAt, delivery: id }, delayMs };
 }
 
 export function webhookReceiver(

@@ -1,11 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { initWorkflow } from '../../cli/workflow/init.ts';
 import { neededTriggers, WORKFLOW_PATH } from '../../infra/workflow/template.ts';
 import type { Check } from '../../shared/core/check.ts';
-import { EventSchema } from '../../shared/core/event.ts';
 import { isSkip, type JobTable } from '../../shared/job.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { routeOf } from '../../shared/runner/route.ts';
@@ -39,10 +37,7 @@ test("the workflow's condition drops no event that a job acts on", () => {
   }
   const jobs = { ...JOBS, stale: { ...JOBS.stale, events: {} } };
   const events = github.takeEvents();
-  const needed = events.filter(
-    ({ name, payload }) =>
-      !isSkip(routeOf(jobs, `${name}.${payload.action as string}`, v.parse(EventSchema, payload))),
-  );
+  const needed = events.filter(({ name, payload }) => 'job' in routeOf(jobs, name, payload));
 
   expect(needed.length).toBeGreaterThan(8);
   expect(events.filter(startsJob)).toEqual(expect.arrayContaining(needed));
