@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { parseFile, type ConfigFile, type FileContent, type ParsedFile, type Setting } from './parse.ts';
 import { ConfigError } from './problems.ts';
-import { CONFIG_PATH, ConfigSchema, DEFAULT_CONFIG, type Config } from './schema.ts';
+import { ConfigSchema, DEFAULT_CONFIG, type Config } from './schema.ts';
 
 /** Undefined only when nothing is at the path. A read that fails must throw. */
 export type FileSource = (path: string) => Promise<FileContent | undefined>;
@@ -68,10 +68,6 @@ export function configFrom(files: ConfigFiles): Config {
     config.hasSharedRules = true;
   lastParsed = { files: serialized, config };
   return config;
-}
-
-export function parseConfig(text: string): Config {
-  return configFrom({ own: { text, path: CONFIG_PATH } });
 }
 
 /** From a folder or a commit, with no shared file. */

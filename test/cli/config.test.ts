@@ -7,7 +7,7 @@ import { configJsonSchema } from '../../cli/config/schema.ts';
 import { PLAIN_SETTINGS, SECRET_SETTINGS } from '../../infra/operator-settings.ts';
 import { packagePath } from '../../infra/package-files.ts';
 import { generatedFiles } from '../../scripts/generated-files.ts';
-import { parseConfig } from '../../shared/config/load.ts';
+import { parseConfig } from '../support/config.ts';
 import { CONFIG_PATH } from '../../shared/config/schema.ts';
 import { SettingsSchema } from '../../shared/config/settings.ts';
 import { runCli, scratchFolder } from '../support/cli.ts';

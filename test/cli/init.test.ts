@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { configJsonSchema } from '../../cli/config/schema.ts';
 import { labelMatcher } from '../../shared/config/labels.ts';
-import { parseConfig } from '../../shared/config/load.ts';
+import { parseConfig } from '../support/config.ts';
 import { proposalText, propose } from '../../shared/config/propose.ts';
 import { CONFIG_PATH, DEFAULT_CONFIG } from '../../shared/config/schema.ts';
 import { runCli, scratchFolder } from '../support/cli.ts';

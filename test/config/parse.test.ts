@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../shared/config/load.ts';
+import { parseConfig } from '../support/config.ts';
 import { MAX_CONFIG_BYTES } from '../../shared/config/parse.ts';
 import { DEFAULT_CONFIG } from '../../shared/config/schema.ts';
 import { readSettings } from '../../shared/config/settings.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkoutAt } from '../../shared/code/checkout.ts';
-import { parseConfig } from '../../shared/config/load.ts';
+import { parseConfig } from '../support/config.ts';
 import { codeOwnersOf } from '../../shared/code/codeowners.ts';
 import { routeIssue } from '../../shared/jobs/triage/routing.ts';
 import { globMatcher } from '../../shared/text/globs.ts';

@@ -19,10 +19,6 @@ import { surveyPage } from './survey.ts';
 export interface ScanResult extends Scanned {
   day: string;
   open: number;
-  /** Handed to the items' own jobs, each of which reads the item again before it acts. */
-  warned: number;
-  closed: number;
-  unmarked: number;
   /** Warnings and closes that are due and were left to later runs. */
   remaining: number;
   waitingCount: number;
@@ -88,7 +84,7 @@ function handOut(walk: Walk, config: Config, hasIssue: boolean): Plan<ScanResult
   const { day, open, due, unmarks, waitingCount, waiting, inbox } = walk;
   const steps = withinCap(walk.steps, config.stale.maxActions);
   const count = (kind: Step['action']) => steps.filter(({ action }) => action === kind).length;
-  const [warned, closed, remaining] = [count('warn'), count('close'), due - steps.length];
+  const remaining = due - steps.length;
   const toRead = count('read') > 0 ? ` ${count('read')} for the model to read,` : '';
   const stepped = new Set(steps.map(({ number }) => number));
   const rechecks = [...unmarks.map(({ number }) => number), ...rechecksOf(walk.unconfirmed ?? {})];
@@ -100,9 +96,9 @@ function handOut(walk: Walk, config: Config, hasIssue: boolean): Plan<ScanResult
   if (hasIssue) effects.push(followUp('inbox', WHOLE_REPOSITORY, 'stale-scan'));
   const left = remaining > 0 ? ` ${remaining} more are due and wait for later runs.` : '';
   return {
-    summary: `${open} open: ${warned} to warn, ${closed} to close,${toRead} ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
+    summary: `${open} open: ${count('warn')} to warn, ${count('close')} to close,${toRead} ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
     state: 'SCANNED',
-    result: { day, open, warned, closed, unmarked: unmarks.length, remaining, waitingCount, waiting, inbox },
+    result: { day, open, remaining, waitingCount, waiting, inbox },
     effects,
     memory: { lastDay: day },
   };

@@ -9,13 +9,6 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { readPulse, PulseSchema } from '../../github/lists.ts';
 import type { TaskContext, Job } from '../../job.ts';
 import { findDue, findPage, withoutRepeats, CursorSchema } from './find.ts';
-import type { Owed } from '../../missed.ts';
-
-export interface SweepResult {
-  enqueued: Omit<Owed, 'isNew'>[];
-  /** The walk goes on in a later task. */
-  hasMore: boolean;
-}
 
 const MemorySchema = v.object({
   /** The repository as it was when the last walk began. */
@@ -29,7 +22,7 @@ const MemorySchema = v.object({
 });
 type SweepMemory = v.InferOutput<typeof MemorySchema>;
 
-type SweepContext = TaskContext<SweepResult, SweepMemory>;
+type SweepContext = TaskContext<undefined, SweepMemory>;
 
 const MAX_DUE_RECORDS = 40;
 /** A task stops after the page on which it passes this much work, or after this many pages. */
@@ -55,7 +48,7 @@ async function nothingHappened({ github, store, task, previous: { memory }, nowM
   return (await readPulse(github, memory.pulse)).digest === memory.pulse.digest;
 }
 
-export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, SweepMemory> = {
+export const sweepJob: Job<{ run: number; firstSeenAt: string }, undefined, SweepMemory> = {
   memorySchema: MemorySchema,
 
   // In shadow mode the configuration has to be read, to notice the switch to live.
@@ -115,10 +108,6 @@ export const sweepJob: Job<{ run: number; firstSeenAt: string }, SweepResult, Sw
     }
     return {
       summary: `Enqueued ${owed.length}${walk ? ', and more remains' : ''}.`,
-      result: {
-        enqueued: owed.map(({ number, job, reason }) => ({ number, job, reason })),
-        hasMore: walk !== undefined,
-      },
       effects,
       memory: { pulse, walk, wasLive: isLive, hadModel: hasModel, bookedUntilMs, runs: run + 1 },
     };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../../shared/config/load.ts';
+import { parseConfig } from '../../support/config.ts';
 import { MINUTE_MS } from '../../../shared/core/time.ts';
 import { parseRule } from '../../../shared/memory/keeping.ts';
 import { CHANGE, FAULT, objection, reviewedPull } from '../answer/support.ts';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { requestForRange } from '../../../shared/jobs/review/range.ts';
 import { checkoutAt } from '../../../shared/code/checkout.ts';
-import { parseConfig } from '../../../shared/config/load.ts';
+import { parseConfig } from '../../support/config.ts';
 import { silentLog } from '../../../shared/core/ports.ts';
 import type { Tools } from '../../../shared/job.ts';
 import type { ModelComment } from '../../../shared/jobs/review/advice/stages.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseConfig } from '../../../shared/config/load.ts';
+import { parseConfig } from '../../support/config.ts';
 import type { Item, ItemEvent } from '../../../shared/core/subject.ts';
 import { dayOf } from '../../../shared/core/time.ts';
 import { toItem } from '../../../shared/github/rest-shapes.ts';

@@ -1,5 +1,5 @@
 /** Timelines for the stale rules, with days counted from the item's opening. */
-import { parseConfig } from '../../../shared/config/load.ts';
+import { parseConfig } from '../../support/config.ts';
 import { noticeKey, type Notice } from '../../../shared/countdown.ts';
 import type { Actor, Item, ItemEvent } from '../../../shared/core/subject.ts';
 import { DAY_MS, dayOf } from '../../../shared/core/time.ts';

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../shared/core/time.ts';
-import type { SweepResult } from '../../../shared/jobs/sweep/job.ts';
 import { claim, readSnapshot } from '../../../shared/runner/lease.ts';
 import { startApp, type App, type AppOptions } from '../../support/app.ts';
 import { reply, scriptedModel } from '../../support/model/index.ts';
@@ -121,8 +120,7 @@ describe('with every webhook dropped', () => {
     const { app, github, pull } = await warnedPull();
     const closed = abandonedPull(app);
     await sweep(app);
-    const untouched = (await app.record(0))?.jobs.sweep?.result as SweepResult;
-    expect(untouched.enqueued.map(({ job }) => job)).not.toContain('stale');
+    expect(app.logs.filter(({ job, cause }) => job === 'stale' && cause === 'sweep')).toEqual([]);
     github.comment(pull, { body: 'Soon.' });
     await sweep(app);
     expect(github.labelsOn(pull)).toEqual([]);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { adoptLabels } from '../../../shared/config/labels.ts';
-import { parseConfig } from '../../../shared/config/load.ts';
+import { parseConfig } from '../../support/config.ts';
 import { DEFAULT_CONFIG } from '../../../shared/config/schema.ts';
 import { DAY_MS } from '../../../shared/core/time.ts';
 import type { AppOptions } from '../../support/app.ts';
