@@ -23,7 +23,7 @@ export async function openOffline(
     model,
     chosen,
     config: withShadowSwitch(await loadConfig(filesInCommit(chosen)), readShadowSwitch(terminal.env)),
-    checkout: async (commit = rev, signal) =>
+    checkout: async ({ commit = rev, signal }) =>
       commit === rev ? chosen : openLocalCheckout(terminal, { repo, rev: commit }, signal),
   };
 }

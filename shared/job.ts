@@ -85,7 +85,7 @@ export interface Job<Subject extends object = object, Result = unknown, Memory =
   /** Stored memory passes through this before the job sees it, so it is also where an older shape is upgraded. */
   memorySchema: v.GenericSchema<unknown, Memory>;
   /** What to post when the runner gives up and asks for a person, such as "the review did not complete". */
-  onGiveUp?(subject: Subject, reason: string): Plan['effects'];
+  onGiveUp?(subject: Subject, context: { reason: string; config: Config }): Plan['effects'];
 }
 
 /** How a job reacts to one kind of webhook event. `{}` means always, and at once. */

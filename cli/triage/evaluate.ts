@@ -41,7 +41,7 @@ async function runCase(terminal: Terminal, options: EvalOptions, testCase: Triag
       jobs: JOBS,
       model,
       config: DEFAULT_CONFIG,
-      checkout: (_, signal) => openLocalCheckout(terminal, at, signal),
+      checkout: ({ signal }) => openLocalCheckout(terminal, at, signal),
     },
     {
       job: 'triage',

@@ -1,5 +1,12 @@
 /** Sorts GitHub's errors by what they mean for the job that met them. */
-import { DeferredError, GoneError, LockedError, messageOf, PermanentError } from '../core/errors.ts';
+import {
+  DeferredError,
+  GoneError,
+  LockedError,
+  messageOf,
+  PermanentError,
+  recoverIf,
+} from '../core/errors.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 
 type Headers = Record<string, string | number | undefined>;
@@ -88,11 +95,8 @@ export function isRefusal(error: unknown): boolean {
 
 /** For `catch`: a refusal with one of these statuses, or with none named any refusal, gives `fallback`. */
 export function ifRefused<Fallback>(fallback: Fallback, ...statuses: number[]) {
-  return (error: unknown): Fallback => {
-    if (isRefusal(error) && (statuses.length === 0 || statuses.includes(statusOf(error) ?? 0)))
-      return fallback;
-    throw error;
-  };
+  const hasStatus = (error: unknown) => statuses.length === 0 || statuses.includes(statusOf(error) ?? 0);
+  return recoverIf((error) => isRefusal(error) && hasStatus(error), fallback);
 }
 
 export function orUndefinedIfMissing<Value>(request: Promise<Value>): Promise<Value | undefined> {

@@ -27,10 +27,6 @@ export async function listItems(
   return { rows: toItems(data), next };
 }
 
-export function listOpenItems(github: RepositoryClient, link?: string) {
-  return listItems(github, { state: 'open', sort: 'created', direction: 'asc' }, link);
-}
-
 /** Closed ones too, last changed first: a change during a walk then repeats a row, and never hides one. */
 export const BY_CHANGE = { state: 'all', sort: 'updated', direction: 'desc' } as const;
 

@@ -131,10 +131,12 @@ async function applyPlan(attempt: Attempt, given: Plan): Promise<Plan> {
 async function giveUp(attempt: Attempt, reason: string): Promise<Plan> {
   const { work, reading } = attempt;
   attempt.gaveUp = new PermanentError(reason);
+  const { config } = reading.context;
   const plan: Plan = { summary: reason, state: NEEDS_HUMAN, effects: [] };
   if (work.task.number !== WHOLE_REPOSITORY && reading.scope === 'full') {
-    plan.effects.push({ type: 'labels', add: [reading.context.config.labels.needsHuman], remove: [] });
-    if (reading.subject) plan.effects.push(...(work.job.onGiveUp?.(reading.subject, reason) ?? []));
+    plan.effects.push({ type: 'labels', add: [config.labels.needsHuman], remove: [] });
+    if (reading.subject)
+      plan.effects.push(...(work.job.onGiveUp?.(reading.subject, { reason, config }) ?? []));
   }
   try {
     return await applyPlan(attempt, plan);

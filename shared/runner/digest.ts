@@ -58,12 +58,11 @@ async function sendDigest({ store, clock, settings, log }: Services): Promise<vo
   if (inbox.items.length === 0 && inbox.repositories.every(({ lookedAtMs }) => !lookedAtMs)) return;
 
   // Claimed before it is sent, since the scheduler may deliver twice.
-  let isOurs = false;
-  await updateDocument(store, DIGESTS, DIGEST_ID, (last) => {
-    isOurs = last?.week !== week;
-    return isOurs ? { week } : undefined;
-  });
-  if (!isOurs || inbox.items.length === 0) return;
+  const claim = { week };
+  const stored = await updateDocument(store, DIGESTS, DIGEST_ID, (last) =>
+    last?.week === week ? undefined : claim,
+  );
+  if (stored !== claim || inbox.items.length === 0) return;
   const payload = { text: digestText(inbox, week), week, count: inbox.items.length };
   const sent = await dispatch(
     settings,

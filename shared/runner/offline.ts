@@ -1,6 +1,5 @@
 /** Runs a job where there is no GitHub: on a file, a local branch or a case of `eval`. */
 import * as v from 'valibot';
-import type { Checkout } from '../code/checkout.ts';
 import type { Config } from '../config/schema.ts';
 import { readSettings } from '../config/settings.ts';
 import type { Plan } from '../core/plan.ts';
@@ -14,10 +13,8 @@ import { type RunReport, finished } from './finish.ts';
 import { runJob } from './run.ts';
 import type { Services } from './services.ts';
 
-export interface Offline extends Pick<Services, 'jobs' | 'model'> {
+export interface Offline extends Pick<Services, 'jobs' | 'model' | 'checkout'> {
   config: Config;
-  /** Without a commit, the one that the person chose. */
-  checkout(commit: string | undefined, signal: AbortSignal): Promise<Checkout>;
 }
 
 /** The job decides on what it is given here, in place of what its `read` would ask of GitHub. */
@@ -64,7 +61,6 @@ export async function runOffline<Result>(offline: Offline, run: OfflineRun<Resul
     log: silentLog,
     settings: readSettings({}),
     pacer: nothing,
-    checkout: ({ commit, signal }) => offline.checkout(commit, signal),
   };
   const given: Job = {
     memorySchema: v.unknown(),

@@ -79,7 +79,7 @@ export const commandsJob: Job<CommandsSubject, CommandsResult, Handled> = {
   fingerprint: ({ requests }) => requests.map((request) => [request.comment.id, namesIn(request)]),
 
   // Our closing comment promised a way back, so a refusal must not be silent.
-  onGiveUp: ({ item }, reason) =>
+  onGiveUp: ({ item }, { reason }) =>
     item.isPullRequest && !item.isOpen && /\b422 to PATCH\b/.test(reason)
       ? [{ type: 'comment', key: 'command/not-reopened', body: NOT_REOPENED, mode: 'once' }]
       : [],

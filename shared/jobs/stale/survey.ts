@@ -3,7 +3,7 @@ import { wasToldToIgnore } from '../../admit.ts';
 import { readRecordsOf } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
 import { hasName } from '../../core/subject.ts';
-import { listOpenItems, type ListPage } from '../../github/lists.ts';
+import { listItems, type ListPage } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
 import { readTimelines, readWholeTimeline } from '../../github/timelines.ts';
 import { findingOf, isDue, type Finding, type Rules } from './finding.ts';
@@ -15,7 +15,11 @@ export async function surveyPage(
   link: string | undefined,
 ): Promise<ListPage<Finding> & { requests: number }> {
   const { github, store, config } = context;
-  const { rows: items, next } = await listOpenItems(github, link);
+  const { rows: items, next } = await listItems(
+    github,
+    { state: 'open', sort: 'created', direction: 'asc' },
+    link,
+  );
   const worthReading = items.filter((item) => needsTimeline(item, config));
   const { timelines, requests } = await readTimelines(github, worthReading);
   const conversations = items.map((item) => ({ item, events: timelines.get(item.number) ?? [] }));

@@ -15,6 +15,7 @@ import { postedNotices } from '../../similar/announce.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
 import { parseCommands } from '../../text/commands.ts';
 import { labelsOnly, outcomeOf } from './accept.ts';
+import { attentionTo } from './attention.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import { effectsOf, effectsOfVerdict, hasPassed } from './effects.ts';
 import {
@@ -204,8 +205,10 @@ export async function decideTriage(
   const outcome = decideOutcome(findings, judged);
   const { state } = outcome;
   const verdict = vulnerability ? 'VULNERABILITY' : result.triage_metadata.quality;
+  const summary = `${verdict}: ${outcome.note}.`;
   return {
-    summary: `${verdict}: ${outcome.note}.`,
+    summary,
+    attention: attentionTo(result, { state, summary }, item, nowMs),
     result,
     effects: effectsOfVerdict(findings, outcome, judged, tools),
     state,

@@ -1,6 +1,5 @@
 import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Effect } from '../../core/effect.ts';
 import {
   hasName,
   isMaintainer,
@@ -17,7 +16,6 @@ import type { Job, ReadContext } from '../../job.ts';
 import { withMemory } from '../../memory/rules.ts';
 import { noticesIn } from '../../similar/notices.ts';
 import { workUnderWay } from './accept.ts';
-import { withAttention } from './attention.ts';
 import { decideTriage, type TriageSubject } from './decide.ts';
 import { readEarlierIssues } from './earlier.ts';
 import {
@@ -36,8 +34,6 @@ interface Subject extends TriageSubject {
   objector: string | undefined;
   /** In the fingerprint, so that a choice made while the model thinks drops the plan that would contradict it. */
   labelChoices: string[];
-  /** Stops the clocks that would close the issue while it waits for a maintainer. */
-  whenParked: Effect[];
 }
 
 async function isSelfTriaged(conversation: Conversation, github: Repository): Promise<boolean> {
@@ -93,8 +89,6 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
       isSelfTriaged: await isSelfTriaged(conversation, github),
       objector: objectorOf(conversation, config),
       labelChoices: labelChoicesIn(conversation, config),
-      // Also those not there yet: the plan that fails may have got as far as its labels.
-      whenParked: [{ type: 'labels', add: [], remove: [config.labels.autoClose, config.labels.needsInfo] }],
     };
   },
 
@@ -111,7 +105,10 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
     decideTriage(subject, await withMemory(tools), {
       readProject: () => projectOnGitHub(tools.github),
       readEarlier: () => readEarlierIssues(subject.conversation, tools),
-    }).then((plan) => withAttention(plan, subject.conversation.item, tools.nowMs)),
+    }),
 
-  onGiveUp: ({ whenParked }) => whenParked,
+  // Stops the clocks that would close it, also those not there yet: the failed plan may have set its labels.
+  onGiveUp: (_, { config: { labels } }) => [
+    { type: 'labels', add: [], remove: [labels.autoClose, labels.needsInfo] },
+  ],
 };
