@@ -1,6 +1,6 @@
 import { describeActions, explainItem, type ExplainedJob } from '../shared/explain.ts';
 import { readRunsOf, type RunRecord } from '../shared/core/run-record.ts';
-import type { ItemRecord } from '../shared/core/item-record.ts';
+import { isParked, type ItemRecord } from '../shared/core/item-record.ts';
 import { addUsage, NO_USAGE, type Usage } from '../shared/core/usage.ts';
 import { JOBS } from '../shared/jobs/table.ts';
 import { postedTexts } from '../shared/posted.ts';
@@ -16,7 +16,7 @@ import {
   oneLine,
 } from '../shared/format.ts';
 import { withInstallation } from './installation.ts';
-import { findRecord, isParked } from '../shared/listings.ts';
+import { findRecord } from '../shared/listings.ts';
 
 function describeUsage({
   turns,

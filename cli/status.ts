@@ -1,5 +1,5 @@
 import type { DeferralReason } from '../shared/core/errors.ts';
-import { jobsOf, type ItemRecord } from '../shared/core/item-record.ts';
+import { jobsOf, isParked, type ItemRecord } from '../shared/core/item-record.ts';
 import { NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { Store } from '../shared/core/ports.ts';
 import { WHOLE_REPOSITORY } from '../shared/core/task.ts';
@@ -15,7 +15,7 @@ import { print, printJson, table } from './output.ts';
 import type { Terminal, Flags } from './terminal.ts';
 import { formatCount, formatDollars, formatDuration, formatItem, oneLine } from '../shared/format.ts';
 import { withInstallation, type Installation } from './installation.ts';
-import { isParked, needingPerson, readRecords, waitingOnMaintainers } from '../shared/listings.ts';
+import { needingPerson, readRecords, waitingOnMaintainers } from '../shared/listings.ts';
 
 const STATE_DAYS = 30;
 const MAX_LISTED = 10;

@@ -6,7 +6,7 @@ import { findBacklog, type Backlog } from '../shared/jobs/sweep/find.ts';
 import type { Owed } from '../shared/missed.ts';
 import { readConfig } from '../shared/github/config.ts';
 import type { RunReport } from '../shared/runner/finish.ts';
-import { setFlags } from '../shared/runner/lease.ts';
+import { updateIdleRecord } from '../shared/runner/lease.ts';
 import { runWithFollowUps } from '../shared/runner/run-tasks.ts';
 import type { Connected } from '../shared/runner/connect.ts';
 import { SHADOW_MODE } from './effects.ts';
@@ -87,7 +87,7 @@ async function runAll(terminal: Terminal, connected: Connected, owed: Owed[], op
   for (const [index, { number, job, reason }] of owed.entries()) {
     if (rows.length === limit) break;
     const task = connected.task(job, number, 'sweep');
-    if (labelOnly) await setFlags(services, task, { labelOnly });
+    if (labelOnly) await updateIdleRecord(services, task, (record) => ({ ...record, labelOnly }));
     const reports = await runWithFollowUps(services, task, { only: labelOnly ? job : undefined });
     for (const report of reports) noteOutcome(terminal, report);
     const { outcome, summary } = reports.findLast((report) => report.task.job === job)!;

@@ -4,6 +4,7 @@ import { InputError } from './core/errors.ts';
 import {
   DUE_TAG,
   hasEnded,
+  isParked,
   itemId,
   ITEMS,
   jobsOf,
@@ -19,7 +20,6 @@ import type { JobKind } from './core/task.ts';
 import { listRecords } from './inbox/inbox.ts';
 import { readResult, type JobDefinition, type WaitingItem } from './job.ts';
 import { JOBS } from './jobs/table.ts';
-import { isRequested } from './runner/rules.ts';
 
 /** `number` is 0 for a job on the whole repository. */
 export interface ListedItem extends WaitingItem {
@@ -36,11 +36,6 @@ export async function readRecords(store: Store, sinceMs: number, repository?: st
   );
   // A record whose tag changed between two queries is listed twice.
   return [...new Map(wanted.map((record) => [itemId(record.repositoryId, record.number), record])).values()];
-}
-
-/** A parked job that someone has asked to run again no longer waits for a person. */
-export function isParked(record: ItemRecord, job: JobKind): boolean {
-  return record.jobs[job]?.state === NEEDS_HUMAN && !isRequested(record, job);
 }
 
 const longestFirst = (first: ListedItem, second: ListedItem) => (first.sinceMs ?? 0) - (second.sinceMs ?? 0);

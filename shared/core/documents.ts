@@ -91,18 +91,20 @@ export async function updateDocument<Value>(
 }
 
 /** Every match in order of `atMs`, a page in memory at a time. */
-export async function* listStored(store: Store, name: CollectionName, query: Query) {
+export async function* listStored(store: Store, name: CollectionName, query: Query, pageSize = PAGE_SIZE) {
   let page: LoadedDocument[] = [];
   do {
-    page = await store.list(name, query, { limit: PAGE_SIZE, after: page.at(-1) });
+    page = await store.list(name, query, { limit: pageSize, after: page.at(-1) });
     yield* page;
-  } while (page.length === PAGE_SIZE);
+  } while (page.length === pageSize);
 }
 
 export async function* listDocuments<Value>(
   store: Store,
   collection: Collection<Value>,
   query: Query,
+  pageSize?: number,
 ): AsyncGenerator<Value> {
-  for await (const document of listStored(store, collection.name, query)) yield decode(collection, document);
+  for await (const document of listStored(store, collection.name, query, pageSize))
+    yield decode(collection, document);
 }

@@ -93,12 +93,21 @@ export function hasEnded(record: ItemRecord): boolean {
   return record.number !== WHOLE_REPOSITORY && (record.closed === true || goneAtMs(record) !== undefined);
 }
 
+/** An authorised command asked for this job, and no finished run has seen it. */
+export function isRequested(record: ItemRecord | undefined, job: JobKind): boolean {
+  return record?.requests?.[job] !== record?.jobs[job]?.finished?.request;
+}
+
+/** A parked job that someone has asked to run again no longer waits for a person. */
+export function isParked(record: ItemRecord, job: JobKind): boolean {
+  return record.jobs[job]?.state === NEEDS_HUMAN && !isRequested(record, job);
+}
+
 /** Attention derived from the job's state, for failures, which have no plan, and for records of 0.1.0. */
 function impliedBy(record: ItemRecord, kind: JobKind, job: JobRecord): Attention[] {
   const { attention, state, summary: reason = '', finished } = job;
   const sinceMs = finished?.atMs ?? record.updatedAtMs;
-  const isRetried = record.requests?.[kind] !== finished?.request;
-  if (state === NEEDS_HUMAN && !isRetried) return [{ kind: 'stuck', reason, sinceMs }];
+  if (isParked(record, kind)) return [{ kind: 'stuck', reason, sinceMs }];
   return state === REFERRED && !attention ? [{ kind: 'unanswered', reason, sinceMs }] : [];
 }
 

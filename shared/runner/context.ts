@@ -8,14 +8,13 @@ import { reversalsIn, recordReversals } from '../feedback.ts';
 import { LISTING_LAG_MS } from '../core/limits.ts';
 import { getOrInsert } from '../core/lists.ts';
 import { unlistedComments, type Conversation } from '../core/subject.ts';
-import type { ItemRecord, JobRecord } from '../core/item-record.ts';
+import { isRequested, type ItemRecord, type JobRecord } from '../core/item-record.ts';
 import type { Log } from '../core/ports.ts';
 import type { JobTask } from '../core/task.ts';
 import { describeIssues } from '../core/validate.ts';
 import { repositoryClient, type Repository, type RepositoryClient } from '../github/repository.ts';
 import { itemReader } from '../github/conversation.ts';
 import type { TaskContext, ReadContext, Tools, AsOf, Job } from '../job.ts';
-import { isRequested } from './rules.ts';
 import type { Services } from './services.ts';
 
 export interface RunOptions {

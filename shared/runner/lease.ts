@@ -4,7 +4,6 @@ import { decode, encode, updateDocument } from '../core/documents.ts';
 import { DeferredError } from '../core/errors.ts';
 import { itemId, ITEMS, type Attempt, type ItemRecord, type JobRecord } from '../core/item-record.ts';
 import { GITHUB_REQUEST_SECONDS, LEASE_SECONDS } from '../core/limits.ts';
-import type { ItemFlags } from '../core/plan.ts';
 import type { Store } from '../core/ports.ts';
 import { THIS_PROCESS } from '../core/process-name.ts';
 import { type JobKind, type JobTask, type ItemAddress, addressOf } from '../core/task.ts';
@@ -72,11 +71,18 @@ export function updateJobRecord(services: StoreAndClock, task: JobTask, change: 
   );
 }
 
-/** For a flag that has to be in place before the item's first run. */
-export function setFlags(services: StoreAndClock, task: JobTask, flags: ItemFlags): Promise<void> {
-  return updateRecord(services, task, (record, nowMs) => {
-    if (isLeased(record, nowMs)) throw new DeferredError('busy', 'Another worker holds the item.');
-    return { ...record, ...flags };
+/** For a command that changes what the next run does. Throws a `DeferredError` while a job holds the item. */
+export function updateIdleRecord(
+  services: StoreAndClock,
+  item: ItemAddress,
+  change: Parameters<typeof updateRecord>[2],
+) {
+  return updateRecord(services, item, (record, nowMs) => {
+    if (!isLeased(record, nowMs)) return change(record, nowMs);
+    throw new DeferredError(
+      'busy',
+      `A job is working on ${item.repository}#${item.number}. Try again shortly.`,
+    );
   });
 }
 

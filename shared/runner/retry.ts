@@ -1,11 +1,9 @@
-import { DeferredError } from '../core/errors.ts';
 import { type ItemRecord, jobsOf } from '../core/item-record.ts';
 import { NEEDS_HUMAN } from '../core/plan.ts';
 import type { Store } from '../core/ports.ts';
 import { type JobTask, newTask } from '../core/task.ts';
 import { systemClock } from '../core/time.ts';
-import { updateRecord, withJob } from './lease.ts';
-import { isLeased } from './rules.ts';
+import { updateIdleRecord, withJob } from './lease.ts';
 
 /**
  * Marks the jobs that have given up on the item as due, and gives the tasks that start them. As after a command,
@@ -15,12 +13,7 @@ export async function requestRetry(store: Store, item: ItemRecord): Promise<JobT
   const stuckIn = (record: ItemRecord) =>
     jobsOf(record).flatMap(([job, { state }]) => (state === NEEDS_HUMAN ? job : []));
   if (stuckIn(item).length === 0) return [];
-  await updateRecord({ store, clock: systemClock }, item, (record, nowMs) => {
-    if (isLeased(record, nowMs))
-      throw new DeferredError(
-        'busy',
-        `A job is working on ${item.repository}#${item.number}. Try again shortly.`,
-      );
+  await updateIdleRecord({ store, clock: systemClock }, item, (record, nowMs) => {
     for (const kind of stuckIn(record)) {
       record = withJob(record, kind, (job) => ({
         ...job,

@@ -9,11 +9,6 @@ export function isLeased(record: ItemRecord | undefined, nowMs: number): boolean
   return endOfWait(record?.lease?.expiresAtMs, nowMs) > nowMs;
 }
 
-/** An authorised command asked for this job, and no finished run has seen it. */
-export function isRequested(record: ItemRecord | undefined, job: JobKind): boolean {
-  return record?.requests?.[job] !== record?.jobs[job]?.finished?.request;
-}
-
 export interface ClaimRequest {
   job: JobKind;
   fingerprint: string;

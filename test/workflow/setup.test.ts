@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { initWorkflow } from '../../cli/workflow/init.ts';
 import { neededTriggers, WORKFLOW_PATH } from '../../infra/workflow/template.ts';
 import type { Check } from '../../shared/core/check.ts';
-import { isSkip, type JobTable } from '../../shared/job.ts';
+import type { JobTable } from '../../shared/job.ts';
 import { JOBS } from '../../shared/jobs/table.ts';
 import { routeOf } from '../../shared/runner/route.ts';
 import { overLoopback } from '../github/support.ts';

@@ -12,16 +12,17 @@ declare module '../../core/plan.ts' {
   }
 }
 
-const ResultSchema = v.object({
+export const ResultSchema = v.object({
   triage_metadata: v.object({
     reasoning: v.string(),
     effort_estimate: v.string(),
     effort_reasoning: v.string(),
   }),
-  exploration: v.optional(v.object({ exploration_notes: v.string() })),
+  exploration: v.optional(v.object({ exploration_notes: v.string(), decision: v.optional(v.string()) })),
   answer: v.nullish(v.object({ text: v.string() })),
-  engine: v.string(),
+  engine: v.picklist(['model', 'evidence']),
   evidence: v.object({
+    /** Null when the chain ended before any code was read. */
     commit: v.nullable(v.string()),
     files: v.array(v.object({ path: v.string(), reasons: v.array(v.string()) })),
   }),

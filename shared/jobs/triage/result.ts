@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import type { Answer } from '../../answering/answer.ts';
 import type { Citation } from '../../code/citations.ts';
 import type { DuplicatesResult } from '../../similar/find.ts';
+import { ResultSchema } from './definition.ts';
 
 export const QUALITIES = ['SPAM', 'EMPTY', 'NEEDS_INFO', 'FEATURE', 'QUESTION', 'OK'] as const;
 export type Quality = (typeof QUALITIES)[number];
@@ -114,6 +115,7 @@ export type Handoff = v.InferOutput<typeof HandoffSchema>;
 
 /** What every release has stored, and so what a command can show of an earlier triage. */
 export const StoredTriageSchema = v.object({
+  ...ResultSchema.entries,
   triage_metadata: v.object({
     quality: v.picklist(QUALITIES),
     reasoning: v.string(),
@@ -122,20 +124,13 @@ export const StoredTriageSchema = v.object({
     effort_reasoning: v.string(),
   }),
   workable_spec: v.union([WorkableSpecSchema, v.record(v.string(), v.never())]),
-  engine: v.picklist(['model', 'evidence']),
-  evidence: v.object({
-    /** Null when the chain ended before any code was read. */
-    commit: v.nullable(v.string()),
-    files: v.array(v.object({ path: v.string(), score: v.number(), reasons: v.array(v.string()) })),
-  }),
-  exploration: v.optional(v.object({ exploration_notes: v.string(), decision: v.optional(v.string()) })),
   handoff: v.optional(HandoffSchema),
-  answer: v.optional(v.unknown()),
 });
 export type StoredTriage = v.InferOutput<typeof StoredTriageSchema>;
 
 /** The published result, and what it rests on. */
 export interface TriageResult extends StoredTriage {
+  evidence: { commit: string | null; files: { path: string; score: number; reasons: string[] }[] };
   exploration?: Exploration;
   /** To a QUESTION. Null if we looked and found none. */
   answer?: Answer | null;
