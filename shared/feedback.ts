@@ -15,11 +15,6 @@ export interface Reversal {
   madeAtMs: number;
 }
 
-export function thumbsDownOnReview(reviewId: number): Reversal {
-  const reverses = (change: Change) => change.type === 'review-posted' && change.reviewId === reviewId;
-  return { reason: 'a finding got a thumbs-down', reverses, madeAtMs: Infinity };
-}
-
 /** People often remove the label first and act just afterwards, so an action this much later still counts. */
 const LATE_ACTION_MS = 5 * MINUTE_MS;
 

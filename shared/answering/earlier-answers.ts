@@ -1,7 +1,7 @@
 /** What maintainers answered on the issues nearest to a question. */
 import { shortenReport } from '../code/shorten-report.ts';
 import { GoneError, ifError } from '../core/errors.ts';
-import { commentsIn, isMaintainer, isPerson, hasSecurityLabel } from '../core/subject.ts';
+import { commentsIn, isMaintainersReply, hasSecurityLabel } from '../core/subject.ts';
 import { readConversation } from '../github/conversation.ts';
 import type { Repository } from '../github/repository.ts';
 
@@ -25,8 +25,8 @@ export async function readEarlierAnswers(
     const conversation = await readConversation(github, number).catch(ifError(GoneError, undefined));
     if (!conversation || hasSecurityLabel(conversation.item.labels)) return [];
     const text = commentsIn(conversation)
-      .filter(({ actor, atMs }) => isPerson(actor) && isMaintainer(actor) && atMs < asOfMs)
-      .flatMap(({ body = '' }) => (body.trimStart().startsWith('/') ? [] : body))
+      .filter((comment) => isMaintainersReply(comment) && comment.atMs < asOfMs)
+      .map(({ body }) => body)
       .join('\n\n');
     return text
       ? [{ number, title: conversation.item.title, text: shortenReport(text, ANSWER_CHARACTERS) }]

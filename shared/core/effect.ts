@@ -70,6 +70,11 @@ export function followUp(
   return { type: 'enqueue', job, number, cause, delaySeconds };
 }
 
+/** The part of a plan that runs a job afterwards although nothing has changed, because this comment asked for it. */
+export function forcedRun(job: JobKind, number: number, cause: string, commentId: number) {
+  return { effects: [followUp(job, number, cause)], flags: { requests: { [job]: commentId } } };
+}
+
 /** An effect on the task's own item. */
 export type GitHubEffect = Exclude<Effect, { type: 'dispatch' | 'enqueue' | 'issue' | 'remember' }>;
 

@@ -82,6 +82,11 @@ export function isMaintainer(actor: Pick<Actor, 'association'> | undefined): boo
   return ['OWNER', 'MEMBER', 'COLLABORATOR'].includes(actor?.association ?? '');
 }
 
+/** A comment in which a maintainer says something, and does not give a bot a command. */
+export function isMaintainersReply({ actor, body = '' }: ItemEvent): boolean {
+  return isPerson(actor) && isMaintainer(actor) && !body.trimStart().startsWith('/');
+}
+
 /** GitHub compares logins and label names without regard to case. */
 export function sameName(first: string | undefined, second: string | undefined): boolean {
   return first !== undefined && first.toLowerCase() === second?.toLowerCase();

@@ -1,9 +1,8 @@
 import type { Change, EffectOf } from '../core/effect.ts';
-import { ifRefused } from './errors.ts';
 import { findOurCheckRun } from './pulls.ts';
 import { type WriteTarget, write } from './write-target.ts';
 
-async function setCheckRun(target: WriteTarget, effect: EffectOf<'check-run'>): Promise<Change[]> {
+export async function ensureCheckRun(target: WriteTarget, effect: EffectOf<'check-run'>): Promise<Change[]> {
   const { github, conversation } = target;
   const { name, commit: ref, conclusion, title, summary } = effect;
   const { number } = conversation.item;
@@ -15,9 +14,4 @@ async function setCheckRun(target: WriteTarget, effect: EffectOf<'check-run'>): 
   else
     await write(target, 'POST /check-runs', { ...fields, name, head_sha: ref, external_id: String(number) });
   return [{ type: 'check-run-set', conclusion }];
-}
-
-/** Does nothing without `checks: write`, which an installation may lack and a personal token never has. */
-export function ensureCheckRun(target: WriteTarget, effect: EffectOf<'check-run'>): Promise<Change[]> {
-  return setCheckRun(target, effect).catch(ifRefused([]));
 }

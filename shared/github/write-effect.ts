@@ -1,4 +1,5 @@
 import type { Change, GitHubEffect } from '../core/effect.ts';
+import { ifRefused } from './errors.ts';
 import { ensureCheckRun } from './write-check-run.ts';
 import { ensureComment, ensureCommentDeleted, ensureReaction } from './write-comment.ts';
 import { ensureAssigned, ensureLabels } from './write-labels.ts';
@@ -29,7 +30,8 @@ export function ensureEffect(target: WriteTarget, effect: GitHubEffect): Promise
     case 'thread-notes':
       return ensureThreadNotes(target, effect);
     case 'check-run':
-      return ensureCheckRun(target, effect);
+      // An installation may lack `checks: write`, and a personal token never has it.
+      return ensureCheckRun(target, effect).catch(ifRefused([]));
     case 'close':
       return ensureClosed(target, effect);
     case 'reopen':

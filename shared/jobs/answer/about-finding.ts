@@ -3,7 +3,7 @@ import type { Comment } from '../../answering/comments.ts';
 import { answerFinding, type FindingAnswer } from '../../answering/finding/answer-finding.ts';
 import { answerText, DO_NOT_KNOW } from '../../answering/messages.ts';
 import { withoutAttributes } from '../../code/base-attributes.ts';
-import type { Effect } from '../../core/effect.ts';
+import { forcedRun, type Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import { marker, withoutMarkers } from '../../core/marker.ts';
 import { sameName } from '../../core/subject.ts';
@@ -19,7 +19,7 @@ import {
   whatToCommit,
 } from '../../memory/keeping.ts';
 import { findingKey, latestLedger, WITHDRAWN_KEY, type Entry } from '../../review-ledger.ts';
-import { modelQuestion, QUIET, rerun, type Response, type Turn } from './turn.ts';
+import { modelQuestion, QUIET, type Response, type Turn } from './turn.ts';
 
 const BLOCK_STANDS =
   'This finding blocks the pull request, so it stands until a push fixes it, or a maintainer other than the author rejects it here or dismisses the review.';
@@ -32,7 +32,8 @@ function withdrawal(entry: Entry, turn: Turn, reply: string, more: Effect[] = []
     type: 'thread-notes',
     notes: { [findingKey(entry)]: `**Withdrawn.** ${marker(WITHDRAWN_KEY)}` },
   };
-  const review = turn.conversation.item.isOpen ? rerun('review', turn) : undefined;
+  const { isOpen, number } = turn.conversation.item;
+  const review = isOpen ? forcedRun('review', number, 'objection', turn.comment.id) : undefined;
   return {
     verdict: 'withdrawn',
     reply,

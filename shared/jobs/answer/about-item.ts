@@ -4,12 +4,13 @@ import type { Comment } from '../../answering/comments.ts';
 import { answerText, DO_NOT_KNOW } from '../../answering/messages.ts';
 import { withoutAttributes } from '../../code/base-attributes.ts';
 import type { FileDiff } from '../../code/diff.ts';
+import { forcedRun, type Effect } from '../../core/effect.ts';
 import { withoutMarkers } from '../../core/marker.ts';
 import { NEEDS_HUMAN } from '../../core/plan.ts';
 import { listPullFiles, readPullRequest } from '../../github/pulls.ts';
 import { SUMMARY_KEY } from '../../review-ledger.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
-import { modelQuestion, QUIET, rerun, type Response, type Turn } from './turn.ts';
+import { modelQuestion, QUIET, type Response, type Turn } from './turn.ts';
 
 const SIGNS = { added: '+', removed: '-', context: ' ' };
 const LOOKING_AGAIN =
@@ -36,9 +37,9 @@ function afterObjection(turn: Turn, earlier: Comment | undefined): Response | un
   if (!earlier) return undefined;
   if (item.isPullRequest) return { verdict: 'referred', reply: ON_ITS_THREAD };
   if (!item.isOpen || !config.triage.enabled || record?.jobs.triage?.state === NEEDS_HUMAN) return undefined;
-  const { effects, flags } = rerun('triage', turn);
-  effects.push({ type: 'labels', add: [], remove: [config.labels.readyForCode] });
-  return { verdict: 'exploring', reply: LOOKING_AGAIN, effects, flags };
+  const { effects, flags } = forcedRun('triage', item.number, 'objection', turn.comment.id);
+  const notReady: Effect = { type: 'labels', add: [], remove: [config.labels.readyForCode] };
+  return { verdict: 'exploring', reply: LOOKING_AGAIN, effects: [...effects, notReady], flags };
 }
 
 export async function respondAboutItem(turn: Turn): Promise<Response> {

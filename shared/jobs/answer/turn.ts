@@ -1,13 +1,12 @@
 /** One question being answered: what the model is shown of it, and what comes of it. */
 import type { Question as ModelQuestion } from '../../answering/answer.ts';
 import { saidBefore, type Comment } from '../../answering/comments.ts';
-import { followUp, type Effect } from '../../core/effect.ts';
+import { type Effect } from '../../core/effect.ts';
 import { withoutMarkers } from '../../core/marker.ts';
 import type { RejectedFinding } from '../../core/memory.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import type { Model } from '../../core/ports.ts';
 import { isMaintainer, sameName, type Conversation } from '../../core/subject.ts';
-import type { JobKind } from '../../core/task.ts';
 import type { Role } from '../../github/reads.ts';
 import type { JobTools } from '../../job.ts';
 import { withRules } from '../../memory/rules.ts';
@@ -51,16 +50,5 @@ export function modelQuestion(
     thread,
     diff: comment.hunk,
     guidance: withRules(triage.guidance.answer, rules, files),
-  };
-}
-
-/** Runs a job again, as a command would. */
-export function rerun(
-  job: JobKind,
-  { comment, conversation }: Turn,
-): Required<Pick<Response, 'effects' | 'flags'>> {
-  return {
-    effects: [followUp(job, conversation.item.number, 'objection')],
-    flags: { requests: { [job]: comment.id } },
   };
 }

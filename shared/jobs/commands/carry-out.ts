@@ -2,7 +2,7 @@
 import { admitListed, IGNORE_KEYS } from '../../admit.ts';
 import { refusalTo, replyTo, type Comment } from '../../answering/comments.ts';
 import type { Config } from '../../config/schema.ts';
-import { followUp, type Effect } from '../../core/effect.ts';
+import { followUp, forcedRun, type Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
 import type { ItemFlags } from '../../core/plan.ts';
 import type { JobKind } from '../../core/task.ts';
@@ -63,11 +63,7 @@ function requestJob(job: JobKind, request: Request, situation: Situation): Comma
     whyNot(job, true, situation) ||
     (!item.isOpen && `\`${job}\` works on open items only.`);
   if (refusal) return cannot(request, refusal);
-  return {
-    outcome: 'done',
-    flags: { requests: { [job]: request.comment.id } },
-    effects: [followUp(job, item.number, 'command')],
-  };
+  return { outcome: 'done', ...forcedRun(job, item.number, 'command', request.comment.id) };
 }
 
 /** Only the labels that we put on come off. */

@@ -7,14 +7,7 @@ import { mapConcurrently } from '../../core/concurrency.ts';
 import { decode } from '../../core/documents.ts';
 import { followUp } from '../../core/effect.ts';
 import { GoneError, ifError } from '../../core/errors.ts';
-import {
-  isAction,
-  recordReversals,
-  reversalsByUndo,
-  reversalsIn,
-  thumbsDownOnReview,
-  type Reversal,
-} from '../../feedback.ts';
+import { isAction, recordReversals, reversalsByUndo, reversalsIn, type Reversal } from '../../feedback.ts';
 import { RUN_LOG_DAYS } from '../../core/limits.ts';
 import { groupBy } from '../../core/lists.ts';
 import { RUNS, type RunRecord } from '../../core/run-record.ts';
@@ -68,7 +61,11 @@ async function thumbsDownOnFindings(github: RepositoryClient, number: number): P
   const comments = await readReviewComments(github, number);
   return comments
     .filter(({ thumbsDown }) => thumbsDown > 0)
-    .map(({ reviewId }) => thumbsDownOnReview(reviewId));
+    .map(({ reviewId }) => ({
+      reason: 'a finding got a thumbs-down',
+      reverses: (change) => change.type === 'review-posted' && change.reviewId === reviewId,
+      madeAtMs: Infinity,
+    }));
 }
 
 async function readReversals(

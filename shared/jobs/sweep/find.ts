@@ -4,7 +4,7 @@ import { wasToldToIgnore } from '../../admit.ts';
 import { decode } from '../../core/documents.ts';
 import { DUE_TAG, ITEMS, type ItemRecord, readRecordsOf } from '../../core/item-record.ts';
 import type { Store } from '../../core/ports.ts';
-import { commentsIn, isMaintainer, isPerson, hasSecurityLabel, type Item } from '../../core/subject.ts';
+import { commentsIn, isMaintainersReply, hasSecurityLabel, type Item } from '../../core/subject.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { listChangedItems, listRecentComments } from '../../github/lists.ts';
 import type { Repository } from '../../github/repository.ts';
@@ -76,9 +76,7 @@ async function leftAlone({ github, backlog }: Finder, items: Item[]): Promise<Se
   const numbers = new Set<number>();
   for (const item of commented) {
     const conversation = { item, events: timelines.get(item.number) ?? [] };
-    const isAnswered = commentsIn(conversation).some(
-      ({ actor, body = '' }) => isPerson(actor) && isMaintainer(actor) && !body.trimStart().startsWith('/'),
-    );
+    const isAnswered = commentsIn(conversation).some(isMaintainersReply);
     // A confidential issue may hold an analysis that triage has to withdraw.
     const isTakenUp = backlog && isAnswered && !item.isPullRequest && !hasSecurityLabel(item.labels);
     if (isTakenUp || (await wasToldToIgnore(github, conversation))) numbers.add(item.number);

@@ -8,6 +8,7 @@ import { parseNoticeKey } from '../../countdown.ts';
 import {
   commentsIn,
   isMaintainer,
+  isMaintainersReply,
   isPerson,
   sameName,
   reporterComments,
@@ -112,9 +113,7 @@ export function exchangeOf(conversation: Conversation, objection?: ItemEvent): M
       isQuestionKey(key) || isClosingNoticeKey(key) || (objection && key === ANALYSIS_KEY);
     if (event.markers.some(isShown)) return [{ from: 'bot', text: withoutMarkers(text) }];
     if (isByReporter(conversation, event)) return [{ from: 'reporter', text }];
-    if (event === objection) return [{ from: 'maintainer', text }];
-    const isFromMaintainer = isPerson(event.actor) && isMaintainer(event.actor);
-    return isFromMaintainer && !text.trimStart().startsWith('/') ? [{ from: 'maintainer', text }] : [];
+    return event === objection || isMaintainersReply(event) ? [{ from: 'maintainer', text }] : [];
   });
 }
 
