@@ -101,6 +101,13 @@ describe('the issue', () => {
     expect(body()).toContain('nothing to list');
   });
 
+  test('leaves out an untriaged issue whose title declares a vulnerability', async () => {
+    const { app, github, body } = await keeping();
+    github.openIssue({ title: '[Security] The admin page' });
+    await runAfterDays(app, 1);
+    expect(body()).toContain('nothing to list');
+  });
+
   test('is opened once when the answer is lost, and when the store is', async () => {
     const { app, github, inboxes } = await keeping();
     github.openIssue({ title: 'It fails' });

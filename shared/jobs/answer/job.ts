@@ -17,7 +17,7 @@ import { hasName, sameName, type Conversation } from '../../core/subject.ts';
 import { canTriage, type Role } from '../../github/reads.ts';
 import type { Job, JobTools } from '../../job.ts';
 import { withMemory } from '../../memory/rules.ts';
-import { declaresVulnerability, mentionsVulnerability } from '../../text/vulnerability.ts';
+import { suggestsVulnerability } from '../../confidential.ts';
 import { answeredIn, answerKey, earlierRounds, MAX_ROUNDS, questionsIn, type Question } from './questions.ts';
 import { QUIET, type Response } from './turn.ts';
 
@@ -70,8 +70,9 @@ async function askModel(
 /** Triage may not have marked the issue as confidential, and the question itself may be the report. */
 function mayReportVulnerability(comment: Comment, { conversation: { item }, comments }: Subject): boolean {
   const said = comments.filter((one) => one === comment || sameName(one.actor.login, item.author.login));
-  const texts = [item.title, item.body, ...said.map(({ body }) => body)];
-  return !item.isPullRequest && (mentionsVulnerability(texts) || declaresVulnerability(item.title, texts));
+  return (
+    !item.isPullRequest && suggestsVulnerability(item.title, [item.body, ...said.map(({ body }) => body)])
+  );
 }
 
 async function respond(question: Question, role: Role, subject: Subject, tools: JobTools): Promise<Response> {

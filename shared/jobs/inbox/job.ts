@@ -8,7 +8,7 @@ import { codeSpan } from '../../github/safe-markdown.ts';
 import { readRepositoryInbox, type Inbox, type InboxItem } from '../../inbox/inbox.ts';
 import { sectionsOf } from '../../inbox/wording.ts';
 import type { Job } from '../../job.ts';
-import { mentionsVulnerability } from '../../text/vulnerability.ts';
+import { suggestsVulnerability } from '../../confidential.ts';
 
 const LINES_A_KIND = 20;
 const INTRODUCTION =
@@ -32,7 +32,7 @@ function lineOf({ number, title, kind, reason, sinceMs }: InboxItem, repositoryU
 /** Not even counted. The title is checked too, for a report that triage has yet to read. */
 function isPublic({ kind, title, reason }: InboxItem): boolean {
   if (reason === UNEXPLAINED_HANDOVER) return false;
-  return kind !== 'vulnerability' && kind !== 'blocked' && !mentionsVulnerability([title]);
+  return kind !== 'vulnerability' && kind !== 'blocked' && !suggestsVulnerability(title);
 }
 
 function bodyOf({ items, repositories }: Inbox, repositoryUrl: string): string {

@@ -83,12 +83,14 @@ export const stale: JobDefinition<StaleResult> = {
 
 const ScanResultSchema = v.object({
   waitingCount: v.number(),
+  /** Those that have waited longest. */
   waiting: v.array(
     v.object({ number: v.number(), title: v.string(), reason: v.string(), sinceMs: v.optional(v.number()) }),
   ),
 });
+export type Waiting = v.InferOutput<typeof ScanResultSchema>;
 
-export const staleScan: JobDefinition<v.InferOutput<typeof ScanResultSchema>> = {
+export const staleScan: JobDefinition<Waiting> = {
   ...REPOSITORY_JOB,
   schedule: 'stale',
   load: async () => (await import('./scan-job.ts')).staleScanJob,

@@ -17,7 +17,6 @@ export interface Finding extends Pick<
 > {
   number: number;
   title: string;
-  url: string;
   attention?: Attention;
   /** The item's job has failed or has tried this very step already, so it must not keep others waiting. */
   isStuck?: boolean;
@@ -47,8 +46,8 @@ export function findingOf(conversation: Conversation, rules: Rules, known: Circu
     toRead &&
     (async (model: Model) =>
       findingOf(conversation, rules, { record, reading: await readExchange(model, toRead) }));
-  const { number, title, url } = item;
-  return { number, title, url, ...assessed, isStuck: wasTried || job?.state === NEEDS_HUMAN, read };
+  const { number, title } = item;
+  return { number, title, ...assessed, isStuck: wasTried || job?.state === NEEDS_HUMAN, read };
 }
 
 /** `read` may turn into a warning, so it counts against the cap. */

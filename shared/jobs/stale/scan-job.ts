@@ -11,25 +11,23 @@ import { readLabelNames } from '../../github/reads.ts';
 import type { Job } from '../../job.ts';
 import type { Scanned } from '../../inbox/scanned.ts';
 import { cleanText } from '../../text/visible.ts';
+import type { Waiting } from './definition.ts';
 import { stepOf, withinCap, type Finding } from './finding.ts';
 import { checkExemptLabels } from './label-check.ts';
 import { confirm, listing, readUnconfirmed, rechecksOf, type Unconfirmed } from './listing.ts';
 import { surveyPage } from './survey.ts';
 
-export interface ScanResult extends Scanned {
-  day: string;
+interface ScanResult extends Scanned, Waiting {
   open: number;
   /** Warnings and closes that are due and were left to later runs. */
   remaining: number;
-  waitingCount: number;
-  /** Those that have waited longest. */
-  waiting: (Pick<Finding, 'number' | 'title' | 'url' | 'reason'> & { sinceMs?: number })[];
 }
 
 type Step = Pick<Finding, 'number' | 'isStuck'> & { action: ReturnType<typeof stepOf> };
 
 /** Every list in it is capped, so its size does not grow with the repository. */
-interface Walk extends Pick<ScanResult, 'day' | 'open' | 'waitingCount' | 'waiting'>, Scanned {
+interface Walk extends Omit<ScanResult, 'remaining'> {
+  day: string;
   unconfirmed?: Unconfirmed;
   next?: string;
   due: number;
@@ -62,8 +60,8 @@ function newWalk(day: string, nowMs: number, unconfirmed: Unconfirmed): Walk {
 
 function extend(walk: Walk, findings: Finding[], cap: number): Walk {
   const steps = findings.map((one) => ({ number: one.number, action: stepOf(one), isStuck: one.isStuck }));
-  const waiting = findings.flatMap(({ number, title, url, waiting: turn }) =>
-    turn ? { number, title: cleanText(title), url, reason: turn.reason, sinceMs: turn.sinceMs } : [],
+  const waiting = findings.flatMap(({ number, title, waiting: turn }) =>
+    turn ? { number, title: cleanText(title), reason: turn.reason, sinceMs: turn.sinceMs } : [],
   );
   return {
     ...walk,
@@ -98,7 +96,7 @@ function handOut(walk: Walk, config: Config, hasIssue: boolean): Plan<ScanResult
   return {
     summary: `${open} open: ${count('warn')} to warn, ${count('close')} to close,${toRead} ${unmarks.length} to unmark, ${waitingCount} waiting on maintainers.${left}`,
     state: 'SCANNED',
-    result: { day, open, remaining, waitingCount, waiting, inbox },
+    result: { open, remaining, waitingCount, waiting, inbox },
     effects,
     memory: { lastDay: day },
   };
