@@ -22,26 +22,24 @@ export interface LocalOptions {
   log?: Log;
 }
 
-async function openServicesIn(
-  directory: string,
+/** The pipeline on this machine, over any store. Its caches go in `directory`. */
+export function localServices(
   terminal: Terminal,
+  directory: string,
+  parts: Pick<Services, 'store' | 'queue'>,
   { prefer = 'token', log = silentLog }: LocalOptions = {},
-): Promise<LocalServices> {
+): Services {
+  const notify = log === silentLog ? notifierFor(terminal) : undefined;
+  const cacheDirectory = join(directory, 'cache');
+  return createServices({ ...parts, env: terminal.env, jobs: JOBS, log, cacheDirectory, prefer, notify });
+}
+
+async function openServicesIn(directory: string, terminal: Terminal, options?: LocalOptions) {
   leaveWasmUnoptimised();
   const parts = await openLocalData(terminal, directory);
   try {
-    return {
-      ...createServices({
-        ...parts,
-        env: withStoredApp(terminal),
-        jobs: JOBS,
-        log,
-        cacheDirectory: join(directory, 'cache'),
-        prefer,
-        notify: log === silentLog ? notifierFor(terminal) : undefined,
-      }),
-      ...parts,
-    };
+    const withApp = { ...terminal, env: withStoredApp(terminal) };
+    return { ...localServices(withApp, directory, parts, options), ...parts };
   } catch (error) {
     await parts.store.close();
     throw error;

@@ -2,22 +2,21 @@ import { resolve } from 'node:path';
 import type { Config } from '../../shared/config/schema.ts';
 import { mapConcurrently } from '../../shared/core/concurrency.ts';
 import { DeferredError, messageOf, cannot } from '../../shared/core/errors.ts';
-import { silentLog, type Store } from '../../shared/core/ports.ts';
+import type { Store } from '../../shared/core/ports.ts';
 import type { Item } from '../../shared/core/subject.ts';
-import { JOBS } from '../../shared/jobs/table.ts';
 import { reasonOf } from '../../shared/runner/attempt.ts';
 import { readConfig } from '../../shared/github/config.ts';
-import { createServices, type Services } from '../../shared/runner/services.ts';
 import { openDatabase } from '../../shared/store/database.ts';
 import { sqliteStore } from '../../shared/store/sqlite.ts';
 import { connect } from '../../shared/runner/connect.ts';
-import { cacheDirectory } from '../data-directory.ts';
+import { dataDirectory } from '../data-directory.ts';
 import { describeCost } from '../estimate.ts';
 import { MODEL_CONCURRENCY } from '../eval/harness.ts';
 import { metered } from '../eval/meters.ts';
 import { EXIT } from '../failure.ts';
+import { localServices } from '../local.ts';
 import { localCheckouts } from '../local-checkout.ts';
-import { print, printJson, progressBar, notifierFor } from '../output.ts';
+import { print, printJson, progressBar } from '../output.ts';
 import { readNamedConfig } from '../config/file.ts';
 import type { Terminal, Flags } from '../terminal.ts';
 import { REPLAYED_JOBS, type ReplayedCase, type ReplayedJob } from '../../shared/replay/case.ts';
@@ -69,24 +68,14 @@ async function replayAll(
   return { failed: failed.sort((first, second) => first.number - second.number), stop };
 }
 
-async function openServices(terminal: Terminal, store: Store, options: ReplayOptions): Promise<Services> {
-  const services = createServices({
-    store,
-    queue: { enqueue: async () => {} },
-    env: terminal.env,
-    jobs: JOBS,
-    log: silentLog,
-    notify: notifierFor(terminal),
-    cacheDirectory: cacheDirectory(terminal),
-    prefer: 'token',
-  });
-  return { ...services, ...(await localCheckouts(terminal, options)) };
-}
-
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
   const { jobs = REPLAYED_JOBS, maxDollars } = options;
   const given = await readNamedConfig(terminal, options);
-  const services = await openServices(terminal, store, options);
+  const local = localServices(terminal, dataDirectory(terminal), {
+    store,
+    queue: { enqueue: async () => {} },
+  });
+  const services = { ...local, ...(await localCheckouts(terminal, options)) };
   const connected = await connect(services, name);
   const { github } = connected;
   const config: Config = { ...(given ?? (await readConfig(services, github))), mode: 'live' };

@@ -1,12 +1,10 @@
 /** Builds a repository's indexes a batch at a time, and keeps them current, so that an event has little to read. */
 import * as v from 'valibot';
 import { followUp } from '../../core/effect.ts';
-import type { Plan } from '../../core/plan.ts';
 import { WHOLE_REPOSITORY } from '../../core/task.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
 import type { Quota } from '../../github/repository.ts';
 import type { Job, JobTools } from '../../job.ts';
-import type { ItemKind } from '../../similar/entry.ts';
 import { withIndex, type ItemIndex } from '../../similar/index/item-index.ts';
 import { hasCurrentChange, readChanges, topUp, walkOn } from '../../similar/index/sync.ts';
 import { refreshTeam } from '../../similar/team.ts';
@@ -18,8 +16,6 @@ const PAUSE_MS = 20 * SECOND_MS;
 /** The backlog never touches this share of the hourly allowance, which belongs to events. */
 const RESERVED_SHARE = 0.5;
 const CLOCK_SKEW_MS = 5 * SECOND_MS;
-
-export type IndexResult = Partial<Record<ItemKind, { items: number; isComplete: boolean }>>;
 
 const MemorySchema = v.object({
   /** Counts finished runs, so that each has a fingerprint of its own. */
@@ -56,7 +52,7 @@ async function indexBatch(index: ItemIndex, { github, nowMs }: JobTools) {
   return { items: index.entries.size, isComplete, resumeAtMs: Math.max(nowMs + PAUSE_MS, resetAtMs) };
 }
 
-export const indexJob: Job<{ batch: number }, IndexResult, Memory> = {
+export const indexJob: Job<{ batch: number }, undefined, Memory> = {
   memorySchema: MemorySchema,
 
   async read({ config, previous, nowMs }) {
@@ -71,22 +67,22 @@ export const indexJob: Job<{ batch: number }, IndexResult, Memory> = {
 
   async decide({ batch }, tools) {
     const { pullRequests, issues } = tools.config.duplicates;
-    const result: IndexResult = {};
+    const indexed = { pulls: 0, issues: 0 };
     const resumeTimes: number[] = [];
     for (const kind of [pullRequests && ('pulls' as const), issues && ('issues' as const)]) {
       if (!kind) continue;
-      const { resumeAtMs, ...state } = await withIndex(kind, tools, (index) => indexBatch(index, tools));
-      result[kind] = state;
-      if (!state.isComplete) resumeTimes.push(resumeAtMs);
+      const { items, isComplete, resumeAtMs } = await withIndex(kind, tools, (index) =>
+        indexBatch(index, tools),
+      );
+      indexed[kind] = items;
+      if (!isComplete) resumeTimes.push(resumeAtMs);
     }
-    const counts = `${result.pulls?.items ?? 0} pull requests and ${result.issues?.items ?? 0} issues are indexed`;
-    const plan: Plan<IndexResult, Memory> = { summary: `${counts}.`, result, effects: [], memory: { batch } };
-    if (resumeTimes.length === 0) return plan;
+    const counts = `${indexed.pulls} pull requests and ${indexed.issues} issues are indexed`;
+    if (resumeTimes.length === 0) return { summary: `${counts}.`, effects: [], memory: { batch } };
 
     const resumeAtMs = Math.max(...resumeTimes);
     const delaySeconds = Math.ceil((resumeAtMs - tools.nowMs) / SECOND_MS);
     return {
-      ...plan,
       summary: `${counts}, and more remain.`,
       effects: [followUp('index', WHOLE_REPOSITORY, 'backlog', delaySeconds)],
       memory: { batch, resumeAtMs },

@@ -155,7 +155,7 @@ const fillPulls = (app: App, count: number) =>
 async function runIndex(app: App, settling?: { withinMs: number }) {
   await app.queue.enqueue(app.task('index', 0, 'sweep'));
   await app.settle(settling);
-  return (await app.record(0))?.jobs.index?.result;
+  return (await app.record(0))?.jobs.index?.summary;
 }
 
 test('the index job works through a backlog, after which an event takes 6 GitHub reads and under 30 store reads', async () => {
@@ -165,10 +165,7 @@ test('the index job works through a backlog, after which an event takes 6 GitHub
   });
   fillPulls(app, 120);
   fillIssues(app, 150);
-  expect(await runIndex(app)).toEqual({
-    pulls: { items: 120, isComplete: true },
-    issues: { items: 150, isComplete: true },
-  });
+  expect(await runIndex(app)).toBe('120 pull requests and 150 issues are indexed.');
   expect(app.github.requestsTo('pulls/list-files')).toHaveLength(120);
 
   for (const item of [
@@ -212,7 +209,7 @@ test('the backlog leaves half of the hourly allowance alone, however many sweeps
   expect(app.github.requestsTo('pulls/list-files')).toHaveLength(10);
 
   await app.settle();
-  expect((await app.record(0))?.jobs.index?.result).toMatchObject({ pulls: { items: 30, isComplete: true } });
+  expect((await app.record(0))?.jobs.index?.summary).toMatch(/^30 pull requests .* indexed\.$/);
 });
 
 test('what was read before a rate limit is not read again', async () => {
@@ -223,7 +220,7 @@ test('what was read before a rate limit is not read again', async () => {
     app.github.secondaryRateLimit('pulls/list-files');
     app.github.onRequest = undefined;
   };
-  expect(await runIndex(app)).toMatchObject({ pulls: { isComplete: true } });
+  expect(await runIndex(app)).toMatch(/indexed\.$/);
   expect(app.github.requestsTo('pulls/list-files')).toHaveLength(21);
 });
 
