@@ -31,7 +31,8 @@ test('the sweep can make up for a lost event of every job that has events', () =
     ([, { events, missed }]) => Object.keys(events).length > 0 && Object.keys(missed).length === 0,
   );
 
-  expect(forgotten.map(([job]) => job)).toEqual([]);
+  // The sweep lists items, and no listing shows that a pull request is in a merge queue.
+  expect(forgotten.map(([job]) => job)).toEqual(['merge-queue']);
 });
 
 test('every verdict that the action gives as an output is that of a job', () => {
