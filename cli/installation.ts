@@ -62,11 +62,11 @@ export async function withInstallationServices<Value>(
   work: (services: Services) => Promise<Value>,
 ): Promise<Value> {
   const { withLocalServices } = await import('./local.ts');
-  return withLocalServices(terminal, (local) =>
+  const overChosenStore = (local: Services) =>
     options.project === undefined
       ? work(local)
-      : withInstallation(terminal, options, ({ store }) => work({ ...local, store })),
-  );
+      : withInstallation(terminal, options, ({ store }) => work({ ...local, store }));
+  return withLocalServices(terminal, overChosenStore, { readsOnce: !options.apply });
 }
 
 /** Opens the repository that a person named, with this machine's credentials. The GitHub client is loaded only now. */

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { silentLog, type Log } from '../shared/core/ports.ts';
+import { silentLog } from '../shared/core/ports.ts';
 import { leaveWasmUnoptimised } from '../shared/core/wasm.ts';
 import { JOBS } from '../shared/jobs/table.ts';
 import type { SqliteQueue } from '../shared/queue/sqlite.ts';
-import { createServices, type Services } from '../shared/runner/services.ts';
+import { createServices, type Services, type Wiring } from '../shared/runner/services.ts';
 import type { SqliteStore } from '../shared/store/sqlite.ts';
 import { claimDataRoot } from './claim-data.ts';
 import { dataFolders } from './data-directory.ts';
@@ -17,21 +17,19 @@ export interface LocalServices extends Services {
   queue: SqliteQueue;
 }
 
-export interface LocalOptions {
-  prefer?: 'app' | 'token';
-  log?: Log;
-}
+export type LocalOptions = Partial<Pick<Wiring, 'prefer' | 'log' | 'readsOnce'>>;
 
 /** The pipeline on this machine, over any store. Its caches go in `directory`. */
 export function localServices(
   terminal: Terminal,
   directory: string,
   parts: Pick<Services, 'store' | 'queue'>,
-  { prefer = 'token', log = silentLog }: LocalOptions = {},
+  { prefer = 'token', log = silentLog, readsOnce }: LocalOptions = {},
 ): Services {
   const notify = log === silentLog ? notifierFor(terminal) : undefined;
   const cacheDirectory = join(directory, 'cache');
-  return createServices({ ...parts, env: terminal.env, jobs: JOBS, log, cacheDirectory, prefer, notify });
+  const { env } = terminal;
+  return createServices({ ...parts, env, jobs: JOBS, log, cacheDirectory, prefer, readsOnce, notify });
 }
 
 async function openServicesIn(directory: string, terminal: Terminal, options?: LocalOptions) {

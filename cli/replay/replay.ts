@@ -71,10 +71,11 @@ async function replayAll(
 async function replayWith(terminal: Terminal, store: Store, name: string, options: ReplayOptions) {
   const { jobs = REPLAYED_JOBS, maxDollars } = options;
   const given = await readNamedConfig(terminal, options);
-  const local = localServices(terminal, dataDirectory(terminal), {
+  const parts = {
     store,
     queue: { enqueue: async () => {} },
-  });
+  };
+  const local = localServices(terminal, dataDirectory(terminal), parts, { readsOnce: true });
   const services = { ...local, ...(await localCheckouts(terminal, options)) };
   const connected = await connect(services, name);
   const { github } = connected;

@@ -22,6 +22,8 @@ export interface Connection {
   apiUrl: string;
   clock: Clock;
   fetch?: typeof fetch;
+  /** For a command that writes nothing and then ends: it has no need to see what changes while it runs. */
+  readsOnce?: boolean;
 }
 
 export interface Identity {
@@ -93,7 +95,7 @@ export function appAccess(
     ttlResolution: 0,
     perf: connection.clock,
   });
-  const revalidate = revalidation();
+  const revalidate = revalidation(connection.readsOnce);
   const signedAs = (installation: { installationId?: number }, signal?: AbortSignal) =>
     createApi(
       connection,
@@ -141,7 +143,7 @@ export function tokenAccess(
   connection: Connection,
   holder: { token?: string; botLogin?: string },
 ): GitHubAccess {
-  const revalidate = revalidation();
+  const revalidate = revalidation(connection.readsOnce);
   const api = (_installationId?: number, signal?: AbortSignal) =>
     createApi(connection, { auth: holder.token }, signal, revalidate);
   return {

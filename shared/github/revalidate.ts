@@ -1,6 +1,6 @@
 /**
- * Conditional requests. Every read still goes to GitHub, but names the version that we last saw. A 304 does not
- * count against the hourly limit, and a job reads much that has not changed.
+ * Conditional requests: a read names the version that we last saw. A 304 does not count against the hourly limit,
+ * and a job reads much that has not changed.
  */
 import { deserialize, serialize } from 'node:v8';
 import { LRUCache } from 'lru-cache';
@@ -18,8 +18,11 @@ function mayHaveNextPage({ data, headers }: Answer, url: string): boolean {
   return headers.link !== undefined || lists.some((list) => Array.isArray(list) && list.length >= pageSize);
 }
 
-/** Gives a function that makes a client's reads conditional. GitHub checks the caller's rights before any 304. */
-export function revalidation(): (api: GitHubApi) => void {
+/**
+ * Gives a function that makes a client's reads conditional. GitHub checks the caller's rights before any 304.
+ * With `readsOnce`, what was read is not asked for again.
+ */
+export function revalidation(readsOnce = false): (api: GitHubApi) => void {
   // Not kept as JSON: Octokit gives an id past 2^53 as a bigint.
   const cache = new LRUCache<string, { etag: string; body: Buffer }>({
     maxSize: MAX_CACHED_BYTES,
@@ -32,6 +35,8 @@ export function revalidation(): (api: GitHubApi) => void {
       const { url } = api.request.endpoint.parse(options);
       const key = `${options.mediaType?.format} ${url}`;
       const earlier = cache.get(key);
+      if (earlier && readsOnce)
+        return { url, status: 200, headers: { etag: earlier.etag }, data: deserialize(earlier.body) };
       if (earlier) options.headers['if-none-match'] = earlier.etag;
       try {
         const answer = await request(options);

@@ -3,7 +3,7 @@ import { EMPTY_CHECKOUT, NO_COMMIT } from '../code/empty-checkout.ts';
 import { readSettings, type Settings } from '../config/settings.ts';
 import type { Environment, Log, ModelSource, Queue, Store } from '../core/ports.ts';
 import { systemClock, type Clock } from '../core/time.ts';
-import { appAccess, tokenAccess, type GitHubAccess } from '../github/client.ts';
+import { appAccess, tokenAccess, type Connection, type GitHubAccess } from '../github/client.ts';
 import { readHeadCommit } from '../github/reads.ts';
 import type { Repository } from '../github/repository.ts';
 import type { JobTable } from '../job.ts';
@@ -43,6 +43,7 @@ export interface Wiring extends Pick<Services, 'store' | 'queue' | 'jobs' | 'log
   prefer: 'app' | 'token';
   clock?: Clock;
   fetch?: typeof fetch;
+  readsOnce?: Connection['readsOnce'];
   /** Tells a person at a terminal why a job is waiting. */
   notify?: (line: string) => void;
 }
@@ -53,11 +54,12 @@ export function createServices({
   prefer,
   clock = systemClock,
   fetch,
+  readsOnce,
   notify,
   ...parts
 }: Wiring): Services {
   const settings = readSettings(env);
-  const connection = { apiUrl: settings.apiUrl, clock, fetch };
+  const connection = { apiUrl: settings.apiUrl, clock, fetch, readsOnce };
   const useApp = prefer === 'app' || !settings.token;
   const github =
     settings.app && useApp ? appAccess(connection, settings.app) : tokenAccess(connection, settings);

@@ -52,3 +52,16 @@ test('a second --apply shows the stored result, unless it has a shape that no re
   database.close();
   expect(await triage()).toMatchObject({ skipped: 'Nothing has changed since the last run.' });
 });
+
+test('a dry run reads each thing once, and a run that writes looks again', async () => {
+  const github = await startGitHub();
+  async function repeatedReads(...flags: string[]): Promise<number> {
+    const before = github.requests.length;
+    const { exitCode } = await runCli(['triage', 'acme/widgets#1', ...flags], { env: github.environment });
+    expect(exitCode).toBe(0);
+    return github.requests.slice(before).filter(({ status }) => status === 304).length;
+  }
+
+  expect(await repeatedReads()).toBe(0);
+  expect(await repeatedReads('--apply')).toBeGreaterThan(0);
+});
