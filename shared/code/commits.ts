@@ -36,8 +36,8 @@ export function commitsLike(
 
 /** A line for each commit: its id, day and subject, and the files it changed that still exist. */
 export async function describeCommits(checkout: Checkout, index: CodeIndex, changes: Change[]) {
-  const directory = await checkout.historyDirectory();
-  if (!directory || changes.length === 0) return [];
+  const directory = changes.length > 0 && (await checkout.historyDirectory());
+  if (!directory) return [];
   const args = ['log', '--no-walk=unsorted', '-z', '--format=%cs%s', ...changes.map(({ id }) => id), '--'];
   const entries = (await runGit(directory, args, { signal: checkout.signal })).split('\0');
   return changes.map(({ id, files }, at) => {

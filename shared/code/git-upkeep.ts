@@ -1,9 +1,10 @@
 /** Keeps a cached git directory readable and small. The caller holds the repository's lock. */
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { readdir, rm, stat } from 'node:fs/promises';
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { isDeepStrictEqual } from 'node:util';
 import { ifError } from '../core/errors.ts';
 import { IN_USE_MS, lastUsedMs } from './fetch-cache.ts';
 import { GitError, runGit } from './git.ts';
@@ -12,7 +13,7 @@ const CHECKSUM_BYTES = 20;
 /** Each fetch adds a pack, which repeats much of what the earlier ones hold. */
 const MAX_PACKS = 16;
 
-/** For each git directory, the versions of its files that passed the checksum, so that each is read once. */
+/** For each git directory, the versions of its files that passed the check, so that each is read once. */
 const verifiedFiles = new Map<string, string[]>();
 
 export async function filesIn(gitDirectory: string, folder: string): Promise<string[]> {
@@ -49,12 +50,15 @@ export async function isIntact(gitDirectory: string, signal: AbortSignal | undef
       return false;
     versions.push(version);
   }
-  verifiedFiles.set(gitDirectory, versions);
-  // This reads HEAD, the settings, every ref and every commit.
-  return runGit(gitDirectory, ['rev-list', '--all', '--quiet'], { signal }).then(
+  versions.push(await readFile(join(gitDirectory, 'shallow'), 'utf8').catch(() => ''));
+  // This reads HEAD, the settings and every ref. The commits behind them are read again only after a change.
+  const walk = isDeepStrictEqual(verifiedFiles.get(gitDirectory), versions) ? ['--no-walk'] : [];
+  const isReadable = await runGit(gitDirectory, ['rev-list', '--all', '--quiet', ...walk], { signal }).then(
     () => true,
     ifError(GitError, false),
   );
+  if (isReadable) verifiedFiles.set(gitDirectory, versions);
+  return isReadable;
 }
 
 export async function hasTooManyPacks(gitDirectory: string): Promise<boolean> {

@@ -157,6 +157,18 @@ test.each<[string, (gitDirectory: string) => void]>([
   expect(await (await fetch(repository.commit({ 'b.ts': '' }))).readText('a.ts')).toBe(text);
 });
 
+test('a list of shallow commits that is lost between two uses is noticed', async () => {
+  const { repository, fetch } = origin();
+  const head = repository.commit({ 'a.ts': 'two\n' });
+  await fetch(head);
+  const shallow = join((await fetch(head)).gitDirectory, 'shallow');
+  writeFileSync(shallow, '');
+
+  await fetch(head);
+
+  expect(readFileSync(shallow, 'utf8')).toBe(`${head}\n`);
+});
+
 test('packs are merged as commits arrive, and an earlier checkout stays readable', async () => {
   const { repository, fetch, head } = origin();
   const first = await fetch(head);
