@@ -18,9 +18,12 @@ export interface MarkdownLine {
   text: string;
 }
 
+const MAY_START_CODE = /```|~~~| {4}|\t/;
+
 /** Every line, as it was typed. */
 export function markdownLines(markdown: string): MarkdownLine[] {
   const lines = markdown.split(/\r\n?|\n/).map((text): MarkdownLine => ({ kind: 'prose', text }));
+  if (!MAY_START_CODE.test(markdown)) return lines;
   for (const { type, map, content } of parse(markdown)) {
     if (!map || (type !== 'fence' && type !== 'code_block')) continue;
     const codeLines = content.match(/[^\n]*\n|[^\n]+/g)?.length ?? 0;

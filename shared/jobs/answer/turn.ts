@@ -1,7 +1,7 @@
 /** One question being answered: what the model is shown of it, and what comes of it. */
 import type { Question as ModelQuestion } from '../../answering/answer.ts';
 import { saidBefore, type Comment } from '../../answering/comments.ts';
-import { type Effect } from '../../core/effect.ts';
+import type { Effect } from '../../core/effect.ts';
 import { withoutMarkers } from '../../core/marker.ts';
 import type { RejectedFinding } from '../../core/memory.ts';
 import type { ItemFlags } from '../../core/plan.ts';
