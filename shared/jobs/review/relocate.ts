@@ -7,7 +7,7 @@ import type { ChangedFile } from './change-set.ts';
 import { MODEL_RULE, wordOverlap, type Finding } from './finding.ts';
 import type { Entry } from '../../review-ledger.ts';
 import { reasonToSkip } from './advice/parts.ts';
-import { freshLines, wasRead } from './seen.ts';
+import { freshChanges, freshLines, wasRead } from './seen.ts';
 
 export type Files = ReadonlyMap<string, ChangedFile>;
 
@@ -82,6 +82,20 @@ function editedLines(file: ChangedFile, seen: ReadonlySet<string>): number[] {
   return numbers.map((number) => Math.min(number, file.lines?.length ?? 0)).filter(Boolean);
 }
 
+/** The lines that may be a finding's own however far it has moved, as after a rebase. */
+function possibleLines(file: ChangedFile, seen: ReadonlySet<string>): number[] {
+  if (reasonToSkip(file) || wasRead(file, seen)) return [];
+  const fresh = freshChanges(file, seen) ?? file.added;
+  // A line that takes the place of one of the base is a new edit.
+  const replacing = new Set(fresh.filter(({ kind }) => kind === 'removed').map(({ newLine }) => newLine));
+  const edited = fresh.filter(({ newLine }) => !replacing.has(newLine));
+  // A line that the base has too is known by the one above, which may be all that changed.
+  const added = new Set(file.added.map(({ newLine }) => newLine));
+  const kept = new Set(file.lines?.filter((_, index) => !added.has(index + 1)).map((text) => text.trim()));
+  const twins = file.added.filter(({ text }) => /\w/.test(text) && kept.has(text.trim()));
+  return [...edited, ...twins].map(({ newLine }) => newLine);
+}
+
 /**
  * The model's earlier findings that may still hold, each at its present place. An edit to its line need not fix
  * one, so an open one moves to the likeliest edited line, where the model will judge it. With no such line, its
@@ -115,7 +129,8 @@ export function relocate(entries: Entry[], files: Files, seen: ReadonlySet<strin
       // In its own file, new lines can have pushed it down only by their number. Blank ones and brackets may double it.
       const isOwn = [file.path, file.previousPath].includes(entry.file);
       const near = lines.filter((line) => isOwn && distance(line) <= 2 * lines.length);
-      const line = nearest(near.filter(isRelated)) ?? nearest(near) ?? nearest(lines.filter(isRelated));
+      const likely = nearest(near.filter(isRelated)) ?? nearest(near) ?? nearest(lines.filter(isRelated));
+      const line = likely ?? (isOwn ? nearest(possibleLines(file, seen)) : undefined);
       if (line === undefined) continue;
       const moved = { ...entry, file: file.path, line };
       return [{ ...moved, code: codeOf(moved, files) }];

@@ -55,12 +55,18 @@ export function hasLostFile(files: ChangedFile[], seen: ReadonlySet<string>): bo
   return isMissing(LENGTHS.file) && (isMissing(LENGTHS.path) || files.every((file) => wasRead(file, seen)));
 }
 
-/** The head's lines that changed since the model read the file. Undefined if it has read none of it. */
-export function freshLines(file: ChangedFile, seen: ReadonlySet<string>): number[] | undefined {
+/** What was added or removed since the model read the file. Undefined if it has read none of it. */
+export function freshChanges(file: ChangedFile, seen: ReadonlySet<string>): DiffLine[] | undefined {
   if (seen.size === 0) return undefined;
   const digests = [...lineDigests(file)];
   const fresh = digests.filter(([, digest]) => !seen.has(digest));
-  return fresh.length < digests.length ? [...new Set(fresh.map(([line]) => line.newLine))] : undefined;
+  return fresh.length < digests.length ? fresh.map(([line]) => line) : undefined;
+}
+
+/** The same, as numbers of the head's lines. */
+export function freshLines(file: ChangedFile, seen: ReadonlySet<string>): number[] | undefined {
+  const fresh = freshChanges(file, seen);
+  return fresh && [...new Set(fresh.map(({ newLine }) => newLine))];
 }
 
 /** For the files that are now read in full, and the lines that were read of those still `pending`. */

@@ -41,6 +41,16 @@ describe('a finding whose line was edited', () => {
     expect(app.summary(pull)).toMatch(/- \[ \] .*steps\.js:68/);
   });
 
+  test('stays open when its line is also pulled up by code that went away', async () => {
+    const app = await startReview(finds(finding(68, 'Callers get nothing.')));
+    const early = steps(2).replace(/step|value/g, 'early');
+    const pull = await app.open({ 'src/steps.js': early + steps(12, { 12: 'null' }) });
+    app.model.script = finds();
+    await app.push(pull, { 'src/steps.js': steps(12, { 12: 'undefined' }) });
+
+    expect(app.summary(pull)).toMatch(/- \[ \] .*steps\.js:58/);
+  });
+
   test('is fixed on the word of the model, and hides no new fault on that line', async () => {
     const script = findsFixed(finding(8, 'Outside text reaches `eval`.'));
     const { threads } = await edited(script, steps(12, { 2: 'eval(value2)' }));
@@ -65,6 +75,16 @@ describe('a finding whose line was deleted', () => {
     expect(app.summary(pull)).toContain('Every finding has been fixed');
     expect(app.inline(pull)).toMatchObject([{ body: expect.stringMatching(/^✅/) }]);
   });
+});
+
+test('a finding on a line that the file has twice stays open when the line above it is deleted', async () => {
+  const app = await startReview(finds(finding(59, 'Callers get the wrong number.')));
+  const source = steps(12, { 12: 'value1 + 1' });
+  const pull = await app.open({ 'src/steps.js': source.replace('input12.value;\n', '$&  trace();\n') });
+  app.model.script = finds();
+  await app.push(pull, { 'src/steps.js': source });
+
+  expect(app.summary(pull)).toMatch(/- \[ \] .*steps\.js:58/);
 });
 
 describe('a finding in a file that the push left alone', () => {
