@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { readRecord } from '../shared/core/item-record.ts';
-import { NEEDS_HUMAN } from '../shared/core/plan.ts';
+import { CHECKED, NEEDS_HUMAN } from '../shared/core/plan.ts';
 import type { JobKind, JobResults } from '../shared/core/task.ts';
 import { writesOf } from '../shared/runner/apply.ts';
 import { type RunReport, finished } from '../shared/runner/finish.ts';
@@ -19,7 +19,8 @@ import type { Terminal, Flags } from './terminal.ts';
 export async function preview<Result>(run: (insist: boolean) => Promise<RunReport<Result>>) {
   const report = await run(false);
   const output = outputOf(report);
-  if (output.plan.result !== undefined || writesOf(output.plan.effects).length > 0) return output;
+  const { result, state, effects } = output.plan;
+  if (result !== undefined || (writesOf(effects).length > 0 && state !== CHECKED)) return output;
   const forced = await run(true);
   return forced.plan ? withhold(outputOf(forced), report.summary) : { ...output, isSkipped: true };
 }
@@ -46,7 +47,7 @@ export async function runItemJob<Kind extends JobKind, Stored>(
     const output = outputOf(report);
     const record = await readRecord(services.store, connected.github.id, number);
     const { result: stored, state } = record?.jobs[job] ?? {};
-    const result = v.is(schema, stored) ? stored : undefined;
+    const result = state !== CHECKED && v.is(schema, stored) ? stored : undefined;
     if (report.outcome === 'needs-human' || state === NEEDS_HUMAN) terminal.exitCode = EXIT.needsPerson;
     if (output.plan.result !== undefined) return output;
     if (report.isSkipped || (result === undefined && !report.plan)) return { ...output, isSkipped: true };

@@ -3,7 +3,7 @@ import { admitListed, mayWrite } from './admit.ts';
 import type { Config } from './config/schema.ts';
 import { jobsOf, type ItemRecord } from './core/item-record.ts';
 import { JOB_ABORT_SECONDS } from './core/limits.ts';
-import { NEEDS_HUMAN } from './core/plan.ts';
+import { CHECKED, NEEDS_HUMAN } from './core/plan.ts';
 import type { Item } from './core/subject.ts';
 import type { JobKind } from './core/task.ts';
 import { SECOND_MS } from './core/time.ts';
@@ -72,6 +72,7 @@ function missedBy(
   const isOrdinary = admission.scope === 'full' && last.state !== NEEDS_HUMAN;
   const firstRun = isOrdinary && missed.firstRun?.(candidate);
   if (firstRun) {
+    if (last.state === CHECKED) return { reason: firstRun, isNew: true };
     if (!last.finished) return { reason: item.createdAtMs >= reach.openedSinceMs && firstRun, isNew: true };
     if (last.finished.shadow && mayWrite(config))
       return { reason: 'its last run was in shadow mode', isNew: true };

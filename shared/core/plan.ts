@@ -20,6 +20,8 @@ export interface ItemFlags {
 export const NEEDS_HUMAN = 'NEEDS_HUMAN';
 /** The job did its part, and a maintainer must take the next step. It is listed as needing a person, but keeps running. */
 export const REFERRED = 'REFERRED';
+/** The job was allowed to set only its check run. A stored result is that of an earlier run. */
+export const CHECKED = 'CHECKED';
 
 /** What a job decided, as plain JSON. A dry run is a plan left unapplied. */
 export interface Plan<Result = unknown, Memory = unknown> {

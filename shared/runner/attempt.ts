@@ -133,11 +133,10 @@ async function giveUp(attempt: Attempt, reason: string): Promise<Plan> {
   attempt.gaveUp = new PermanentError(reason);
   const { config } = reading.context;
   const plan: Plan = { summary: reason, state: NEEDS_HUMAN, effects: [] };
-  if (work.task.number !== WHOLE_REPOSITORY && reading.scope === 'full') {
-    plan.effects.push({ type: 'labels', add: [config.labels.needsHuman], remove: [] });
-    if (reading.subject)
-      plan.effects.push(...(work.job.onGiveUp?.(reading.subject, { reason, config }) ?? []));
-  }
+  const own = (reading.subject && work.job.onGiveUp?.(reading.subject, { reason, config })) ?? [];
+  if (reading.scope === 'check') plan.effects = own.filter(({ type }) => type === 'check-run');
+  if (reading.scope === 'full' && work.task.number !== WHOLE_REPOSITORY)
+    plan.effects = [{ type: 'labels', add: [config.labels.needsHuman], remove: [] }, ...own];
   try {
     return await applyPlan(attempt, plan);
   } catch (error) {

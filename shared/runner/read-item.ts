@@ -27,12 +27,14 @@ async function readSubject(job: Job, context: ReadContext): Promise<ItemReading 
     config.mode,
     context.hasModel,
   );
+  // A full run sets the check too, so a run for the check alone does not follow it. The reverse does.
+  const { scope } = admission;
+  const isCovered = scope === 'check' && context.previous.finished?.fingerprint === fingerprint;
   return {
-    ...admission,
+    scope,
     context,
     subject,
-    // A full run sets the check too, so a run for the check alone does not follow it.
-    fingerprint: admission.scope === 'withdraw' ? digest(admission.scope, fingerprint) : fingerprint,
+    fingerprint: scope === 'full' || isCovered ? fingerprint : digest(scope, fingerprint),
     item,
   };
 }

@@ -184,6 +184,33 @@ test('a pull request is written to only with --apply, and once however often a w
   expect(github.writes).toHaveLength(3);
 });
 
+async function botsPull() {
+  const github = await new FakeGitHub().listen();
+  onTestFinished(() => github.close());
+  github.createRepository({ files: FILES });
+  const pull = github.openPullRequest({ changes: DIVIDES, author: 'updater[bot]' });
+  const model = await modelEnvironment(finds(DIVISION));
+  const env = { ...github.environment, ...model, REPOKEEPER_DATA_DIR: scratchFolder() };
+  const review = async (...flags: string[]) =>
+    (await runCli(['review', `${pull.repository.fullName}#${pull.number}`, ...flags], { env })).stdout;
+  return { github, pull, review };
+}
+
+test("a dry run reviews a bot's pull request in full", async () => {
+  const { github, review } = await botsPull();
+
+  expect(await review()).toMatch(/src\/steps\.js:8 {2}Warning[^]*With --apply, nothing is posted\. A bot/);
+  expect(github.writes).toEqual([]);
+});
+
+test("--apply on a bot's pull request does not show the findings of an earlier commit", async () => {
+  const { github, pull, review } = await botsPull();
+  expect(await review('--apply', '--force')).toContain('src/steps.js:8');
+  github.push(pull, { changes: { 'src/steps.js': steps(13) } });
+
+  expect(await review('--apply')).toMatch(/^Not reviewed: A bot opened it/);
+});
+
 test('eval gives the share shown without a model, precision and recall with one, and a row for a failed case', async () => {
   const { directory } = branch(DIVIDES);
   const known = [

@@ -6,6 +6,7 @@ import type { ReviewConfig } from '../../config/review.ts';
 import { withMemory } from '../../memory/rules.ts';
 import { readSpec } from '../../spec.ts';
 import { closingReferences } from '../../text/closing-references.ts';
+import { CHECKED } from '../../core/plan.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import {
   listAnnotations,
@@ -148,7 +149,7 @@ export const reviewJob: Job<ReviewSubject, ReviewResult, Ledger> = {
     if (isCheckOnly)
       return {
         summary: RULES_ONLY,
-        state: 'CHECKED',
+        state: CHECKED,
         effects: [checkEffect(review, subject, config.review, true)],
       };
     // The commits are retried once only, since a pull request that is too large fails like an outage.

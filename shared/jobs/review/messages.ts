@@ -183,7 +183,7 @@ export function checkSummary(review: Review, blocks: Entry[]): string {
   );
 }
 
-export const RULES_ONLY = 'A bot opened it, so only the rules that block were checked.';
+export const RULES_ONLY = 'A bot opened it, so it gets only a check of the rules that block.';
 
 /** With no review beside it, the check itself has to say what is wrong. */
 export function loneCheckSummary(blocks: Entry[]): string {

@@ -361,6 +361,15 @@ describe('the check run', () => {
     expect(app.github.reviewsOn(mended)).toMatchObject([{ state: 'DISMISSED' }]);
   });
 
+  test("fails on a bot's pull request when the rules could not run, and nothing else is written", async () => {
+    const app = await startReview(undefined);
+    app.services.checkout = () => Promise.reject(new Error('The fetch broke off.'));
+    const pull = await app.open(NO_LEAK, BOT);
+
+    expect(conclusions(pull)).toEqual(['failure']);
+    expect(app.github.writes).toEqual(app.github.requestsTo('checks/create'));
+  });
+
   test.each([
     ['in shadow mode', { mode: 'shadow' }],
     ['when it is ignored', { ignore: { authors: [BOT.author] } }],

@@ -43,6 +43,16 @@ describe('with every webhook dropped', () => {
     expect([github.writes.length, model.turns]).toEqual([1, 0]);
   });
 
+  test("a bot's pull request that has only its check is reviewed once `review.bots` is set", async () => {
+    const { app, github } = await startSweeping({ only: ['sweep', 'review'], model: undefined });
+    const pull = github.openPullRequest({ author: 'updater[bot]', changes: { 'a.js': 'debugger;' } });
+    await sweep(app);
+    app.configure({ review: { bots: true, checkers: false } });
+    github.comment(pull, { body: 'Ready?' });
+    await sweep(app);
+    expect(github.reviewCommentsOn(pull)).toHaveLength(1);
+  });
+
   test('an answer, an edit and a command are each picked up', async () => {
     const { app, github, model, open } = await startSweeping();
     const [answered, edited, commanded] = [open(), open(), open(), open()];
