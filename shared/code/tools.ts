@@ -181,12 +181,12 @@ async function findSymbol(checkout: Checkout, written: string): Promise<string> 
   const inContainer = found.filter((each) => container !== undefined && each.container === container);
   const meant = inContainer.length > 0 ? inContainer : found;
 
-  const heading = meant.slice(0, MAX_DEFINITIONS).flatMap((each, place) => {
+  // Their code saves the turn that would fetch it. They share the room, since any of them may be the one meant.
+  let room = MAX_BODY_CHARACTERS;
+  const heading = meant.slice(0, MAX_DEFINITIONS).flatMap((each) => {
     const title = `${each.path}:${each.startLine}-${each.endLine} ${each.kind} ${qualifiedName(each)}`;
-    if (place > 0) return `${title}: ${each.signature}`;
-    // The first one's code saves the turn that would fetch it.
+    if (room <= 0) return `${title}: ${each.signature}`;
     const body = numberedLines(splitLines(maskSecrets(texts.get(each.path)!)), each.startLine, each.endLine);
-    let room = MAX_BODY_CHARACTERS;
     const shown = body.filter(({ length }) => (room -= length + 1) >= 0);
     const rest = `[Lines ${each.startLine + shown.length}-${each.endLine} are not shown.]`;
     return [title, ...shown, ...(shown.length < body.length ? [rest] : [])];

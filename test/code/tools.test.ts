@@ -160,6 +160,23 @@ test('find_symbol gives the definition, then its uses', async () => {
   );
 });
 
+test('find_symbol shows the code of each definition of a name while there is room', async () => {
+  const long = `export function load() {\n${'  step();\n'.repeat(400)}}\n`;
+  const tools = codeTools(
+    await checkoutWith({
+      'a.ts': 'export function load() {\n  return "a";\n}\n',
+      'b.ts': 'export function load() {\n  return "b";\n}\n',
+      'c.ts': long,
+      'd.ts': 'export function load() {\n  return "d";\n}\n',
+    }),
+  );
+
+  const answer = await call('find_symbol', { name: 'load' }, tools);
+
+  expect(answer.match(/return "\w"/g)).toEqual(['return "a"', 'return "b"']);
+  expect(answer).toMatch(/\[Lines \d+-402 are not shown\.\]\nd\.ts:1-3 function load: /);
+});
+
 test('find_symbol parses likely source first, and counts the files that it did not parse', async () => {
   const crowded = codeTools(
     await checkoutWith({
