@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { AllowedOwners, isAllowedOwner, parseEnvironment } from '../config/environment.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Environment, Log, Queue } from '../core/ports.ts';
-import { PingTaskSchema, type Task } from '../core/task.ts';
+import { newTask, PingTaskSchema, type Task } from '../core/task.ts';
 import type { Clock } from '../core/time.ts';
 import { isRecord, parseJson } from '../core/validate.ts';
 import { isSkip, type JobTable } from '../job.ts';
@@ -70,8 +70,8 @@ function readDelivery(
   if (allowedOwners && !isAllowedOwner(allowedOwners, route.repository))
     return dropped('the owner is not allowed');
   const id = header(delivery, 'x-github-delivery').slice(0, 100) || undefined;
-  const firstSeenAt = new Date(nowMs).toISOString();
-  return { task: { ...routed, installationId, firstSeenAt, delivery: id }, delayMs };
+  const task = newTask({ ...routed, installationId }, route.job, route.cause, nowMs);
+  return { task: { ...task, ...routed, delivery: id }, delayMs };
 }
 
 export function webhookReceiver(
