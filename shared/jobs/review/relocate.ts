@@ -104,6 +104,7 @@ function possibleLines(file: ChangedFile, seen: ReadonlySet<string>): number[] {
 export function relocate(entries: Entry[], files: Files, seen: ReadonlySet<string>): Entry[] {
   const digests = new Map<ChangedFile, string[][]>();
   const edited = new Map<ChangedFile, number[]>();
+  const possible = new Map<ChangedFile, number[]>();
   function linesWith(file: ChangedFile, code: string): number[] {
     const { lines = [] } = file;
     const known = getOrInsert(digests, file, () =>
@@ -130,7 +131,8 @@ export function relocate(entries: Entry[], files: Files, seen: ReadonlySet<strin
       const isOwn = [file.path, file.previousPath].includes(entry.file);
       const near = lines.filter((line) => isOwn && distance(line) <= 2 * lines.length);
       const likely = nearest(near.filter(isRelated)) ?? nearest(near) ?? nearest(lines.filter(isRelated));
-      const line = likely ?? (isOwn ? nearest(possibleLines(file, seen)) : undefined);
+      const line =
+        likely ?? (isOwn ? nearest(getOrInsert(possible, file, () => possibleLines(file, seen))) : undefined);
       if (line === undefined) continue;
       const moved = { ...entry, file: file.path, line };
       return [{ ...moved, code: codeOf(moved, files) }];
