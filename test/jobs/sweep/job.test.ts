@@ -129,10 +129,12 @@ describe('with every webhook dropped', () => {
   test('a reply lifts our mark, and reopens what we closed', async () => {
     const { app, github, pull } = await warnedPull();
     const closed = abandonedPull(app);
+    const sweptStale = () => app.logs.filter(({ job, cause }) => job === 'stale' && cause === 'sweep');
     await sweep(app);
-    expect(app.logs.filter(({ job, cause }) => job === 'stale' && cause === 'sweep')).toEqual([]);
+    expect(sweptStale()).toEqual([]);
     github.comment(pull, { body: 'Soon.' });
     await sweep(app);
+    expect(sweptStale()).not.toEqual([]);
     expect(github.labelsOn(pull)).toEqual([]);
 
     for (const days of [30, 7]) await runAfterDays(app, days);
