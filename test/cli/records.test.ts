@@ -75,7 +75,10 @@ describe('explain', () => {
     const { cli } = await triaged();
     const { stdout } = await cli('explain', 'https://github.com/ACME/widgets/issues/1');
     expect(stdout).toMatch(new RegExp(`Evidence at \\w{7}\n {4}${SOURCE_FILE}`));
-    expect(stdout).toMatch(/stages: quality .*code_explorer .*effort .*spec_generator/);
+    // The last two run side by side, so either may end first.
+    expect(stdout).toMatch(
+      /stages: quality .*code_explorer .*(effort .*spec_generator|spec_generator .*effort)/,
+    );
     expect(stdout).toContain('added the label "ready-for-code"');
     expect(stdout).toMatch(/4 model turns, [\d,]+ tokens in \(0 cached\).*\$0\.0/);
   });

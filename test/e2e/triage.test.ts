@@ -81,14 +81,10 @@ async function triageFromQuestionToSpec(
   expect(github.commentsOn(issue)).toHaveLength(3);
   expect(github.commentsOn(issue)[2]?.body).toMatch(new RegExp(`/blob/[0-9a-f]{40}/${SOURCE_FILE}`));
   expect(model.refusals).toEqual([]);
-  expect(model.requests.map(({ skill }) => skill)).toEqual([
-    'quality',
-    'quality',
-    'code_explorer',
-    'code_explorer',
-    'effort',
-    'spec_generator',
-  ]);
+  const skills = model.requests.map(({ skill }) => skill);
+  expect(skills.slice(0, 4)).toEqual(['quality', 'quality', 'code_explorer', 'code_explorer']);
+  // These two run side by side, so either may arrive first.
+  expect(skills.slice(4).sort()).toEqual(['effort', 'spec_generator']);
   expect(model.requests[3]?.followUps.join()).toContain('The price is not a number');
 
   const record = await readDocument(store, ITEMS, itemId(issue.repository.id, issue.number));
