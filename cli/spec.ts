@@ -36,7 +36,7 @@ async function fromComment(terminal: Terminal, { repository, number }: ItemRefer
   const posted = await withRepository(terminal, repository, {}, ({ github }) =>
     readPostedSpec({ github: { ...github, botLogin: postedBy ?? github.botLogin } }, number),
   );
-  return posted && { brief: posted.text };
+  return posted && { brief: withoutEscapes(posted.text) };
 }
 
 export async function printSpec(terminal: Terminal, item: string, options: SpecOptions): Promise<void> {
@@ -57,7 +57,6 @@ export async function printSpec(terminal: Terminal, item: string, options: SpecO
     throw new InputError(`${name} has no fix spec. ${hint}`);
   }
   const url = `${serverUrl}/${reference.repository}/issues/${reference.number}`;
-  const brief = withoutEscapes(found.brief);
-  if (options.json) return printJson(terminal, { issue_url: url, ...found, brief });
-  print(terminal.stdout, `# Spec for ${name}`, '', url, '', CAUTION, '', brief);
+  if (options.json) return printJson(terminal, { issue_url: url, ...found });
+  print(terminal.stdout, `# Spec for ${name}`, '', url, '', CAUTION, '', found.brief);
 }

@@ -109,7 +109,7 @@ export function sweep(terminal: Terminal, repository: string, options: SweepOpti
       const paid = chosen.flatMap(({ job, isNew }) => (isNew ? job : []));
       print(
         terminal.stderr,
-        `${chosen.length} ${chosen.length === 1 ? 'job' : 'jobs'}${left}. ${describeCost(terminal.env, paid)}`,
+        `${chosen.length} ${chosen.length === 1 ? 'job' : 'jobs'}${left}. ${describeCost(terminal.env, paid, options.labelOnly ? 'cheap' : undefined)}`,
       );
     }
     const rows: Row[] = options.apply

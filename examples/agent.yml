@@ -1,7 +1,8 @@
 # Hands a fix spec to a coding agent, and opens a draft pull request with what it wrote. Copy this to
-# .github/workflows/agent.yml, and set the repository variables REPOKEEPER_PACKAGE (as in workflow.yml), AGENT_COMMAND
-# (a command that reads its task on stdin and edits the work tree) and, if an App does the triage, REPOKEEPER_BOT
-# (its login, such as my-app[bot]). Put the agent's key in the secret AGENT_API_KEY.
+# .github/workflows/agent.yml, put the agent's key in the secret AGENT_API_KEY, and set these repository variables:
+#   REPOKEEPER_PACKAGE  where npm finds Repokeeper: git+https://github.com/OWNER/repokeeper.git#COMMIT
+#   AGENT_COMMAND       a command that reads its task on stdin and edits the work tree
+#   REPOKEEPER_BOT      if an App does the triage, its login, such as my-app[bot]
 #
 # The spec comes from a stranger's report. So a maintainer starts this, by adding the label `agent`, and the job
 # that runs the agent cannot write to the repository. Read the pull request as you would a stranger's.

@@ -12,12 +12,12 @@ const effort = (size: string) => `(?:effort|estimate) (?:${size})`;
 
 /**
  * By a label's words. The marks that lead to closing or start a coding agent are left out: a project's own may
- * set off its own automation. `size/S` is too, since it measures pull requests.
+ * set off its own automation, as `support` often does. `size/S` is too, since it measures pull requests.
  */
 const MEANINGS: Partial<Record<LabelKey, string>> = {
   bug: `${KIND}(?:bug|defect)`,
   feature: `${KIND}(?:enhancement|feature|feature request|new feature)`,
-  question: `${KIND}(?:question|support)`,
+  question: `${KIND}question`,
   needsInfo: `${STATUS}(?:(?:needs?|awaiting|waiting for) (?:more )?info(?:rmation)?|(?:more )?info(?:rmation)? needed)`,
   duplicate: `${STATUS}duplicate`,
   effortSmall: effort('small|s|low'),
@@ -33,6 +33,13 @@ export function wordsOf(label: string): string {
       .replace(/[^\p{L}\p{N}]+/gu, ' ')
       .trim() || label
   );
+}
+
+const KIND_NAME = new RegExp(`^(?:${MEANINGS.bug}|${MEANINGS.feature}|${MEANINGS.question})$`);
+
+/** It plainly means a bug, a feature or a question. */
+export function namesKind(label: string): boolean {
+  return KIND_NAME.test(wordsOf(label));
 }
 
 /** A name that the configuration changed stays, and so does one that the repository has. */

@@ -82,9 +82,9 @@ export function isMaintainer(actor: Pick<Actor, 'association'> | undefined): boo
   return ['OWNER', 'MEMBER', 'COLLABORATOR'].includes(actor?.association ?? '');
 }
 
-/** A comment in which a maintainer says something, and does not give a bot a command. */
+/** A comment in which a maintainer says something, beyond the commands that they give to bots. */
 export function isMaintainersReply({ actor, body = '' }: ItemEvent): boolean {
-  return isPerson(actor) && isMaintainer(actor) && !body.trimStart().startsWith('/');
+  return isPerson(actor) && isMaintainer(actor) && body.split('\n').some((line) => /^\s*[^\s/]/.test(line));
 }
 
 /** GitHub compares logins and label names without regard to case. */

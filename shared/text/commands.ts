@@ -65,6 +65,11 @@ export function parseCommands(body: string): Command[] {
   return [...new Set(readCommands(body).map(({ command }) => command))];
 }
 
+/** What the sender wrote beside the commands. */
+export function withoutCommandNames(body: string): string {
+  return body.replace(COMMAND_START, '').trim();
+}
+
 /** As Markdown. */
 export function commandTable(): string {
   const rows = Object.entries<CommandInfo>(COMMANDS).map(([name, { needs, does, takes }]) => {

@@ -4,6 +4,22 @@ import { createGitRepository } from '../support/git-repository.ts';
 import { FakeGitHub } from '../support/github/index.ts';
 import { startGeminiServer } from '../support/model/index.ts';
 import { BUG_REPORT, specAnswer, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
+import { listeningGitHub } from './listening.ts';
+
+test('spec gives a failing input exactly as it was written', async () => {
+  const { github, cli } = await listeningGitHub();
+  for (const [path, text] of Object.entries(TRIAGE_FILES)) github.setFile(path, text);
+  const input = 'Render "a &amp; b", [x](http://example.com/a_b) and "a\\\\*b".';
+  const model = await startGeminiServer({
+    ...triageAnswers(),
+    spec_generator: { ...specAnswer(), reproduction: [input] },
+  });
+  onTestFinished(() => model.close());
+  github.openIssue(BUG_REPORT);
+  await cli(['triage', 'acme/widgets#1', '--apply'], model.env);
+
+  expect((await cli(['spec', 'acme/widgets#1'])).stdout).toContain(`1. ${input}`);
+});
 
 test("spec prints the same brief from the store and from our comment, and never a vulnerability's", async () => {
   const repository = createGitRepository(TRIAGE_FILES);

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { scratchFolder } from '../support/cli.ts';
 import { startGeminiServer, type ScriptedRequest } from '../support/model/index.ts';
-import { qualityAnswer } from '../support/triage-answers.ts';
+import { BUG_REPORT, qualityAnswer, TRIAGE_FILES, triageAnswers } from '../support/triage-answers.ts';
 import { listeningGitHub } from './listening.ts';
 
 async function backlog() {
@@ -123,4 +124,32 @@ test('--label-only sets kinds in one turn each, and neither it nor a later sweep
     [],
   ]);
   expect([issues.flatMap((issue) => github.commentsOn(issue)), model.turns]).toEqual([[], 5]);
+});
+
+test('a backlog counts a reply that follows a command as an answer, and a command alone as none', async () => {
+  const { github, cli, daysAgo } = await listeningGitHub();
+  for (const body of ['/kind bug\r\n\r\nI can reproduce it.', '/kind bug\r\n/area cli\r\n']) {
+    const issue = daysAgo(100, () => github.openIssue({ title: 'One' }));
+    github.comment(issue, { author: 'maintainer', body });
+  }
+
+  expect(numbersIn(await cli(BACKLOG))).toEqual([2]);
+});
+
+test('--label-only costs less, and from an empty store leaves our analysis of an edited issue alone', async () => {
+  const { github, cli, daysAgo } = await listeningGitHub();
+  for (const [path, text] of Object.entries(TRIAGE_FILES)) github.setFile(path, text);
+  const model = await startGeminiServer(triageAnswers());
+  onTestFinished(() => model.close());
+  const issue = daysAgo(100, () => github.openIssue(BUG_REPORT));
+  const dollars = async (...flags: string[]) =>
+    Number(/about \$([\d.]+)/.exec((await cli([...BACKLOG, ...flags], model.env)).stderr)?.[1]);
+  expect(await dollars('--label-only')).toBeLessThan(await dollars());
+
+  await cli(['triage', 'acme/widgets#1', '--apply'], model.env);
+  github.editIssue(issue, { title: 'parsePrice refuses 1,200' });
+  const writes = github.writes.length;
+  const env = { ...model.env, REPOKEEPER_DATA_DIR: scratchFolder() };
+  expect(numbersIn(await cli([...BACKLOG, '--label-only', '--apply'], env))).toEqual([1]);
+  expect(github.writes).toHaveLength(writes);
 });

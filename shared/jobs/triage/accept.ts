@@ -1,7 +1,9 @@
 /** What follows when an issue has passed the first stage: labels, the comment, and the hand-off. Pure. */
 
+import { namesKind } from '../../config/labels.ts';
 import type { Effect } from '../../core/effect.ts';
 import { digest } from '../../core/hash.ts';
+import { withoutMarkers } from '../../core/marker.ts';
 import {
   hasName,
   isByReporter,
@@ -13,7 +15,7 @@ import {
 import { ANALYSIS_KEY } from '../../spec.ts';
 import { claimedFixes } from '../../text/closing-references.ts';
 import type { Findings } from './chain.ts';
-import { isClosingNoticeKey, hasMaintainerActed, type TriageState } from './history.ts';
+import { isClosingNoticeKey, hasMaintainerActed, postedAnswer, type TriageState } from './history.ts';
 import { effortLabels, isChosenByOthers } from './labels.ts';
 import { analysisComment, answerComment, type Hold } from './messages.ts';
 import { ask, markForClosing, needsHuman, signed, type Outcome, type Situation } from './outcome.ts';
@@ -76,7 +78,14 @@ function holdOn({ result, hasComparisonFailed }: Findings, situation: Situation)
   if (result.exploration?.confidence === 'low') return { reason: 'uncertain' };
   if (situation.forced) return undefined;
   if (hasComparisonFailed) return { reason: 'not compared' };
-  return isDuplicate(result) ? { reason: 'may be a duplicate' } : undefined;
+  const isInDoubt = isDuplicate(result) && !situation.requests?.despiteDuplicate;
+  return isInDoubt ? { reason: 'may be a duplicate' } : undefined;
+}
+
+/** An edit rewords the spec. Only a fix in other files, or a maintainer, starts the coding agent again. */
+function wasHandedOff(files: string[], { handedOff, forced }: Situation): boolean {
+  if (!handedOff || forced) return false;
+  return handedOff.length === 0 || handedOff.some((path) => files.includes(path));
 }
 
 function handOff(result: TriageResult, { conversation, version }: Situation): Effect {
@@ -126,13 +135,16 @@ function acceptExplored(findings: Findings, situation: Situation): Outcome {
   const effort = metadata.effort_estimate;
   const note = `${effort}, ${spec ? 'with a' : 'no'} fix spec${spec && hold ? `, not handed off (${hold.reason})` : ''}`;
   const efforts = effortLabels(config);
+  const needsMaintainer = hold?.reason === 'needs a decision' || hold?.reason === 'uncertain';
   const outcome = withMore(
-    explain((hold?.reason === 'needs a decision' ? referToMaintainer : accept)(findings, situation, note)),
+    explain((needsMaintainer ? referToMaintainer : accept)(findings, situation, note)),
     effort && !isChosenByOthers(conversation, Object.values(efforts)) ? [efforts[effort]] : [],
   );
   const { readyForCode } = config.labels;
   if (!spec || hold || wasRemovedByOthers(conversation, readyForCode)) return outcome;
-  return withMore(outcome, [readyForCode], [handOff(result, situation)]);
+  const files = spec.implementation_plan.files_to_modify;
+  const event = wasHandedOff(files, situation) ? [] : [handOff(result, situation)];
+  return { ...withMore(outcome, [readyForCode], event), handedOff: files };
 }
 
 function acceptFeature(findings: Findings, situation: Situation): Outcome {
@@ -151,17 +163,14 @@ function acceptFeature(findings: Findings, situation: Situation): Outcome {
 
 function acceptQuestion(findings: Findings, situation: Situation): Outcome {
   const { result } = findings;
-  if (result.answer) {
-    const comment = post(
-      answerComment(result.answer, situation.repositoryUrl),
-      'TRIAGED',
-      findings,
-      situation,
-    );
-    return withMore(accept(findings, situation, 'answered'), [], [comment]);
-  }
+  const answered = (text: string) =>
+    withMore(accept(findings, situation, 'answered'), [], [post(text, 'TRIAGED', findings, situation)]);
+  if (result.answer) return answered(answerComment(result.answer, situation.repositoryUrl));
   // Null means that we looked and found no answer.
   if (result.answer === null) return referToMaintainer(findings, situation, 'we found no answer');
+  // We did not look again, so what we said stands, unless it was disputed.
+  const earlier = postedAnswer(situation.comments)?.body;
+  if (earlier && !situation.requests?.objection) return answered(withoutMarkers(earlier));
   return accept(findings, situation, isDuplicate(result) ? 'a duplicate' : 'left to the maintainers');
 }
 
@@ -181,14 +190,14 @@ function kindLabel({ result, proposedLabels }: Findings, situation: Situation): 
   const label = byQuality[result.triage_metadata.quality];
   if (!label) return [];
   const { wanted } = chosenLabels(proposedLabels, existingLabels, conversation, config);
-  const kinds = [bug, feature, question, ...inGroupOf(label, existing)];
+  const kinds = [bug, feature, question, ...existing.filter(namesKind), ...inGroupOf(label, existing)];
   // A form sets its kind in the reporter's name. That settles "bug", but many a question comes on a bug form.
   const isMaintainersChoice = (name: string) => {
     const event = lastLabelEvent(conversation, name);
     return event?.kind === 'labeled' && !event.actor?.isUs && !isByReporter(conversation, event);
   };
   const isSettled = label === bug ? isChosenByOthers(conversation, kinds) : kinds.some(isMaintainersChoice);
-  return isSettled || inGroupOf(label, wanted).length > 0 ? [] : [label];
+  return isSettled || wanted.some((name) => hasName(kinds, name)) ? [] : [label];
 }
 
 /** For a backlog: the kind and the team, with no comment, no assignee and no mark that starts a clock. */

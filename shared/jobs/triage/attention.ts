@@ -1,8 +1,10 @@
 /** What a verdict needs of a maintainer, for the inbox. */
 import type { Attention } from '../../core/attention.ts';
 import { NEEDS_HUMAN, REFERRED, type Plan } from '../../core/plan.ts';
-import type { Item } from '../../core/subject.ts';
+import { reporterComments, type Item } from '../../core/subject.ts';
 import { attentionToMatches } from '../../similar/announce.ts';
+import { hasMaintainerActed, postedAnswer } from './history.ts';
+import type { Situation } from './outcome.ts';
 import type { TriageResult } from './result.ts';
 
 export function attentionTo(
@@ -22,5 +24,14 @@ export function attentionTo(
   if (outcome === 'already_fixed') return needs('confirm', 'it seems to be fixed already');
   if (outcome === 'by_design') return needs('confirm', 'it seems to work as designed');
   if (decision) return needs('stuck', 'the fix needs a decision');
+  if (outcome === 'cause_found') return needs('confirm', 'the cause is only a guess');
   return needs('unanswered', outcome ? 'we found no cause' : 'a question that we could not answer');
+}
+
+/** Our answer tells the reporter that a maintainer will follow up if it did not help. */
+export function attentionToReply({ conversation, comments }: Situation): Attention | undefined {
+  const answer = postedAnswer(comments);
+  const reply = answer && reporterComments(conversation).find(({ id = 0 }) => id > answer.id);
+  if (!reply || hasMaintainerActed(conversation)) return undefined;
+  return { kind: 'unanswered', reason: 'the reporter replied to our answer', sinceMs: reply.atMs };
 }

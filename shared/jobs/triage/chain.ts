@@ -78,9 +78,8 @@ async function runGate(report: Report, tools: Tools, { readEarlier, qualityOnly 
 
 async function answer(report: Report, earlier: EarlierIssues | undefined, tools: Tools) {
   const { model, config } = tools;
-  if (!model || !config.triage.answerQuestions || report.exchange.some(({ from }) => from === 'maintainer')) {
-    return undefined;
-  }
+  const isTakenUp = report.exchange.some(({ from, isRequest }) => from === 'maintainer' && !isRequest);
+  if (!model || !config.triage.answerQuestions || isTakenUp) return undefined;
   const { answerQuestion } = await import('../../answering/answer.ts');
   return tools.stage('answer', async () => {
     const [checkout, earlierAnswers] = await both(tools.checkout(), earlier?.readAnswers());
@@ -123,7 +122,7 @@ export async function runChain(report: Report, tools: Tools, options: ChainOptio
   if (!isAccepted(verdict) || (quality === 'FEATURE' && !isPlanned) || options.qualityOnly)
     return finish(gate);
   const isRepeat = isDuplicate(gate) || hasName(report.labels, config.labels.duplicate);
-  if (isRepeat && !options.despiteDuplicate && !options.plansFeature) return finish(gate);
+  if (isRepeat && !options.despiteDuplicate) return finish(gate);
   if (quality === 'QUESTION') return finish({ ...gate, answer: await answer(report, earlier, tools) });
 
   // Loaded on demand: most of the code that reads a repository is not needed before this point.

@@ -71,7 +71,8 @@ export async function verifyExploration(answer: ExplorerAnswer, checkout: Checko
   const decision = outcome === 'cause_found' && !isNothing(answer.decision) && answer.decision.trim();
   return {
     outcome,
-    confidence: answer.confidence,
+    // A cause that rests only on quotes that are not in the code is a guess.
+    confidence: answer.citations.length > 0 && citations.length === 0 ? 'low' : answer.confidence,
     primary_source_files: primary,
     related_files: tidyPaths([...answer.primary_source_files, ...answer.related_files]).filter(
       (path) => files.has(path) && !primary.includes(path),

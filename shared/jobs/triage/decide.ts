@@ -2,20 +2,17 @@
 import { followUp } from '../../core/effect.ts';
 import { NEEDS_HUMAN, type Plan } from '../../core/plan.ts';
 import {
-  commentsIn,
   isOurLabel,
   lastLabelEvent,
   sameName,
-  hasName,
   hasSecurityLabel,
   type Conversation,
+  type ItemEvent,
 } from '../../core/subject.ts';
 import type { Tools } from '../../job.ts';
-import { postedNotices } from '../../similar/announce.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
-import { parseCommands } from '../../text/commands.ts';
 import { labelsOnly, outcomeOf } from './accept.ts';
-import { attentionTo } from './attention.ts';
+import { attentionTo, attentionToReply } from './attention.ts';
 import { runChain, type ChainOptions } from './chain.ts';
 import { effectsOf, effectsOfVerdict, hasPassed } from './effects.ts';
 import {
@@ -30,7 +27,9 @@ import {
 } from './history.ts';
 import { effortLabels } from './labels.ts';
 import { needsHuman, type Outcome, type Past, type Situation } from './outcome.ts';
+import { lateNeedsTriageRemoval } from './own-labels.ts';
 import type { Project } from './project.ts';
+import { requestsIn } from './requests.ts';
 import { isDuplicate, type TriageResult } from './result.ts';
 
 export interface TriageSubject {
@@ -55,6 +54,11 @@ function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
       markers.includes(ANALYSIS_KEY) ||
       (kind === 'labeled' && actor?.isUs && signs.some((sign) => sameName(sign, label))),
   );
+}
+
+/** The timeline speaks only for a store that knows nothing: after our own comment, a plan may be unfinished. */
+function isNewToUs({ previous, record }: Past): boolean {
+  return !previous?.state && Object.keys(record?.posted ?? {}).length === 0;
 }
 
 /** Whether judging again could only say the same. */
@@ -96,18 +100,20 @@ function planWithoutJudging(
   }
   if (forced || hasSecurityLabel(conversation.item.labels)) return undefined;
 
-  // The timeline speaks only for a store that knows nothing: after our own comment, a plan may be unfinished.
-  const isNewToUs = !past.previous?.state && Object.keys(past.record?.posted ?? {}).length === 0;
+  if (past.record?.labelOnly && situation.comments.length > 0) {
+    return { summary: 'We have commented on it, so labels alone would not do.', effects: [] };
+  }
+
   const wasReferred =
     lastPostedDecision(conversation)?.state === 'REFERRED' ||
     isOurLabel(conversation, config.labels.question);
   // No proof is asked that we set it: with a personal token and no store, it is all that marks a vulnerability.
   const parking = lastLabelEvent(conversation, config.labels.needsHuman);
   const isParked = parking?.kind === 'labeled' && sameName(parking.actor?.login, subject.botLogin);
-  if (isNewToUs && !wasReferred && isParked) {
+  if (isNewToUs(past) && !wasReferred && isParked) {
     return { summary: 'It already waits for a maintainer.', state: NEEDS_HUMAN, effects: [] };
   }
-  const decision = memory?.decision ?? (isNewToUs ? lastPostedDecision(conversation) : undefined);
+  const decision = memory?.decision ?? (isNewToUs(past) ? lastPostedDecision(conversation) : undefined);
   if (!decision) {
     if (!subject.isSelfTriaged || situation.comments.length > 0) return undefined;
     return {
@@ -119,7 +125,12 @@ function planWithoutJudging(
 
   if (stillHolds(decision, situation, past, hasModel)) {
     if (decision.state !== 'AUTO_CLOSE' || !objector) {
-      return { summary: 'The last verdict stands.', state: decision.state, effects: [] };
+      return {
+        summary: 'The last verdict stands.',
+        state: decision.state,
+        attention: attentionToReply(situation),
+        effects: lateNeedsTriageRemoval(decision, conversation, config),
+      };
     }
     const labels = isOurLabel(conversation, config.labels.feature) ? [config.labels.feature] : [];
     if (objector === 'maintainer') {
@@ -134,30 +145,22 @@ function planWithoutJudging(
   return keepsResult ? { summary: note, effects: [] } : planFor(needsHuman(situation, note));
 }
 
-/** The comment that last asked for triage: a command, or else an objection to our analysis. An edit goes by it too. */
-function lastRequest(conversation: Conversation, { record, previous }: Past) {
-  const request = commentsIn(conversation).find(
-    ({ id }) => id !== undefined && id === record?.requests?.triage,
-  );
-  const commands = parseCommands(request?.body ?? '');
-  const objection = commands.includes('triage') || commands.includes('plan') ? undefined : request;
-  const wasPlanned = previous?.result?.triage_metadata.quality === 'FEATURE';
-  return { objection, plansFeature: objection ? wasPlanned : commands.includes('plan') };
-}
-
 export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate' | 'plansFeature'> {
   readProject: () => Promise<Project>;
+  /** Left out for an issue that comes from a file. */
+  readCommands?: () => Promise<ItemEvent[]>;
 }
 
 export async function decideTriage(
   subject: TriageSubject,
   tools: Tools & Past,
-  { readProject, ...options }: TriageOptions,
+  { readProject, readCommands, ...options }: TriageOptions,
 ): Promise<TriagePlan> {
   const { conversation, repository, repositoryUrl } = subject;
   const { item } = conversation;
   const { config, nowMs, previous, record, forced = false } = tools;
   const memory = previous?.memory?.mode === config.mode ? previous.memory : undefined;
+  const isReady = isOurLabel(conversation, config.labels.readyForCode);
   const situation: Situation = {
     conversation,
     version: versionOf(conversation),
@@ -168,17 +171,17 @@ export async function decideTriage(
     repository,
     repositoryUrl,
     existingLabels: [],
+    handedOff: memory?.handedOff ?? (isNewToUs(tools) && isReady ? [] : undefined),
     config,
     nowMs,
   };
   const shortcut = planWithoutJudging(subject, situation, tools, { memory, hasModel: !!tools.model });
-  if (shortcut) return shortcut;
+  const labelOnlySpent = record?.labelOnly && { labelOnly: false };
+  if (shortcut) return { ...shortcut, ...(labelOnlySpent && { flags: labelOnlySpent }) };
 
   const project = await readProject();
-  const isKnownDuplicate =
-    postedNotices(conversation, record).length > 0 || hasName(item.labels, config.labels.duplicate);
   const isLabelOnly = record?.labelOnly === true && !forced;
-  const { objection, plansFeature } = lastRequest(conversation, tools);
+  const requests = requestsIn(conversation, (await readCommands?.()) ?? [], tools);
   const findings = await runChain(
     {
       repository,
@@ -187,21 +190,21 @@ export async function decideTriage(
       title: item.title,
       body: item.body,
       labels: item.labels.filter((label) => hasSecurityLabel([label]) || !isOurLabel(conversation, label)),
-      exchange: exchangeOf(conversation, objection),
+      exchange: exchangeOf(conversation, requests),
       project,
     },
     tools,
     {
       ...options,
       qualityOnly: options.qualityOnly || isLabelOnly,
-      despiteDuplicate: forced && isKnownDuplicate,
-      plansFeature,
+      despiteDuplicate: requests.despiteDuplicate,
+      plansFeature: requests.plansFeature,
     },
   );
   const { result } = findings;
   const { engine, vulnerability } = result;
   const decideOutcome = isLabelOnly && !vulnerability ? labelsOnly : outcomeOf;
-  const judged = { ...situation, existingLabels: project.labels };
+  const judged = { ...situation, existingLabels: project.labels, requests };
   const outcome = decideOutcome(findings, judged);
   const { state } = outcome;
   const verdict = vulnerability ? 'VULNERABILITY' : result.triage_metadata.quality;
@@ -219,10 +222,11 @@ export async function decideTriage(
       decision: { ...situation.version, state, engine },
       modelRuns: (memory?.modelRuns ?? 0) + (engine === 'model' ? 1 : 0),
       wasTriaged: situation.wasTriaged || hasPassed(result, outcome),
+      handedOff: outcome.handedOff,
     },
     flags: {
       ...((vulnerability || record?.confidential) && { confidential: vulnerability }),
-      ...(record?.labelOnly && { labelOnly: false }),
+      ...labelOnlySpent,
     },
   };
 }

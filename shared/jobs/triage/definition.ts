@@ -34,6 +34,8 @@ const ON_COMMENT: Trigger = { when: ({ issue }) => !issue?.pull_request, intent:
 function isUnchanged({ item, config }: Candidate, { finished, state }: LastRun): boolean {
   // A label that was removed between our label and our notice shows in no timestamp.
   if (state === 'AUTO_CLOSE' && !hasName(item.labels, config.labels.autoClose)) return false;
+  // Nor does one that was added while we ran.
+  if (state === 'TRIAGED' && hasName(item.labels, config.triage.needsTriageLabel)) return false;
   return finished !== undefined && item.updatedAtMs <= finished.atMs && finished.text === textDigest(item);
 }
 

@@ -1,5 +1,5 @@
-import * as v from 'valibot';
 /** What has already happened on an issue, read from its timeline, so that an empty store repeats nothing. */
+import * as v from 'valibot';
 import type { Config } from '../../config/schema.ts';
 import { digest } from '../../core/hash.ts';
 import { textDigest } from '../../core/item-record.ts';
@@ -14,10 +14,12 @@ import {
   reporterComments,
   isByReporter,
   type Conversation,
-  type ItemEvent,
 } from '../../core/subject.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
+import { withoutCommandNames } from '../../text/commands.ts';
+import { isAnswerComment } from './messages.ts';
 import type { Message } from './report.ts';
+import type { Requests } from './requests.ts';
 
 export const STATES = [
   'UNTRIAGED',
@@ -48,6 +50,7 @@ export const MemorySchema = v.looseObject({
   decision: DecisionSchema,
   modelRuns: v.number(),
   wasTriaged: v.boolean(),
+  handedOff: v.optional(v.array(v.string())),
 });
 export type TriageMemory = v.InferOutput<typeof MemorySchema>;
 
@@ -96,6 +99,10 @@ export function ourComments(conversation: Conversation, posted: Record<string, n
   return [...listed, ...unlisted].sort((first, second) => first.id - second.id);
 }
 
+export function postedAnswer(comments: OurComment[]): OurComment | undefined {
+  return comments.find(({ key, body = '' }) => key === ANALYSIS_KEY && isAnswerComment(body));
+}
+
 export function versionOf(conversation: Conversation): Version {
   const issueId = textDigest(conversation.item);
   const replies = reporterComments(conversation).map(({ body }) => body);
@@ -106,13 +113,17 @@ export function versionOf(conversation: Conversation): Version {
  * Bystanders are left out, or anyone could get a report judged spam by writing under it. An objection comes
  * with the analysis that it is about.
  */
-export function exchangeOf(conversation: Conversation, objection?: ItemEvent): Message[] {
+export function exchangeOf(conversation: Conversation, { objection, commands }: Requests): Message[] {
   return commentsIn(conversation).flatMap((event): Message[] => {
     const text = event.body ?? '';
     const isShown = (key: string) =>
       isQuestionKey(key) || isClosingNoticeKey(key) || (objection && key === ANALYSIS_KEY);
     if (event.markers.some(isShown)) return [{ from: 'bot', text: withoutMarkers(text) }];
     if (isByReporter(conversation, event)) return [{ from: 'reporter', text }];
+    if (commands.includes(event)) {
+      const remark = withoutCommandNames(text);
+      return remark ? [{ from: 'maintainer', text: remark, isRequest: true }] : [];
+    }
     return event === objection || isMaintainersReply(event) ? [{ from: 'maintainer', text }] : [];
   });
 }

@@ -27,13 +27,16 @@ import {
   type TriageMemory,
 } from './history.ts';
 import { groupedLabels } from './labels.ts';
+import { lateNeedsTriageRemoval } from './own-labels.ts';
 import { projectOnGitHub } from './project.ts';
+import { readTriageCommands } from './requests.ts';
 import type { TriageResult } from './result.ts';
 
 interface Subject extends TriageSubject {
   objector: string | undefined;
   /** In the fingerprint, so that a choice made while the model thinks drops the plan that would contradict it. */
   labelChoices: string[];
+  isNeedsTriageLate: boolean;
 }
 
 async function isSelfTriaged(conversation: Conversation, github: Repository): Promise<boolean> {
@@ -78,7 +81,7 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
   memorySchema: MemorySchema,
 
   async read(context) {
-    const { config, github, forced } = context;
+    const { config, github, forced, previous } = context;
     const conversation = await context.conversation();
     if (!forced && isMereTalk(conversation, context)) return { skip: 'A comment starts no triage.' };
     return {
@@ -89,21 +92,24 @@ export const triageJob: Job<Subject, TriageResult, TriageMemory> = {
       isSelfTriaged: await isSelfTriaged(conversation, github),
       objector: objectorOf(conversation, config),
       labelChoices: labelChoicesIn(conversation, config),
+      isNeedsTriageLate: lateNeedsTriageRemoval(previous.memory?.decision, conversation, config).length > 0,
     };
   },
 
-  fingerprint: ({ conversation, objector, isSelfTriaged, labelChoices, repository }) => [
+  fingerprint: ({ conversation, objector, isSelfTriaged, labelChoices, repository, isNeedsTriageLate }) => [
     versionOf(conversation).reportId,
     objector,
     isSelfTriaged,
     labelChoices,
-    // Left out when there is none, so that a plan saved by an earlier release still matches.
+    // These are left out when there is none, so that a plan saved by an earlier release still matches.
     ...[workUnderWay(conversation, repository) ?? []].flat(),
+    ...(isNeedsTriageLate ? ['needs triage'] : []),
   ],
 
   decide: async (subject, tools) =>
     decideTriage(subject, await withMemory(tools), {
       readProject: () => projectOnGitHub(tools.github),
+      readCommands: () => readTriageCommands(tools.github, subject.conversation),
       readEarlier: () => readEarlierIssues(subject.conversation, tools),
     }),
 

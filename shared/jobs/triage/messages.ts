@@ -3,6 +3,7 @@ import type { Answer } from '../../answering/answer.ts';
 import { answerText } from '../../answering/messages.ts';
 import { linkTo, type Place } from '../../github/permalinks.ts';
 import { codeSpan, safeMarkdown, paragraphs, folded } from '../../github/safe-markdown.ts';
+import { maskSecrets } from '../../text/secrets.ts';
 import {
   likelyFiles,
   NOT_APPLICABLE,
@@ -41,15 +42,14 @@ export type Hold =
 
 type Explored = TriageResult & { exploration: Exploration };
 
-function writerFor(repositoryUrl: string | undefined, commit: string | null) {
+/** `isRaw` leaves the model's text as it is, but for secrets. Such text must never be posted. */
+function writerFor(repositoryUrl: string | undefined, commit: string | null, isRaw = false) {
+  const clean = (text: string, maxCharacters: number) =>
+    isRaw ? maskSecrets(text) : safeMarkdown(text, { maxCharacters, repositoryUrl });
   return {
-    repositoryUrl,
-    prose: (text: string) => safeMarkdown(text, { maxCharacters: PARAGRAPH_CHARACTERS, repositoryUrl }),
+    prose: (text: string) => clean(text, PARAGRAPH_CHARACTERS),
     steps: (texts: string[]) =>
-      safeMarkdown(texts.map((text, index) => `${index + 1}. ${text.trim()}`).join('\n'), {
-        maxCharacters: LIST_CHARACTERS,
-        repositoryUrl,
-      }),
+      clean(texts.map((text, index) => `${index + 1}. ${text.trim()}`).join('\n'), LIST_CHARACTERS),
     /** The cited lines, then each of the files that has none. */
     places(citations: Place[], paths: string[] = []) {
       const uncited = paths.filter((path) => !citations.some((citation) => citation.path === path));
@@ -65,13 +65,8 @@ function writerFor(repositoryUrl: string | undefined, commit: string | null) {
 }
 type Writer = ReturnType<typeof writerFor>;
 
-/** The spec as Markdown, for a developer or a coding agent. A result stored by 0.1.0 has no hand-off. */
-export function specBrief(
-  spec: WorkableSpec,
-  result: StoredTriage,
-  repositoryUrl: string | undefined,
-): string {
-  const write = writerFor(repositoryUrl, result.evidence.commit);
+/** A result stored by 0.1.0 has no hand-off. */
+function describeSpec(spec: WorkableSpec, result: StoredTriage, write: Writer): string {
   const { summary, implementation_plan: plan, testing_strategy: testing } = spec;
   const {
     reproduction = [],
@@ -101,6 +96,11 @@ export function specBrief(
   );
 }
 
+/** For a coding agent, which needs a failing input exactly as it was written. */
+export function specBrief(spec: WorkableSpec, result: StoredTriage, repositoryUrl: string): string {
+  return describeSpec(spec, result, writerFor(repositoryUrl, result.evidence.commit, true));
+}
+
 const NEXT_STEPS = {
   assigned: 'It has been assigned to someone.',
   'needs a decision': 'A maintainer needs to decide something before it can be fixed.',
@@ -127,7 +127,7 @@ function describeCause(result: Explored, hold: Hold | undefined, write: Writer):
       spec ? 'Fix spec and effort' : 'Effort',
       paragraphs(
         `**Effort: ${effort.toLowerCase()}.** ${write.prose(reasons)}`,
-        spec && specBrief(spec, result, write.repositoryUrl),
+        spec && describeSpec(spec, result, write),
       ),
     ),
   );
@@ -167,9 +167,15 @@ export function analysisComment(
   );
 }
 
+const ANSWER_FOOTER_START = '<sub>An automatic answer';
+
+export function isAnswerComment(body: string): boolean {
+  return body.includes(`\n${ANSWER_FOOTER_START}`);
+}
+
 export function answerComment(answer: Answer, repositoryUrl: string | undefined): string {
   return paragraphs(
     answerText(answer, repositoryUrl),
-    '<sub>An automatic answer, which can be wrong. If it does not help, ask further with `/repokeeper ask`, or wait for a maintainer.</sub>',
+    `${ANSWER_FOOTER_START}, which can be wrong. If it does not help, ask further with \`/repokeeper ask\`, or wait for a maintainer.</sub>`,
   );
 }

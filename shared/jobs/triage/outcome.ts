@@ -21,6 +21,7 @@ import {
   type TriageMemory,
 } from './history.ts';
 import { closingNotice, questionText } from './messages.ts';
+import type { Requests } from './requests.ts';
 import type { TriageResult } from './result.ts';
 
 /** An issue from a file has no past. */
@@ -35,6 +36,10 @@ export interface Situation extends Pick<TriageSubject, 'conversation' | 'reposit
   forced: boolean;
   /** The repository's. Empty until the issue is judged. */
   existingLabels: Label[];
+  /** Unset until the issue is judged. */
+  requests?: Requests;
+  /** The files of the spec that a coding agent was given. Empty if only our label tells of it. */
+  handedOff: string[] | undefined;
   config: Config;
   nowMs: number;
 }
@@ -46,6 +51,8 @@ export interface Outcome {
   labels: string[];
   /** Labels to take off if we set them, beyond those that triage always manages. */
   replaces?: string[];
+  /** The files of the spec, if it is ready for a coding agent. */
+  handedOff?: string[];
   effects: Effect[];
 }
 

@@ -3,8 +3,16 @@ import { labelMatcher } from '../../config/labels.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Effect } from '../../core/effect.ts';
 import { getOrInsert } from '../../core/lists.ts';
-import { hasName, sameName, hasSecurityLabel, type Conversation } from '../../core/subject.ts';
+import {
+  hasName,
+  lastLabelEvent,
+  sameName,
+  hasSecurityLabel,
+  type Conversation,
+} from '../../core/subject.ts';
+import { HOUR_MS } from '../../core/time.ts';
 import type { Label } from '../../github/reads.ts';
+import type { Decision } from './history.ts';
 import { isChosenByOthers } from './labels.ts';
 
 /** About 1,500 tokens at most. */
@@ -71,4 +79,16 @@ export function needsTriageRemoval({ item, events }: Conversation, { triage }: C
   return hasName(item.labels, label) && !wasRemoved
     ? [{ type: 'labels', add: [], remove: [label], whoeverAdded: true }]
     : [];
+}
+
+/** A workflow that labels each new issue may be slower than we are. A label that is set later is meant. */
+export function lateNeedsTriageRemoval(
+  decision: Decision | undefined,
+  conversation: Conversation,
+  config: Config,
+): Effect[] {
+  const added = lastLabelEvent(conversation, config.triage.needsTriageLabel);
+  const cameWithIssue = added?.actor?.isBot && added.atMs - conversation.item.createdAtMs < HOUR_MS;
+  const isAccepted = decision?.state === 'TRIAGED' && decision.engine === 'model';
+  return cameWithIssue && isAccepted ? needsTriageRemoval(conversation, config) : [];
 }

@@ -116,3 +116,23 @@ test("the closing that triage's notice announced takes place", async () => {
 
   expect([issue.state, app.labels(issue)]).toEqual(['closed', ['duplicate']]);
 });
+
+test('a maintainer who overruled the notice is still heeded after an edit', async () => {
+  const app = await start();
+  const issue = await app.open();
+  await app.say(issue, '/repokeeper triage', 'maintainer');
+  await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
+
+  expect(app.labels(issue)).toEqual(['effort/small', 'ready-for-code']);
+  expect(app.ourComments(issue)[1]).toContain('Fix spec');
+});
+
+test('a command from before the notice overrules nothing', async () => {
+  const app = await start();
+  const issue = app.github.openIssue(BUG_REPORT);
+  app.github.takeEvents();
+  await app.say(issue, '/repokeeper triage', 'maintainer');
+  await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
+
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('may already have been reported')]);
+});

@@ -195,6 +195,20 @@ test.each([
   expect(await app.handOffs()).toBe(0);
 });
 
+test.each([
+  ['is not confident', { confidence: 'low' as const }],
+  ['quotes only code that is not there', { citations: [{ path: SOURCE_FILE, line: 1, quote: 'madeUp();' }] }],
+])('a cause goes to a maintainer, and to no coding agent, when the explorer %s', async (_when, fields) => {
+  const app = await startTriage({ code_explorer: explorerAnswer(fields) });
+  const issue = await app.open();
+
+  expect([app.labels(issue), await app.handOffs()]).toEqual([['effort/small', 'needs-human'], 0]);
+  expect((await app.record(issue))?.jobs.triage).toMatchObject({
+    state: 'REFERRED',
+    attention: { kind: 'confirm' },
+  });
+});
+
 test('a pull request that only mentions the issue does not stop the hand-off', async () => {
   const app = await startTriage();
   app.github.openIssue({ title: 'parsePrice refuses a comma' });

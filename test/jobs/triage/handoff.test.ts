@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { qualityAnswer, SOURCE_FILE, specAnswer } from '../../support/triage-answers.ts';
+import { BUG_REPORT, qualityAnswer, SOURCE_FILE, specAnswer } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
 
 test('the event and the folded spec hold the reproduction, lines, related files, test command and conventions', async () => {
@@ -55,4 +55,54 @@ test('a plan may name a file that does not exist yet', async () => {
   expect((await app.record(issue))?.jobs.triage?.result).toMatchObject({
     workable_spec: { implementation_plan: { files_to_modify: [SOURCE_FILE] } },
   });
+});
+
+test('a plan outlasts a later triage command, and an edit that meets an empty store', async () => {
+  const app = await startTriage({ quality: qualityAnswer('FEATURE') }, { only: ['triage', 'commands'] });
+  const issue = await app.open();
+  const shown = () => [app.labels(issue), app.ourComments(issue)];
+  const planned = [['effort/small', 'enhancement', 'ready-for-code'], [expect.stringMatching(/^\*\*Plan\./)]];
+  await app.say(issue, '/repokeeper plan', 'maintainer');
+  await app.say(issue, '/repokeeper triage', 'maintainer');
+  expect(shown()).toEqual(planned);
+
+  await app.forget(issue);
+  await app.edit(issue, 'Commas and spaces.');
+  expect(shown()).toEqual(planned);
+});
+
+test.each(['/repokeeper plan behind an option', '/repokeeper plan\n\nPut it behind an option.'])(
+  'what a maintainer writes with the command reaches the plan: %j',
+  async (body) => {
+    const app = await startTriage({ quality: qualityAnswer('FEATURE') }, { only: ['triage', 'commands'] });
+    const issue = await app.open();
+    await app.say(issue, '/repokeeper plan with my installer', 'stranger');
+    await app.say(issue, body, 'maintainer');
+
+    const [spec] = app.model.requestsFor('spec_generator');
+    expect(spec?.prompt).toMatch(/from_maintainer:[^]*behind an option/);
+    expect(spec?.prompt).not.toMatch(/installer|\/repokeeper/);
+  },
+);
+
+test('an edit starts the coding agent again only for a fix in other files; a command always does', async () => {
+  const app = await startTriage({}, { only: ['triage', 'commands'] });
+  const issue = await app.open();
+  app.answer({ spec_generator: specAnswer({ steps: ['Drop the commas first.'] }) });
+  await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
+  expect([await app.handOffs(), app.ourComments(issue)]).toEqual([
+    1,
+    [expect.stringContaining('Drop the commas')],
+  ]);
+
+  app.answer({ spec_generator: specAnswer({ files: ['src/cart.ts'] }) });
+  await app.edit(issue, 'It is the cart after all.');
+  expect(await app.handOffs()).toBe(2);
+
+  await app.say(issue, '/repokeeper triage', 'maintainer');
+  expect(await app.handOffs()).toBe(3);
+
+  await app.forget(issue);
+  await app.edit(issue, 'It is the cart, I am sure.');
+  expect([await app.handOffs(), app.labels(issue)]).toEqual([3, ['effort/small', 'ready-for-code']]);
 });

@@ -173,3 +173,40 @@ test.each([
 
   expect(app.labels(issue).filter((name) => name.startsWith('kind/'))).toEqual([label]);
 });
+
+test("GitHub's default kinds and the repository's own are one group", async () => {
+  const repository = { labels: ['bug', 'enhancement', 'kind/bug'] };
+  const app = await start(['kind/bug'], { triage: { allowedLabels: ['kind/*'] } }, { repository });
+  expect(app.labels(await app.open())).toEqual(['effort/small', 'kind/bug']);
+
+  app.answer({ quality: qualityAnswer('FEATURE') });
+  const issue = app.github.openIssue({ title: 'Show prices in euros' });
+  app.github.addLabel(issue, 'kind/bug');
+  await app.settle();
+  expect(app.labels(issue)).toEqual(['kind/bug']);
+});
+
+test.each([
+  ['a workflow adds while we think goes', 'github-actions[bot]', undefined, false],
+  ['a workflow adds just after we finish goes', 'github-actions[bot]', 1000, false],
+  ['a workflow adds days later stays', 'github-actions[bot]', 2 * DAY_MS, true],
+  ['a maintainer adds stays', 'maintainer', 1000, true],
+])('a needs-triage label that %s', async (_what, by, afterMs, stays) => {
+  const app = await start([], ALLOWED, { only: ['triage', 'sweep'] });
+  const addLabel = () => app.github.addLabel(1, 'status/need-triage', by);
+  app.answer({
+    quality() {
+      if (afterMs === undefined) addLabel();
+      return qualityAnswer('OK');
+    },
+  });
+  const issue = await app.open();
+  if (afterMs !== undefined) {
+    app.clock.advance(afterMs);
+    addLabel();
+  }
+  await app.runSchedule('sweep');
+
+  expect(app.labels(issue).includes('status/need-triage')).toBe(stays);
+  expect(app.model.requestsFor('quality')).toHaveLength(1);
+});

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { markersIn } from '../../../shared/core/marker.ts';
+import { markersIn, withoutMarkers } from '../../../shared/core/marker.ts';
 import { parseNoticeKey } from '../../../shared/countdown.ts';
 import { needingPerson } from '../../../shared/listings.ts';
+import type { AppOptions } from '../../support/app.ts';
 import { reply } from '../../support/model/index.ts';
 import { qualityAnswer, SOURCE_FILE } from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
@@ -16,10 +17,10 @@ const SOURCE = {
 };
 const answer = (fields = {}) => ({ known: true, answer: 'Set `CURRENCY`.', sources: [SOURCE], ...fields });
 
-function start(scripted: object) {
+function start(scripted: object, options: AppOptions = {}) {
   return startTriage(
     { quality: qualityAnswer('QUESTION'), answer: scripted },
-    { files: { 'docs/money.md': DOC } },
+    { files: { 'docs/money.md': DOC }, ...options },
   );
 }
 
@@ -97,4 +98,40 @@ test('a question that a maintainer has replied to is only labelled', async () =>
   await app.say(issue, 'It is in the settings.', 'maintainer');
 
   expect([app.labels(issue), app.ourComments(issue), app.model.turns]).toEqual([['question'], [], 1]);
+});
+
+test('our answer stays when a maintainer has replied and the issue is then edited', async () => {
+  const app = await start(answer());
+  const issue = await app.open(QUESTION);
+  const before = app.ourComments(issue).map(withoutMarkers);
+  await app.say(issue, 'The answer above is right.', 'maintainer');
+  await app.edit(issue, `${QUESTION.body} Solved, thanks.`);
+
+  expect(app.ourComments(issue).map(withoutMarkers)).toEqual(before);
+  expect(app.model.requestsFor('quality')).toHaveLength(2);
+});
+
+test("a maintainer's triage command with a remark is no answer to the question", async () => {
+  const app = await start(answer(), { only: ['triage', 'commands'] });
+  const issue = app.github.openIssue(QUESTION);
+  await app.say(issue, '/repokeeper triage\n\nPlease look.', 'maintainer');
+
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('Set `CURRENCY`.')]);
+});
+
+test("the reporter's reply to our answer is listed for maintainers, at no cost", async () => {
+  const app = await start(answer());
+  const issue = await app.open(QUESTION);
+  const attention = async () => (await app.record(issue))?.jobs.triage?.attention;
+  await app.say(issue, 'Me too.', 'stranger');
+  expect(await attention()).toBeUndefined();
+
+  await app.say(issue, 'That does not help.');
+  expect([await attention(), app.model.turns]).toMatchObject([{ kind: 'unanswered' }, 2]);
+});
+
+test('a question never gets the label `support`, on which other bots close issues', async () => {
+  const app = await start(answer(), { repository: { labels: ['support', 'Type: Support'] } });
+
+  expect(app.labels(await app.open(QUESTION))).toEqual(['question']);
 });

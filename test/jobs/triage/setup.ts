@@ -1,4 +1,5 @@
 import { vi } from 'vitest';
+import { itemId, ITEMS } from '../../../shared/core/item-record.ts';
 import { startApp, type AppOptions } from '../../support/app.ts';
 import type { Item } from '../../support/github/index.ts';
 import type { NewIssue } from '../../support/github/issue-actions.ts';
@@ -44,6 +45,8 @@ export async function startTriage(script: Script = {}, options: AppOptions = {})
       github.editIssue(item, { body });
       await settle();
     },
+    /** As in a workflow, where each run starts with an empty store. */
+    forget: (item: Item) => app.store.delete(ITEMS.name, itemId(item.repository.id, item.number)),
     answer: (changes: Script) => Object.assign(model.script, changes),
     ourComments: (item: Item) =>
       github
