@@ -40,6 +40,11 @@ const MAX_LINE_BYTES = 240;
 const BYTES_BEFORE_MATCH = 80;
 const MAX_RECORD_CHARACTERS = 1024 * 1024;
 
+/** A pattern, for JavaScript or for git, that matches this very text. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
 /** Git counts the column in bytes. A long line is masked first, so that cutting cannot leave half a credential. */
 function aroundMatch(line: string, column: number): string {
   const whole = Buffer.from(line);

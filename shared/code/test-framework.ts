@@ -18,7 +18,7 @@ const SCRIPT: Ecosystem = {
   manifests: ['package.json', 'deno.json'],
   signs: [
     ['Vitest', /['"]vitest['"]/, /\bvitest\b/],
-    ['Jest', /@jest\/globals|\bjest\.\w/, /\bjest\b|react-scripts test/],
+    ['Jest', /@jest\/globals|\bjest\.\w/, /(?<![\w-])jest(?![\w-])|react-scripts test/],
     ['node:test', /['"]node:test['"]/, /\b(node|tsx)\b[^"\n]{0,80} --test\b/],
     ['Mocha', /['"]mocha['"]/, /\bmocha\b/],
     ['AVA', /['"]ava['"]/, /"ava\b/],

@@ -9,7 +9,7 @@ import { commitsLike, describeCommits } from './commits.ts';
 import { numberedLines, splitLines } from './excerpts.ts';
 import { baseName, fileKindOf, languageOf } from './file-kinds.ts';
 import { GitError } from './git.ts';
-import type { GrepMatch, GrepQuery, GrepResult } from './grep.ts';
+import { escapeRegExp, type GrepMatch, type GrepQuery, type GrepResult } from './grep.ts';
 import { indexCheckout } from './indexing/code-index.ts';
 import { findDefinitions, qualifiedName } from './symbols.ts';
 import { grammarOf } from './syntax.ts';
@@ -138,17 +138,16 @@ async function searchDirectory(checkout: Checkout, pattern: string, under: strin
   const attributes = await checkout.attributes();
   const everywhere = !(await pathsUnder(checkout, under)).some((path) => isSearched(path, attributes));
   const query = { pattern, under, ignoreCase: pattern === pattern.toLowerCase() };
-  const asRegex = await search(checkout, { ...query, isRegex: true }, everywhere).catch(
+  // Models often paste code without escaping it. `str(path)` is a valid expression too, for other text.
+  const either = pattern && `${escapeRegExp(pattern)}|${pattern}`;
+  const asBoth = await search(checkout, { ...query, pattern: either, isRegex: true }, everywhere).catch(
     ifError(GitError, undefined),
   );
-  if (asRegex && (asRegex.matches.length > 0 || asRegex.cutShortBy || asRegex.note))
-    return describeMatches(asRegex, attributes) + asRegex.note;
-  // Models often paste code, such as `items[0].load(`, without escaping it.
-  const asText = await search(checkout, query, everywhere);
-  const heading = asRegex
+  const found = asBoth ?? (await search(checkout, query, everywhere));
+  const heading = asBoth
     ? ''
     : '[That is invalid or too costly as a regular expression; searched as plain text.]';
-  return describeMatches(asText, attributes, heading) + asText.note;
+  return describeMatches(found, attributes, heading) + found.note;
 }
 
 const DECLARING_WORD =

@@ -205,12 +205,17 @@ test('pairs a test with the file it is named for or keeps changing with, never b
       'ship.js': `function shipAll() {} // ${round}`,
       'tests/release.test.js': `// ${round}`,
     });
+    project.commit({
+      'src/main/Feeder.java': `class Feeder { void feedInput() {} } // ${round}`,
+      'src/test/AsyncTestBase.java': `// ${round}`,
+    });
   }
   const checkout = await openCheckout({ directory: project.directory });
   const testFor = async (title: string) => (await gatherEvidence(checkout, { title, body: '' })).testFile;
 
   expect(await testFor('bundleAll in esbuild.config.js')).toBeUndefined();
   expect(await testFor('readModel')).toBeUndefined();
+  expect(await testFor('feedInput')).toBeUndefined();
   expect(await testFor('loadSettings')).toBe('cli/src/config.test.ts');
   expect(await testFor('parseFlags')).toBe('cli/src/parser.errors.test.ts');
   expect(await testFor('prepare_url in models.py')).toBe('tests/test_fetcher.py');
@@ -231,6 +236,7 @@ test("tells the framework and the command from a test's imports, the nearest man
   const checkout = await checkoutWith({
     'package.json': '{"scripts": {"test": "mocha"}}',
     'web/package.json': '{"scripts": {"test": "jest"}}',
+    'ui/package.json': '{"devDependencies": {"@testing-library/jest-dom": "6"}}',
     'web/e2e/a.spec.ts': "import { test } from '@playwright/test';",
     'py/pyproject.toml': '[tool.pytest.ini_options]',
     'py/test_a.py': 'import unittest',
@@ -250,6 +256,7 @@ test("tells the framework and the command from a test's imports, the nearest man
     ['a.rb', undefined, undefined],
   ] as const;
 
+  expect(await findTestFramework(checkout, 'ui/a.test.js')).toBe('Mocha');
   for (const [path, ...setup] of expected)
     expect([await findTestFramework(checkout, path), await findTestCommand(checkout, path)]).toEqual(setup);
 });

@@ -59,6 +59,24 @@ test('is not swayed by form comments, unticked boxes or a list of versions', asy
   expect(await pathsFor('Rounding loses a cent', form)).toEqual(await pathsFor('Rounding loses a cent'));
 });
 
+test('is not swayed by an environment listed as JSON, but is by a configuration', async () => {
+  const withJson = (value: object) => pathsFor('Rounding loses a cent', JSON.stringify(value, null, 2));
+  const versions = {
+    worker: { version: '1.2.3' },
+    queue: { version: '4.0' },
+    heartbeat: 'v2.1',
+    polls: true,
+  };
+
+  expect(await withJson(versions)).not.toContain('src/queue.ts');
+  expect(await withJson({ version: '1.2', worker: { queue: 'heartbeat' } })).toContain('src/queue.ts');
+});
+
+test("does not take the reporter's own workflow for the project's", async () => {
+  const [first] = await pathsFor('Rounding loses a cent', 'Our release workflow showed it.');
+  expect(first).toBe((await pathsFor('Rounding loses a cent'))[0]);
+});
+
 test("leaves out lines that the repository's issue template put there", async () => {
   const line = 'Please say whether the worker queue sent its heartbeat.';
   const checkout = await checkoutWith({ ...SHOP, '.github/ISSUE_TEMPLATE/bug.md': line });

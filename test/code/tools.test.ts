@@ -21,6 +21,7 @@ repository.commit({
   'src/vault/many.js': `${'useToken();\n'.repeat(14)}${'é'.repeat(400)} decisive(useToken) ${'x'.repeat(400)}\n`,
   'a/__snapshots__/a.snap': 'useToken\n'.repeat(60),
   'a/a.test.js': 'useToken\n'.repeat(60),
+  'paths.py': 'strpath = 1\nname = str(path)\n',
   'logo.png': Buffer.from([0]),
   'vendor/money.ts': 'roundCents();\n',
 });
@@ -86,6 +87,12 @@ test('find_file takes part of a name or a glob, and lists source first', async (
     'src/vault/seal.ts',
   );
   expect(await call('find_file', { pattern: `${'*?'.repeat(400)}z` })).toBe('No file matches.');
+});
+
+test('search_directory finds pasted code that is also an expression for other text', async () => {
+  expect(await call('search_directory', { pattern: 'str(path)' })).toBe(
+    'paths.py\n1: strpath = 1\n2: name = str(path)',
+  );
 });
 
 test('search_directory takes a regular expression or pasted code, and skips vendored code unless asked', async () => {

@@ -5,7 +5,7 @@ import type { Term } from '../indexing/words.ts';
 import type { Search } from '../ranking/search.ts';
 
 const SUPPORT_PATH =
-  /(^|\/)(fixtures?|__fixtures__|__mocks__|__snapshots__|test[-_]?data|support|helpers?|roots|data)\/|(^|\/)(conftest|__init__|setup|settings|helpers?|utils?)\.\w+$|\.d\.ts$/i;
+  /(^|\/)(fixtures?|__fixtures__|__mocks__|__snapshots__|test[-_]?data|support|helpers?|roots|data)\/|(^|\/)(conftest|__init__|setup|settings|helpers?|utils?)\.\w+$|[a-z]TestBase\.\w+$|\.d\.ts$/i;
 const NAMED_AS_TEST = /test|spec|\.cy\.|e2e/i;
 const LAYOUT_FOLDER = /^(_*tests?_*|specs?|unit|src|lib)$/;
 const RUST_UNIT_TESTS = '#[cfg(test)]';

@@ -16,9 +16,24 @@ const FIELD_LINE = /^[\s*|│>-]{0,8}[A-Z][\w ()/-]{0,30}?(:\*{0,2}\s|\*{0,2}\s?
 const MAX_FIELD_WORDS = 10;
 const MIN_LISTING_LINES = 4;
 
+const JSON_LINE = /^\s{0,40}("[^"]{1,80}": .*|[{}\]],?)$/;
+const JSON_VERSION = /": "v?\d+\.\d[^"]*",?$/;
+const MIN_JSON_VERSIONS = 3;
+
+/** The same listing as JSON. One version is too few, since a pasted configuration often has one. */
+function jsonListings(lines: readonly string[]): number[] {
+  const runs: number[][] = [[]];
+  for (const [number, line] of lines.entries()) {
+    if (JSON_LINE.test(line)) runs.at(-1)!.push(number);
+    else if (runs.at(-1)!.length > 0) runs.push([]);
+  }
+  const versionsIn = (run: number[]) => run.filter((number) => JSON_VERSION.test(lines[number]!)).length;
+  return runs.filter((run) => versionsIn(run) >= MIN_JSON_VERSIONS).flat();
+}
+
 /** Version lines, and the whole of any table of `Name: value` lines around one: the output of `--about` or `/bug`. */
 export function environmentLines(lines: readonly string[]): Set<number> {
-  const found = new Set<number>();
+  const found = new Set(jsonListings(lines));
   let listing: number[] = [];
   for (const [number, line] of [...lines, ''].entries()) {
     if (VERSION_LINE.test(line)) found.add(number);

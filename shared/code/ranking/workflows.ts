@@ -6,6 +6,7 @@ import type { ResolvedReference } from './resolve-references.ts';
 
 const MAX_WORKFLOWS = 200;
 const RUN_LINK = '/actions/runs/';
+const WORKFLOW_FIELD = /\bworkflow\**:.*/gi;
 
 const plainWords = (text: string) =>
   ` ${text
@@ -30,7 +31,8 @@ export async function namedWorkflows(
   const linksRun = text.includes(RUN_LINK);
   if (!linksRun && !/workflow/i.test(text)) return named;
 
-  const words = plainWords(text);
+  // In passing, "our release workflow" is the reporter's own. A title, a run's link or a log's field is meant.
+  const words = plainWords(linksRun ? text : [title, ...(body.match(WORKFLOW_FIELD) ?? [])].join('\n'));
   const paths = files.filter((_, file) => isWorkflow(file)).map(({ path }) => path);
   for (const [path, source] of await checkout.readTexts(paths.slice(0, MAX_WORKFLOWS))) {
     const names = [stemOf(path), /^name:(.*)/m.exec(source)?.[1] ?? ''].map(plainWords);

@@ -10,6 +10,7 @@ import {
   type FileKind,
 } from '../../code/file-kinds.ts';
 import { readBlobSizes } from '../../code/git-objects.ts';
+import { escapeRegExp } from '../../code/grep.ts';
 import { withSyntaxTree } from '../../code/syntax.ts';
 import { globMatcher } from '../../text/globs.ts';
 
@@ -159,7 +160,7 @@ export function namesIn(text: string): string[] {
 
 /** A pattern, for JavaScript or for git, that matches any of the names as a whole word. */
 export function anyOfNames(names: Iterable<string>): string {
-  const escaped = [...new Set(names)].map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  const escaped = [...new Set(names)].map(escapeRegExp);
   return `(?<![\\w$])(?:${escaped.join('|')})(?![\\w$])`;
 }
 
