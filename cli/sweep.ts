@@ -69,7 +69,7 @@ async function findAll(terminal: Terminal, connected: Connected, options: SweepO
     openedSinceMs: sinceMs,
     // A store that has never served the repository cannot tell which commands were answered.
     servedSinceMs: servedSinceMs ?? nowMs,
-    backlog: { filter: filterOf(options), newestFirst: options.newestFirst },
+    backlog: { filter: filterOf(options), newestFirst: options.newestFirst, labelOnly: options.labelOnly },
   };
   const owed = await findBacklog(finder, nowMs, options.limit);
   // An issue that triage has dealt with before is in a conversation with us, which goes on as usual.

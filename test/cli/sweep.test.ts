@@ -150,6 +150,7 @@ test('--label-only costs less, and from an empty store leaves our analysis of an
   github.editIssue(issue, { title: 'parsePrice refuses 1,200' });
   const writes = github.writes.length;
   const env = { ...model.env, REPOKEEPER_DATA_DIR: scratchFolder() };
-  expect(numbersIn(await cli([...BACKLOG, '--label-only', '--apply'], env))).toEqual([1]);
+  expect(numbersIn(await cli([...BACKLOG, '--label-only', '--apply'], env))).toEqual([]);
   expect(github.writes).toHaveLength(writes);
+  expect(numbersIn(await cli(BACKLOG, env))).toEqual([1]);
 });

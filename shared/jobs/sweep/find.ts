@@ -32,6 +32,8 @@ export interface Backlog {
   /** Keeps only the items that pass. */
   filter?: (item: Item) => boolean;
   newestFirst?: boolean;
+  /** Also leaves alone the issues on which we have commented. */
+  labelOnly?: boolean;
 }
 
 /** The longest overdue first. A sweep does not enqueue itself. */
@@ -76,7 +78,9 @@ async function leftAlone({ github, backlog }: Finder, items: Item[]): Promise<Se
   const numbers = new Set<number>();
   for (const item of commented) {
     const conversation = { item, events: timelines.get(item.number) ?? [] };
-    const isAnswered = commentsIn(conversation).some(isMaintainersReply);
+    const isAnswered = commentsIn(conversation).some(
+      (event) => isMaintainersReply(event) || (backlog?.labelOnly && event.markers.length > 0),
+    );
     // A confidential issue may hold an analysis that triage has to withdraw.
     const isTakenUp = backlog && isAnswered && !item.isPullRequest && !hasSecurityLabel(item.labels);
     if (isTakenUp || (await wasToldToIgnore(github, conversation))) numbers.add(item.number);

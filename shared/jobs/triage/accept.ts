@@ -76,10 +76,7 @@ function holdOn({ result, hasComparisonFailed }: Findings, situation: Situation)
   if (underWay) return underWay;
   if (result.exploration?.decision) return { reason: 'needs a decision' };
   if (result.exploration?.confidence === 'low') return { reason: 'uncertain' };
-  if (situation.forced) return undefined;
-  if (hasComparisonFailed) return { reason: 'not compared' };
-  const isInDoubt = isDuplicate(result) && !situation.requests?.despiteDuplicate;
-  return isInDoubt ? { reason: 'may be a duplicate' } : undefined;
+  return hasComparisonFailed && !situation.forced ? { reason: 'not compared' } : undefined;
 }
 
 /** An edit rewords the spec. Only a fix in other files, or a maintainer, starts the coding agent again. */
@@ -168,9 +165,9 @@ function acceptQuestion(findings: Findings, situation: Situation): Outcome {
   if (result.answer) return answered(answerComment(result.answer, situation.repositoryUrl));
   // Null means that we looked and found no answer.
   if (result.answer === null) return referToMaintainer(findings, situation, 'we found no answer');
-  // We did not look again, so what we said stands, unless it was disputed.
+  // We did not look again, so what we said stands.
   const earlier = postedAnswer(situation.comments)?.body;
-  if (earlier && !situation.requests?.objection) return answered(withoutMarkers(earlier));
+  if (earlier) return answered(withoutMarkers(earlier));
   return accept(findings, situation, isDuplicate(result) ? 'a duplicate' : 'left to the maintainers');
 }
 

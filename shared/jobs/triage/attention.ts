@@ -1,24 +1,30 @@
 /** What a verdict needs of a maintainer, for the inbox. */
 import type { Attention } from '../../core/attention.ts';
 import { NEEDS_HUMAN, REFERRED, type Plan } from '../../core/plan.ts';
-import { reporterComments, type Item } from '../../core/subject.ts';
+import { commentsIn, isByReporter, isMaintainersReply } from '../../core/subject.ts';
 import { attentionToMatches } from '../../similar/announce.ts';
-import { hasMaintainerActed, postedAnswer } from './history.ts';
+import { postedAnswer } from './history.ts';
 import type { Situation } from './outcome.ts';
 import type { TriageResult } from './result.ts';
 
 export function attentionTo(
   result: TriageResult,
   plan: Pick<Plan, 'state' | 'summary'>,
-  item: Item,
-  nowMs: number,
+  situation: Situation,
 ): Attention | null {
+  const { conversation, nowMs } = situation;
   if (result.vulnerability)
-    return { kind: 'vulnerability', reason: 'it may report a vulnerability', sinceMs: item.createdAtMs };
+    return {
+      kind: 'vulnerability',
+      reason: 'it may report a vulnerability',
+      sinceMs: conversation.item.createdAtMs,
+    };
   const needs = (kind: Attention['kind'], reason: string) => ({ kind, reason, sinceMs: nowMs });
   const match = result.similar && attentionToMatches(result.similar, nowMs);
   if (match) return match;
   if (plan.state === NEEDS_HUMAN) return needs('stuck', plan.summary);
+  if (plan.state === 'TRIAGED' && result.triage_metadata.quality === 'QUESTION')
+    return attentionToReply(situation) ?? null;
   if (plan.state !== REFERRED) return null;
   const { outcome, decision } = result.exploration ?? {};
   if (outcome === 'already_fixed') return needs('confirm', 'it seems to be fixed already');
@@ -31,7 +37,9 @@ export function attentionTo(
 /** Our answer tells the reporter that a maintainer will follow up if it did not help. */
 export function attentionToReply({ conversation, comments }: Situation): Attention | undefined {
   const answer = postedAnswer(comments);
-  const reply = answer && reporterComments(conversation).find(({ id = 0 }) => id > answer.id);
-  if (!reply || hasMaintainerActed(conversation)) return undefined;
+  const reply = commentsIn(conversation)
+    .filter(({ id = 0 }) => answer && id > answer.id)
+    .find((event) => isByReporter(conversation, event) || isMaintainersReply(event));
+  if (!reply || !isByReporter(conversation, reply)) return undefined;
   return { kind: 'unanswered', reason: 'the reporter replied to our answer', sinceMs: reply.atMs };
 }

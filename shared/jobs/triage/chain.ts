@@ -40,6 +40,8 @@ export interface ChainOptions {
   despiteDuplicate?: boolean;
   /** A maintainer asked for a plan, so a feature request is explored too. */
   plansFeature?: boolean;
+  /** Someone asked for this run, so a question is answered although a maintainer has replied. */
+  forced?: boolean;
   /** Stops after the quality stage, whatever its verdict, and looks for no duplicates. */
   qualityOnly?: boolean;
 }
@@ -76,16 +78,21 @@ async function runGate(report: Report, tools: Tools, { readEarlier, qualityOnly 
   return { verdict, earlier, similar: verdict.quality === 'QUESTION' ? forQuestion(found) : found };
 }
 
-async function answer(report: Report, earlier: EarlierIssues | undefined, tools: Tools) {
+async function answer(
+  report: Report,
+  earlier: EarlierIssues | undefined,
+  tools: Tools,
+  { forced }: ChainOptions,
+) {
   const { model, config } = tools;
-  const isTakenUp = report.exchange.some(({ from, isRequest }) => from === 'maintainer' && !isRequest);
-  if (!model || !config.triage.answerQuestions || isTakenUp) return undefined;
+  const thread = report.exchange.filter(({ from }) => from === 'maintainer');
+  if (!model || !config.triage.answerQuestions || (thread.length > 0 && !forced)) return undefined;
   const { answerQuestion } = await import('../../answering/answer.ts');
   return tools.stage('answer', async () => {
     const [checkout, earlierAnswers] = await both(tools.checkout(), earlier?.readAnswers());
     const text = [report.title, ...ownTexts(report)].join('\n');
     return answerQuestion(
-      { text, earlierAnswers, guidance: withRules(config.triage.guidance.answer, config.rules) },
+      { text, thread, earlierAnswers, guidance: withRules(config.triage.guidance.answer, config.rules) },
       { model, checkout },
     );
   });
@@ -123,7 +130,8 @@ export async function runChain(report: Report, tools: Tools, options: ChainOptio
     return finish(gate);
   const isRepeat = isDuplicate(gate) || hasName(report.labels, config.labels.duplicate);
   if (isRepeat && !options.despiteDuplicate) return finish(gate);
-  if (quality === 'QUESTION') return finish({ ...gate, answer: await answer(report, earlier, tools) });
+  if (quality === 'QUESTION')
+    return finish({ ...gate, answer: await answer(report, earlier, tools, options) });
 
   // Loaded on demand: most of the code that reads a repository is not needed before this point.
   const { analyse } = await import('./explore.ts');

@@ -22,6 +22,7 @@ import {
   objectorOf,
   ourComments,
   versionOf,
+  wasHandedOffElsewhere,
   type Decision,
   type TriageMemory,
 } from './history.ts';
@@ -54,11 +55,6 @@ function wasAccepted({ events }: Conversation, { config }: Tools): boolean {
       markers.includes(ANALYSIS_KEY) ||
       (kind === 'labeled' && actor?.isUs && signs.some((sign) => sameName(sign, label))),
   );
-}
-
-/** The timeline speaks only for a store that knows nothing: after our own comment, a plan may be unfinished. */
-function isNewToUs({ previous, record }: Past): boolean {
-  return !previous?.state && Object.keys(record?.posted ?? {}).length === 0;
 }
 
 /** Whether judging again could only say the same. */
@@ -100,20 +96,18 @@ function planWithoutJudging(
   }
   if (forced || hasSecurityLabel(conversation.item.labels)) return undefined;
 
-  if (past.record?.labelOnly && situation.comments.length > 0) {
-    return { summary: 'We have commented on it, so labels alone would not do.', effects: [] };
-  }
-
+  // The timeline speaks only for a store that knows nothing: after our own comment, a plan may be unfinished.
+  const isNewToUs = !past.previous?.state && Object.keys(past.record?.posted ?? {}).length === 0;
   const wasReferred =
     lastPostedDecision(conversation)?.state === 'REFERRED' ||
     isOurLabel(conversation, config.labels.question);
   // No proof is asked that we set it: with a personal token and no store, it is all that marks a vulnerability.
   const parking = lastLabelEvent(conversation, config.labels.needsHuman);
   const isParked = parking?.kind === 'labeled' && sameName(parking.actor?.login, subject.botLogin);
-  if (isNewToUs(past) && !wasReferred && isParked) {
+  if (isNewToUs && !wasReferred && isParked) {
     return { summary: 'It already waits for a maintainer.', state: NEEDS_HUMAN, effects: [] };
   }
-  const decision = memory?.decision ?? (isNewToUs(past) ? lastPostedDecision(conversation) : undefined);
+  const decision = memory?.decision ?? (isNewToUs ? lastPostedDecision(conversation) : undefined);
   if (!decision) {
     if (!subject.isSelfTriaged || situation.comments.length > 0) return undefined;
     return {
@@ -145,7 +139,7 @@ function planWithoutJudging(
   return keepsResult ? { summary: note, effects: [] } : planFor(needsHuman(situation, note));
 }
 
-export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate' | 'plansFeature'> {
+export interface TriageOptions extends Omit<ChainOptions, 'despiteDuplicate' | 'plansFeature' | 'forced'> {
   readProject: () => Promise<Project>;
   /** Left out for an issue that comes from a file. */
   readCommands?: () => Promise<ItemEvent[]>;
@@ -160,18 +154,19 @@ export async function decideTriage(
   const { item } = conversation;
   const { config, nowMs, previous, record, forced = false } = tools;
   const memory = previous?.memory?.mode === config.mode ? previous.memory : undefined;
-  const isReady = isOurLabel(conversation, config.labels.readyForCode);
+  const posted = record?.posted ?? {};
+  const comments = ourComments(conversation, posted);
   const situation: Situation = {
     conversation,
     version: versionOf(conversation),
-    comments: ourComments(conversation, record?.posted ?? {}),
+    comments,
     objector: objectorOf(conversation, config),
     wasTriaged: memory?.wasTriaged === true || wasAccepted(conversation, tools),
     forced,
     repository,
     repositoryUrl,
     existingLabels: [],
-    handedOff: memory?.handedOff ?? (isNewToUs(tools) && isReady ? [] : undefined),
+    handedOff: memory?.handedOff ?? (wasHandedOffElsewhere(comments, posted) ? [] : undefined),
     config,
     nowMs,
   };
@@ -197,6 +192,7 @@ export async function decideTriage(
     {
       ...options,
       qualityOnly: options.qualityOnly || isLabelOnly,
+      forced,
       despiteDuplicate: requests.despiteDuplicate,
       plansFeature: requests.plansFeature,
     },
@@ -204,14 +200,14 @@ export async function decideTriage(
   const { result } = findings;
   const { engine, vulnerability } = result;
   const decideOutcome = isLabelOnly && !vulnerability ? labelsOnly : outcomeOf;
-  const judged = { ...situation, existingLabels: project.labels, requests };
+  const judged = { ...situation, existingLabels: project.labels };
   const outcome = decideOutcome(findings, judged);
   const { state } = outcome;
   const verdict = vulnerability ? 'VULNERABILITY' : result.triage_metadata.quality;
   const summary = `${verdict}: ${outcome.note}.`;
   return {
     summary,
-    attention: attentionTo(result, { state, summary }, item, nowMs),
+    attention: attentionTo(result, { state, summary }, situation),
     result,
     effects: effectsOfVerdict(findings, outcome, judged, tools),
     state,
@@ -222,7 +218,7 @@ export async function decideTriage(
       decision: { ...situation.version, state, engine },
       modelRuns: (memory?.modelRuns ?? 0) + (engine === 'model' ? 1 : 0),
       wasTriaged: situation.wasTriaged || hasPassed(result, outcome),
-      handedOff: outcome.handedOff,
+      handedOff: outcome.handedOff ?? situation.handedOff,
     },
     flags: {
       ...((vulnerability || record?.confidential) && { confidential: vulnerability }),

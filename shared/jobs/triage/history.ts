@@ -17,7 +17,7 @@ import {
 } from '../../core/subject.ts';
 import { ANALYSIS_KEY } from '../../spec.ts';
 import { withoutCommandNames } from '../../text/commands.ts';
-import { isAnswerComment } from './messages.ts';
+import { isAnswerComment, isReadyComment } from './messages.ts';
 import type { Message } from './report.ts';
 import type { Requests } from './requests.ts';
 
@@ -103,6 +103,14 @@ export function postedAnswer(comments: OurComment[]): OurComment | undefined {
   return comments.find(({ key, body = '' }) => key === ANALYSIS_KEY && isAnswerComment(body));
 }
 
+/** Our comment comes before the event, so it proves a hand-off only if the run that wrote it is not ours to finish. */
+export function wasHandedOffElsewhere(comments: OurComment[], posted: Record<string, number>): boolean {
+  return (
+    !(ANALYSIS_KEY in posted) &&
+    comments.some(({ key, body = '' }) => key === ANALYSIS_KEY && isReadyComment(body))
+  );
+}
+
 export function versionOf(conversation: Conversation): Version {
   const issueId = textDigest(conversation.item);
   const replies = reporterComments(conversation).map(({ body }) => body);
@@ -122,7 +130,7 @@ export function exchangeOf(conversation: Conversation, { objection, commands }: 
     if (isByReporter(conversation, event)) return [{ from: 'reporter', text }];
     if (commands.includes(event)) {
       const remark = withoutCommandNames(text);
-      return remark ? [{ from: 'maintainer', text: remark, isRequest: true }] : [];
+      return remark ? [{ from: 'maintainer', text: remark }] : [];
     }
     return event === objection || isMaintainersReply(event) ? [{ from: 'maintainer', text }] : [];
   });

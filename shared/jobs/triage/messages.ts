@@ -38,7 +38,7 @@ export function questionText(question: string, repositoryUrl: string | undefined
 /** Why a fix spec is not handed to a coding agent. */
 export type Hold =
   | { reason: 'open fix'; number: number }
-  | { reason: 'assigned' | 'needs a decision' | 'uncertain' | 'may be a duplicate' | 'not compared' };
+  | { reason: 'assigned' | 'needs a decision' | 'uncertain' | 'not compared' };
 
 type Explored = TriageResult & { exploration: Exploration };
 
@@ -106,11 +106,16 @@ const NEXT_STEPS = {
   'needs a decision': 'A maintainer needs to decide something before it can be fixed.',
   'not compared': 'It could not be compared with earlier issues, so a maintainer should do that first.',
   uncertain: 'This is only a guess, so a maintainer should confirm it first.',
-  'may be a duplicate': 'A maintainer will decide whether it is the same as the earlier issue.',
 };
 
+const READY = 'It is ready for someone to work on.';
+
+export function isReadyComment(body: string): boolean {
+  return body.includes(`\n${READY}`);
+}
+
 function nextStep(hold: Hold | undefined): string {
-  if (!hold) return 'It is ready for someone to work on.';
+  if (!hold) return READY;
   return hold.reason === 'open fix' ? `A fix is proposed in #${hold.number}.` : NEXT_STEPS[hold.reason];
 }
 

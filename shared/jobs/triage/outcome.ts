@@ -21,7 +21,6 @@ import {
   type TriageMemory,
 } from './history.ts';
 import { closingNotice, questionText } from './messages.ts';
-import type { Requests } from './requests.ts';
 import type { TriageResult } from './result.ts';
 
 /** An issue from a file has no past. */
@@ -36,9 +35,7 @@ export interface Situation extends Pick<TriageSubject, 'conversation' | 'reposit
   forced: boolean;
   /** The repository's. Empty until the issue is judged. */
   existingLabels: Label[];
-  /** Unset until the issue is judged. */
-  requests?: Requests;
-  /** The files of the spec that a coding agent was given. Empty if only our label tells of it. */
+  /** The files of the spec that a coding agent was given. Empty if only our comment tells of it. */
   handedOff: string[] | undefined;
   config: Config;
   nowMs: number;

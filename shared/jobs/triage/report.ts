@@ -7,8 +7,6 @@ import { withoutTemplateText } from './templates.ts';
 export interface Message {
   from: 'reporter' | 'maintainer' | 'bot';
   text: string;
-  /** It came with a command, and so asks us to go on. */
-  isRequest?: boolean;
 }
 
 export interface Report {

@@ -14,6 +14,7 @@ import { canTriage } from '../../github/reads.ts';
 import type { RepositoryClient } from '../../github/repository.ts';
 import { postedNotices } from '../../similar/announce.ts';
 import { noticesIn } from '../../similar/notices.ts';
+import { ANALYSIS_KEY } from '../../spec.ts';
 import { parseCommands } from '../../text/commands.ts';
 
 export interface Requests {
@@ -42,27 +43,33 @@ export async function readTriageCommands(
   return commands;
 }
 
+/** A plan is asked for whatever our notice says. Only a maintainer's later label outweighs it. */
+function wasDuplicateOverruled(conversation: Conversation, commands: ItemEvent[], label: string): boolean {
+  const { item, events } = conversation;
+  const positionOf = (event?: ItemEvent) => (event ? events.indexOf(event) : -1);
+  const labelledAt = hasName(item.labels, label) ? positionOf(lastLabelEvent(conversation, label)) : -1;
+  if (positionOf(commands.findLast(asksForPlan)) > labelledAt) return true;
+
+  const markedAt = Math.max(labelledAt, positionOf(noticesIn(conversation).at(-1)?.comment));
+  // `--force` leaves no comment but our analysis.
+  const analysis = events.find(({ markers }) => markers.includes(ANALYSIS_KEY));
+  return markedAt >= 0 && [commands.at(-1), analysis].some((event) => positionOf(event) > markedAt);
+}
+
 export function requestsIn(
   conversation: Conversation,
   commands: ItemEvent[],
-  { record, config, forced }: { record?: ItemRecord; config: Config; forced?: boolean },
+  { record, config, forced = false }: { record?: ItemRecord; config: Config; forced?: boolean },
 ): Requests {
-  const { item, events } = conversation;
   const last = commentsIn(conversation).find(({ id }) => id !== undefined && id === record?.requests?.triage);
-  const plansFeature = commands.some(asksForPlan);
-
   const { duplicate } = config.labels;
-  const isKnownDuplicate = postedNotices(conversation, record).length > 0 || hasName(item.labels, duplicate);
-  const marks = [
-    ...noticesIn(conversation).map(({ comment }) => comment),
-    lastLabelEvent(conversation, duplicate),
-  ];
-  const markedAt = events.findLastIndex((event) => marks.includes(event));
-  const wasAskedSince = markedAt >= 0 && commands.some((command) => events.indexOf(command) > markedAt);
+  const isKnownDuplicate =
+    postedNotices(conversation, record).length > 0 || hasName(conversation.item.labels, duplicate);
   return {
     commands,
     objection: last && !isCommand(last) ? last : undefined,
-    plansFeature,
-    despiteDuplicate: plansFeature || (isKnownDuplicate && (forced || wasAskedSince)),
+    plansFeature: commands.some(asksForPlan),
+    despiteDuplicate:
+      (forced && isKnownDuplicate) || wasDuplicateOverruled(conversation, commands, duplicate),
   };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../../shared/core/time.ts';
+import { runJob } from '../../../shared/runner/run.ts';
 import type { AppOptions } from '../../support/app.ts';
 import { BUG_REPORT, qualityAnswer } from '../../support/triage-answers.ts';
 import { verdicts } from '../duplicates/support.ts';
@@ -117,15 +118,19 @@ test("the closing that triage's notice announced takes place", async () => {
   expect([issue.state, app.labels(issue)]).toEqual(['closed', ['duplicate']]);
 });
 
-test('a maintainer who overruled the notice is still heeded after an edit', async () => {
-  const app = await start();
-  const issue = await app.open();
-  await app.say(issue, '/repokeeper triage', 'maintainer');
-  await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
+test.each(['a command', '--force'])(
+  'a notice that was overruled by %s stays so after an edit',
+  async (how) => {
+    const app = await start();
+    const issue = await app.open();
+    if (how === 'a command') await app.say(issue, '/repokeeper triage', 'maintainer');
+    else await runJob(app.services, app.task('triage', issue), { force: true });
+    await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
 
-  expect(app.labels(issue)).toEqual(['effort/small', 'ready-for-code']);
-  expect(app.ourComments(issue)[1]).toContain('Fix spec');
-});
+    expect(app.labels(issue)).toEqual(['effort/small', 'ready-for-code']);
+    expect(app.ourComments(issue)[1]).toContain('Fix spec');
+  },
+);
 
 test('a command from before the notice overrules nothing', async () => {
   const app = await start();
@@ -135,4 +140,18 @@ test('a command from before the notice overrules nothing', async () => {
   await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
 
   expect(app.ourComments(issue)).toEqual([expect.stringContaining('may already have been reported')]);
+});
+
+test('a plan outlasts the notice that came with it', async () => {
+  const app = await start();
+  app.answer({ quality: qualityAnswer('FEATURE') });
+  const issue = app.github.openIssue(BUG_REPORT);
+  app.github.takeEvents();
+  await app.say(issue, '/repokeeper plan', 'maintainer');
+  await app.edit(issue, `${BUG_REPORT.body} Thanks.`);
+
+  expect([app.labels(issue), app.ourComments(issue).length]).toEqual([
+    ['effort/small', 'enhancement', 'ready-for-code'],
+    2,
+  ]);
 });

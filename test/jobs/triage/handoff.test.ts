@@ -1,5 +1,11 @@
 import { expect, test } from 'vitest';
-import { BUG_REPORT, qualityAnswer, SOURCE_FILE, specAnswer } from '../../support/triage-answers.ts';
+import {
+  BUG_REPORT,
+  explorerAnswer,
+  qualityAnswer,
+  SOURCE_FILE,
+  specAnswer,
+} from '../../support/triage-answers.ts';
 import { startTriage } from './setup.ts';
 
 test('the event and the folded spec hold the reproduction, lines, related files, test command and conventions', async () => {
@@ -105,4 +111,47 @@ test('an edit starts the coding agent again only for a fix in other files; a com
   await app.forget(issue);
   await app.edit(issue, 'It is the cart, I am sure.');
   expect([await app.handOffs(), app.labels(issue)]).toEqual([3, ['effort/small', 'ready-for-code']]);
+});
+
+test('a hand-off that was cut short after the label is made by the next run', async () => {
+  const app = await startTriage();
+  app.github.failNext(
+    'create-comment',
+    403,
+    { 'retry-after': '120' },
+    'You have exceeded a secondary rate limit',
+  );
+  const issue = app.github.openIssue(BUG_REPORT);
+  await app.deliver();
+  await app.drainQueue();
+  expect([app.labels(issue), app.ourComments(issue)]).toEqual([['effort/small', 'ready-for-code'], []]);
+  await app.edit(issue, `${BUG_REPORT.body} Node 24.`);
+
+  const finished = (await app.runs()).filter(({ outcome }) => outcome === 'done');
+  expect(
+    finished.flatMap(({ plan }) => plan?.effects.filter(({ type }) => type === 'dispatch')),
+  ).toHaveLength(1);
+});
+
+test('a fix is handed off once, also with doubts in between, and with no label and no store', async () => {
+  const app = await startTriage({}, { config: { labels: { readyForCode: false } } });
+  const issue = await app.open();
+  app.answer({ code_explorer: explorerAnswer({ confidence: 'low' }) });
+  await app.edit(issue, 'Or is it the locale?');
+  app.answer({ code_explorer: explorerAnswer() });
+  await app.edit(issue, 'No, it is the comma.');
+  await app.forget(issue);
+  await app.edit(issue, 'It is the comma.');
+
+  expect([app.model.requestsFor('spec_generator').length, await app.handOffs()]).toEqual([4, 1]);
+});
+
+test("a maintainer's later duplicate label outweighs their plan", async () => {
+  const app = await startTriage({ quality: qualityAnswer('FEATURE') }, { only: ['triage', 'commands'] });
+  const issue = await app.open();
+  await app.say(issue, '/repokeeper plan', 'maintainer');
+  app.github.addLabel(issue, 'duplicate');
+  await app.edit(issue, 'Commas and spaces.');
+
+  expect(app.labels(issue)).toEqual(['duplicate', 'enhancement']);
 });

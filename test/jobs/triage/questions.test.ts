@@ -111,23 +111,30 @@ test('our answer stays when a maintainer has replied and the issue is then edite
   expect(app.model.requestsFor('quality')).toHaveLength(2);
 });
 
-test("a maintainer's triage command with a remark is no answer to the question", async () => {
+test("a maintainer's triage command has the question answered again, with what they said", async () => {
   const app = await start(answer(), { only: ['triage', 'commands'] });
-  const issue = app.github.openIssue(QUESTION);
-  await app.say(issue, '/repokeeper triage\n\nPlease look.', 'maintainer');
+  const issue = await app.open(QUESTION);
+  await app.say(issue, 'That is only half of it.', 'maintainer');
+  app.answer({ answer: answer({ answer: 'Set `CURRENCY` and restart.' }) });
+  await app.say(issue, '/repokeeper triage It needs a restart.', 'maintainer');
 
-  expect(app.ourComments(issue)).toEqual([expect.stringContaining('Set `CURRENCY`.')]);
+  expect(app.model.requestsFor('answer')[1]?.prompt).toMatch(/half of it[^]*needs a restart/);
+  expect(app.ourComments(issue)).toEqual([expect.stringContaining('and restart')]);
 });
 
 test("the reporter's reply to our answer is listed for maintainers, at no cost", async () => {
   const app = await start(answer());
   const issue = await app.open(QUESTION);
   const attention = async () => (await app.record(issue))?.jobs.triage?.attention;
+  app.github.addLabel(issue, 'docs');
   await app.say(issue, 'Me too.', 'stranger');
   expect(await attention()).toBeUndefined();
 
   await app.say(issue, 'That does not help.');
   expect([await attention(), app.model.turns]).toMatchObject([{ kind: 'unanswered' }, 2]);
+
+  await app.edit(issue, `${QUESTION.body} I use 2.1.`);
+  expect(await attention()).toMatchObject({ kind: 'unanswered' });
 });
 
 test('a question never gets the label `support`, on which other bots close issues', async () => {
