@@ -89,4 +89,5 @@ repositorySelect?.addEventListener('input', () => {
   showRepository();
 });
 addEventListener('input', remember);
-addEventListener('hashchange', remember);
+// A link to a section makes a new entry. Unlike `hashchange`, this event comes before the page can be left.
+addEventListener('popstate', remember);
