@@ -37,8 +37,9 @@ export function attentionTo(
 /** Our answer tells the reporter that a maintainer will follow up if it did not help. */
 export function attentionToReply({ conversation, comments }: Situation): Attention | undefined {
   const answer = postedAnswer(comments);
+  if (!answer) return undefined;
   const reply = commentsIn(conversation)
-    .filter(({ id = 0 }) => answer && id > answer.id)
+    .filter(({ id = 0 }) => id > answer.id)
     .find((event) => isByReporter(conversation, event) || isMaintainersReply(event));
   if (!reply || !isByReporter(conversation, reply)) return undefined;
   return { kind: 'unanswered', reason: 'the reporter replied to our answer', sinceMs: reply.atMs };

@@ -99,16 +99,17 @@ export function ourComments(conversation: Conversation, posted: Record<string, n
   return [...listed, ...unlisted].sort((first, second) => first.id - second.id);
 }
 
+function findAnalysis(comments: OurComment[], says: (body: string) => boolean): OurComment | undefined {
+  return comments.find(({ key, body = '' }) => key === ANALYSIS_KEY && says(body));
+}
+
 export function postedAnswer(comments: OurComment[]): OurComment | undefined {
-  return comments.find(({ key, body = '' }) => key === ANALYSIS_KEY && isAnswerComment(body));
+  return findAnalysis(comments, isAnswerComment);
 }
 
 /** Our comment comes before the event, so it proves a hand-off only if the run that wrote it is not ours to finish. */
 export function wasHandedOffElsewhere(comments: OurComment[], posted: Record<string, number>): boolean {
-  return (
-    !(ANALYSIS_KEY in posted) &&
-    comments.some(({ key, body = '' }) => key === ANALYSIS_KEY && isReadyComment(body))
-  );
+  return !(ANALYSIS_KEY in posted) && findAnalysis(comments, isReadyComment) !== undefined;
 }
 
 export function versionOf(conversation: Conversation): Version {

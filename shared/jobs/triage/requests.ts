@@ -28,8 +28,8 @@ export interface Requests {
 }
 
 const asksForPlan = ({ body = '' }: ItemEvent) => parseCommands(body).includes('plan');
-const isCommand = (event: ItemEvent) =>
-  asksForPlan(event) || parseCommands(event.body ?? '').includes('triage');
+const isCommand = ({ body = '' }: ItemEvent) =>
+  parseCommands(body).some((command) => command === 'triage' || command === 'plan');
 
 export async function readTriageCommands(
   github: RepositoryClient,
