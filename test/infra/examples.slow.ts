@@ -18,14 +18,15 @@ async function downloadAction(): Promise<string> {
 }
 
 test.skipIf(!TOOLS)(
-  'the workflow passes actionlint, and so do the metadata and inputs of the action',
+  'the workflows pass actionlint, and so do the metadata and inputs of the action',
   async () => {
     const cwd = await downloadAction();
     await run('git', ['init', '--quiet'], { cwd });
     mkdirSync(dirname(join(cwd, WORKFLOW_PATH)), { recursive: true });
     writeFileSync(join(cwd, WORKFLOW_PATH), WORKFLOW_TEXT.replace(/uses: .*/, 'uses: ./'));
 
-    expect(await run(tool('actionlint'), [WORKFLOW_PATH, 'examples/workflow.yml'], { cwd })).toBe('');
+    const examples = ['examples/workflow.yml', 'examples/agent.yml'];
+    expect(await run(tool('actionlint'), [WORKFLOW_PATH, ...examples], { cwd })).toBe('');
   },
 );
 

@@ -16,7 +16,7 @@ import { actionsOf } from '../support/github/routes/actions.ts';
 import { TRIAGE_FILES } from '../support/triage-answers.ts';
 
 type Texts = Record<string, string>;
-interface Step {
+export interface Step {
   id?: string;
   if?: string;
   uses?: string;
@@ -53,10 +53,10 @@ function evaluate(expression: string, contexts: object): data.ExpressionData {
 const holds = (condition: string | undefined, contexts: object) =>
   evaluate(`!!(${condition?.replace(/^\$\{\{|\}\}$/g, '') ?? true})`, contexts).coerceString() === 'true';
 
-const expand = (text: string, contexts: object) =>
+export const expand = (text: string, contexts: object) =>
   `${text}`.replace(/\$\{\{(.*?)\}\}/g, (_, inner: string) => evaluate(inner, contexts).coerceString());
 
-const mapValues = <From, To>(values: Record<string, From> | undefined, change: (value: From) => To) =>
+export const mapValues = <From, To>(values: Record<string, From> | undefined, change: (value: From) => To) =>
   Object.fromEntries(Object.entries(values ?? {}).map(([key, value]) => [key, change(value)]));
 
 const triggerOf = ({ name }: WebhookEvent) => name.replace(/^pull_request$/, 'pull_request_target');
